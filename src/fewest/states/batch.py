@@ -1,0 +1,38 @@
+"""How a search calls compiled rules: a batch of packed states in, their results out."""
+
+from fewest.compiler.lowlevel import Floats, Halves, Struct, Words, call
+
+MOST_STATES = 4096
+"""The most states in one batch."""
+
+MOST_RESULTS = 1 << 16
+"""The most successors that one batch gives."""
+
+
+class Batch(Struct):
+    """The arguments and results of one compiled function. Each thread needs its own.
+
+    Set `states` and `count`, then `run`. A state is `layout.words` words, least significant first.
+
+    Moves put `produced` successors in `results`, those of state i ending at `ends[i]`, and with
+    weights their `costs`. A test puts 0 or 1 in `results[i]`, a number goes in `costs[i]`, and a
+    key or a repacked state in the words of result i.
+
+    Where native code cannot be sure, the state gets no result, and its index is among the first
+    `handed_back_count` of `handed_back`, in rising order: CPython must be asked instead.
+    """
+
+    states: Words
+    count: int
+    results: Words
+    costs: Floats
+    ends: Halves
+    produced: int
+    handed_back: Halves
+    handed_back_count: int
+    code: int
+    context: int
+
+    def run(self) -> int:
+        """How many states were dealt with: at least one, and all unless moves fill `results`."""
+        return call(self.code, self)
