@@ -1,0 +1,1 @@
+"""What every other package shares: moves, options, results and errors."""

@@ -1,0 +1,77 @@
+"""Every error that fewest raises. They all pickle, since their details are plain attributes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewest.model.results import Census, Stats
+
+
+class Error(Exception):
+    """The base of fewest's errors."""
+
+
+class NoSolution(Error):
+    """A proof that no goal can be reached: nothing was cut off."""
+
+    def __init__(self, message: str = "no solution", stats: Stats | None = None) -> None:
+        super().__init__(message)
+        self.stats = stats
+
+
+class LimitReached(Error):
+    """The search was cut off by the option that `limit` names, such as `"max_states"`.
+
+    No solution costs less than `lower_bound`. From `explore`, `partial` is the census of the
+    finished layers and `lower_bound` its depth.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        limit: str = "",
+        lower_bound: Any = 0,
+        stats: Stats | None = None,
+        partial: Census | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.limit = limit
+        self.lower_bound = lower_bound
+        self.stats = stats
+        self.partial = partial
+
+
+class InvalidRules(Error, ValueError):
+    """The rules broke a requirement or one of their own claims, as `states` show."""
+
+    def __init__(self, message: str, states: tuple[Any, ...] = ()) -> None:
+        super().__init__(message)
+        self.states = states
+
+
+class MalformedRules(InvalidRules, TypeError):
+    """The rules gave something of the wrong type, such as an unhashable state."""
+
+
+class NotCompilable(Error):
+    """`engine="native"` was asked for, and the message says what keeps the rules in Python."""
+
+
+class InvalidArgument(Error, ValueError, TypeError):
+    """A call got an argument or an option that it cannot honour."""
+
+
+class UnknownState(InvalidArgument, KeyError):
+    """A graph was asked about a state that it does not hold."""
+
+    __str__ = Exception.__str__
+
+
+def brief(value: object, width: int = 200) -> str:
+    """The repr of a value, cut to fit one line of a message."""
+    try:
+        text = " ".join(repr(value).splitlines())
+    except ValueError:  # an integer with more digits than Python will print
+        return f"<a huge {type(value).__name__}>"
+    return text if len(text) <= width else text[: width - 3] + "..."

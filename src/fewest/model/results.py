@@ -1,0 +1,121 @@
+"""What the calls return."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from fewest.model.errors import brief
+from fewest.model.moves import Cost, State
+
+
+class Stats(NamedTuple):
+    """How a search ran. `algorithm`, `store` and `states` may change between releases."""
+
+    engine: str
+    algorithm: str
+    store: str
+    states: int
+    seconds: float
+    fallbacks: int = 0
+    reason: str | None = None
+
+
+class Path:
+    """A shortest solution: `moves[i]` names the move from `states[i]` to `states[i + 1]`."""
+
+    __slots__ = ("cost", "moves", "states", "stats")
+
+    def __init__(
+        self, cost: Cost, states: tuple[State, ...], moves: tuple[Any, ...], stats: Stats
+    ) -> None:
+        self.cost = cost
+        self.states = states
+        self.moves = moves
+        self.stats = stats
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Path):
+            return NotImplemented
+        return (self.cost, self.states, self.moves) == (other.cost, other.states, other.moves)
+
+    def __hash__(self) -> int:
+        return hash((self.cost, self.states))
+
+    def __repr__(self) -> str:
+        return f"Path(cost={self.cost!r}, states={_abridged(self.states)})"
+
+
+class LazyStates(Sequence[State]):
+    """States that are made only when asked for. It equals, and pickles as, a tuple of them."""
+
+    def __init__(self, count: int, produce: Callable[[], Iterable[State]]) -> None:
+        self._count = count
+        self._produce = produce
+        self._made: tuple[State, ...] | None = None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._produce() if self._made is None else self._made)
+
+    def __getitem__(self, index: Any) -> Any:
+        if self._made is None:
+            self._made = tuple(self)
+        return self._made[index]
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
+    def __repr__(self) -> str:
+        return _abridged(self) if len(self) <= _MOST_SHOWN else f"<{len(self):,} states>"
+
+
+class Census:
+    """How many states lie at each depth. `farthest` holds those of the last layer.
+
+    It is `complete` unless a limit left reachable states uncounted.
+    """
+
+    __slots__ = ("complete", "farthest", "layers", "stats")
+
+    def __init__(
+        self, layers: Iterable[int], farthest: Sequence[State], complete: bool, stats: Stats
+    ) -> None:
+        self.layers = tuple(layers)
+        self.farthest = farthest
+        self.complete = complete
+        self.stats = stats
+
+    @property
+    def total(self) -> int:
+        """The number of states counted."""
+        return sum(self.layers)
+
+    @property
+    def depth(self) -> int:
+        """The depth of the last layer."""
+        return len(self.layers) - 1
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Census):
+            return NotImplemented
+        return (self.layers, self.complete) == (other.layers, other.complete)
+
+    def __hash__(self) -> int:
+        return hash(self.layers)
+
+    def __repr__(self) -> str:
+        return f"Census(total={self.total}, depth={self.depth}, complete={self.complete})"
+
+
+_MOST_SHOWN = 6
+
+
+def _abridged(states: Sequence[State]) -> str:
+    if len(states) > _MOST_SHOWN:
+        return f"({brief(states[0], 60)}, ..., {brief(states[-1], 60)})"
+    shown = ", ".join(brief(state, 60) for state in states)
+    return f"({shown},)" if len(states) == 1 else f"({shown})"

@@ -1,0 +1,1 @@
+"""The algorithms, in plain Python (`plain`) and as compiled kernels (`native`)."""

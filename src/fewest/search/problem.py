@@ -1,0 +1,152 @@
+"""A question as the engines see it, and the one place that reads what `moves` gives."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeAlias
+
+from fewest.model.errors import InvalidArgument, InvalidRules, MalformedRules, brief
+from fewest.model.moves import AnyOf, Cost, Move, Moves, State
+from fewest.model.options import Options
+
+Step: TypeAlias = tuple[State, Any, Cost]
+"""A move taken apart: the next state, the name and the cost."""
+
+
+class Problem:
+    """The starts, the rules, the goal and the user's claims about them.
+
+    A goal is either the states in `goals` or the predicate `is_goal`; some calls have neither.
+    """
+
+    goals: tuple[State, ...] = ()
+    is_goal: Callable[[State], object] | None = None
+    heuristic: Callable[[State], Cost] | None = None
+    back: Moves | None = None
+    key: Callable[[State], Hashable] | None = None
+    weighted = False
+    reversible = False
+
+    def __init__(self, start: State, moves: Moves, options: Options) -> None:
+        if not callable(moves):
+            raise InvalidArgument(f"moves must be a function, not {brief(moves)}")
+        self.starts = distinct_states(start, "start")
+        self.moves = moves
+        if options:
+            self.weighted = options.get("weighted", False)
+            self.reversible = options.get("reversible", False)
+            self.key = options.get("key")
+
+    def aim_at(self, goal: Any) -> None:
+        """Take a callable as the goal's predicate, and anything else as its states."""
+        if callable(goal):
+            self.is_goal = goal
+        else:
+            self.goals = distinct_states(goal, "goal")
+
+    @property
+    def backward(self) -> Moves | None:
+        """The function that gives predecessors, if the user has claimed one."""
+        return self.back or (self.moves if self.reversible else None)
+
+    def identify(self, state: State) -> Hashable:
+        """What tells this state from others: its key, or else itself."""
+        return state if self.key is None else self.key(state)  # type: ignore[no-any-return]
+
+    def goal_test(self) -> Callable[[State], object]:
+        """A predicate for the goal, however it was given."""
+        if self.is_goal is not None:
+            return self.is_goal
+        if (key := self.key) is None:
+            return set(self.goals).__contains__
+        keys = {hashable(key(goal), goal) for goal in self.goals}
+        return lambda state: key(state) in keys
+
+    def expand(
+        self, state: State, moves: Moves | None = None
+    ) -> tuple[list[Step], Exception | None]:
+        """The checked steps that `moves` gives for a state, and the error that ended them, if any.
+
+        An error is returned because it may have to wait: a goal in the same layer overrides it.
+        """
+        steps: list[Step] = []
+        try:
+            for result in self.results(state, moves):
+                steps.append(self.step(state, result))
+        except Exception as error:
+            return steps, error
+        return steps, None
+
+    def results(self, state: State, moves: Moves | None = None) -> Iterator[Any]:
+        """What `moves` gives for a state, unchecked."""
+        results = (moves or self.moves)(state)
+        try:
+            return iter(results)
+        except TypeError:
+            raise not_iterable(state, results) from None
+
+    def step(self, state: State, result: Any) -> Step:
+        """One result of `moves(state)`, taken apart and checked."""
+        name = None
+        if type(result) is Move:
+            child, name, cost = result.state, result.name, result.cost
+        elif not self.weighted:
+            child, cost = result, 1
+        elif isinstance(result, (tuple, list)) and len(result) == 2:
+            child, cost = result
+        else:
+            raise MalformedRules(
+                f"with weighted=True, moves must give (state, cost) pairs or Moves, "
+                f"but from {brief(state)} it gave {brief(result)}",
+                (state,),
+            )
+        try:
+            hash(child)
+            if cost >= 0 if self.weighted else cost == 1:
+                return child, name, cost
+        except (TypeError, ArithmeticError):
+            hashable(child, state)
+        named = "" if name is None else f" {brief(name)}"
+        remedy = (
+            "a cost must be a number, 0 or more" if self.weighted else "that needs weighted=True"
+        )
+        raise InvalidRules(
+            f"the move{named} from {brief(state)} to {brief(child)} costs {brief(cost)}: {remedy}",
+            (state, child),
+        )
+
+
+def distinct_states(given: State, role: str) -> tuple[State, ...]:
+    """The states of an `AnyOf` without repeats, or else the one state given."""
+    try:
+        if type(given) is not AnyOf:
+            hash(given)
+            return (given,)
+        nested = (distinct_states(member, role) for member in given.states)
+        return tuple(dict.fromkeys(state for states in nested for state in states))
+    except InvalidArgument:
+        raise
+    except TypeError as error:
+        raise InvalidArgument(
+            f"the {role} {brief(given)} is not hashable ({error}): "
+            f"use a tuple or a frozenset for one state, or AnyOf for several"
+        ) from None
+
+
+def hashable(value: Any, source: State) -> Any:
+    """The value, which the rules made from the state `source`, once it proves hashable."""
+    try:
+        hash(value)
+    except TypeError as error:
+        raise MalformedRules(
+            f"from {brief(source)} the rules gave {brief(value)}, which is not hashable "
+            f"({error}): use a tuple or a frozenset",
+            (source,),
+        ) from None
+    return value
+
+
+def not_iterable(state: State, results: object) -> MalformedRules:
+    """The error for a `moves` that returned no collection."""
+    return MalformedRules(
+        f"moves must return or yield states, but for {brief(state)} it returned {brief(results)}",
+        (state,),
+    )

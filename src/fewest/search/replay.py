@@ -1,0 +1,57 @@
+"""Turn the states that a search found into a path of real moves, made by the user's function."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from fewest.model.errors import InvalidRules, brief
+from fewest.model.moves import State
+from fewest.model.results import Path
+from fewest.search.problem import Problem, Step
+from fewest.search.watch import Watch
+
+
+def replay(problem: Problem, trail: Sequence[State], watch: Watch) -> Path:
+    """The path through states that match those of `trail`, which leads from a start to a goal."""
+    first = problem.identify(trail[0])
+    state = next(start for start in problem.starts if problem.identify(start) == first)
+    states, names, total = [state], [], 0
+    for source, target in pairwise(trail):
+        step = cheapest_step(problem, state, target)
+        if step is None:
+            raise _no_such_move(problem, state, source, target)
+        state, name, cost = step
+        states.append(state)
+        names.append(name)
+        total += cost
+    return Path(total, tuple(states), tuple(names), watch.stats())
+
+
+def cheapest_step(problem: Problem, state: State, target: State) -> Step | None:
+    """The first of the cheapest moves from `state` to a state that matches `target`."""
+    steps, error = problem.expand(state)
+    wanted, best = problem.identify(target), None
+    for step in steps:
+        if problem.identify(step[0]) == wanted:
+            if not problem.weighted:
+                return step
+            if best is None or step[2] < best[2]:
+                best = step
+    if best is None and error is not None:
+        raise error
+    return best
+
+
+def _no_such_move(problem: Problem, state: State, source: State, target: State) -> InvalidRules:
+    if state != source:
+        return InvalidRules(
+            f"key is wrong: {brief(state)} and {brief(source)} have the same key, "
+            f"but the first has no move to a state like {brief(target)}",
+            (state, source, target),
+        )
+    if problem.backward is not None:
+        cause = f"{'back' if problem.back else 'reversible'} is wrong"
+    else:
+        cause = "moves does not always give the same answer"
+    return InvalidRules(
+        f"{cause}: no move leads from {brief(state)} to {brief(target)}", (state, target)
+    )
