@@ -1,0 +1,1 @@
+"""The searches that run as compiled kernels over packed states."""

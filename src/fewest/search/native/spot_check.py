@@ -1,0 +1,45 @@
+"""Hold compiled moves to what CPython gives, one state at a time."""
+
+import ctypes
+from collections import Counter
+
+from fewest.compiler import Unsupported
+from fewest.compiler.lowlevel import Words
+from fewest.model.errors import brief
+from fewest.model.moves import Moves
+from fewest.search.problem import Problem
+from fewest.states.rules import PackedRules
+from fewest.stores.words import read_states, state_buffer
+
+
+class SpotCheck:
+    """Checks the routine called `name` against `moves`. Make a new one after widening."""
+
+    def __init__(
+        self, problem: Problem, rules: PackedRules, name: str = "moves", moves: Moves | None = None
+    ) -> None:
+        self._problem = problem
+        self._moves = moves
+        self._layout = rules.layout
+        self._routine = rules.routine(name)
+        self._batch = self._routine.batch()
+
+    def check(self, packed: int) -> None:
+        """Raise `Unsupported`, which sends the search back to Python, if the two disagree."""
+        layout, batch, weighted = self._layout, self._batch, self._problem.weighted
+        buffer = state_buffer([packed], layout.words)
+        batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
+        self._routine.run(batch)
+        if batch.handed_back_count:
+            return
+        children = read_states(batch.results.address, batch.produced, layout.words)
+        native = Counter(
+            (child, batch.costs[index] if weighted else 1) for index, child in enumerate(children)
+        )
+        state = layout.unpack(packed)
+        steps, error = self._problem.expand(state, self._moves)
+        if error or native != Counter((layout.find(child), cost) for child, _, cost in steps):
+            raise Unsupported(
+                f"the compiled moves disagree with CPython at {brief(state)}; "
+                f"unless the rules changed during the search, please report this"
+            )

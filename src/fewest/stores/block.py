@@ -1,0 +1,59 @@
+"""Zeroed native memory, counted against a budget, on huge pages where the system has them."""
+
+import contextlib
+import ctypes
+import mmap
+import sys
+from typing import Protocol
+
+HUGE_PAGE = 2 << 20
+
+
+class Budget(Protocol):
+    """Whoever keeps the memory limit."""
+
+    def can_claim(self, size: int) -> bool: ...
+    def claim(self, size: int) -> None: ...
+    def release(self, size: int) -> None: ...
+    def limit_reached(self, limit: str) -> Exception: ...
+
+
+class Block:
+    """`size` zero bytes at `address`, until `free` is called or the block is collected."""
+
+    _map: mmap.mmap | None = None
+
+    def __init__(self, size: int, budget: Budget) -> None:
+        huge = sys.platform == "linux" and size >= HUGE_PAGE
+        budget.claim(size)
+        try:
+            # A huge page must be aligned. The slack is never touched, so it takes no memory.
+            memory = mmap.mmap(-1, max(size, 1) + huge * HUGE_PAGE, access=mmap.ACCESS_COPY)
+        except (OSError, OverflowError):
+            budget.release(size)
+            raise budget.limit_reached("max_memory") from None
+        start = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        slack = -start % HUGE_PAGE if huge else 0
+        if sys.platform == "linux" and huge:
+            with contextlib.suppress(OSError):  # a kernel built without huge pages
+                memory.madvise(mmap.MADV_HUGEPAGE, slack, size)
+        self.address = start + slack
+        self.size = size
+        self._budget = budget
+        self._map = memory
+
+    def grown(self, size: int) -> "Block":
+        """A larger block that starts with the same bytes. This one is freed."""
+        larger = Block(size, self._budget)
+        ctypes.memmove(larger.address, self.address, self.size)
+        self.free()
+        return larger
+
+    def free(self) -> None:
+        """Give the memory back. No kernel may still be using it."""
+        memory, self._map = self._map, None
+        if memory is not None:
+            memory.close()
+            self._budget.release(self.size)
+
+    __del__ = free
