@@ -1,0 +1,186 @@
+"""Turn a built-in name or a rules file, and what the command line says of it, into a `Puzzle`."""
+
+import ast
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import fewest
+from fewest.puzzles.puzzle import BadInput, Puzzle
+from fewest.puzzles.source import Source
+
+BUILTIN_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "rules")
+
+
+def builtin_names() -> list[str]:
+    """The names of the built-in puzzles."""
+    files = (file for file in os.listdir(BUILTIN_FOLDER) if not file.startswith("_"))
+    return sorted(file[:-3].replace("_", "-") for file in files if file.endswith(".py"))
+
+
+def load(
+    name: str,
+    start: str | None = None,
+    goal: str | None = None,
+    settings: Mapping[str, str] | None = None,
+) -> Puzzle:
+    """The puzzle `name`, with the texts that were given for its states and constants.
+
+    Raises `BadInput` if the file or one of the texts is wrong.
+    """
+    rules = _Rules(_find(name), settings or {})
+    texts = {role: text for role, text in (("START", start), ("GOAL", goal)) if text is not None}
+    own_goal = rules.names.get("GOAL")
+    rules.take_states(texts)
+
+    moves = rules.names.get("moves")
+    if not callable(moves):
+        raise rules.refusal or BadInput(f"{name} does not define the function moves(state)")
+    if "START" not in rules.names:
+        raise BadInput(f"{name} does not define START")
+    puzzle = Puzzle(name, rules.names["START"], moves)
+    puzzle.description = (rules.names["__doc__"] or "").strip()
+    puzzle.weighted, puzzle.reversible = rules.flag("WEIGHTED"), rules.flag("REVERSIBLE")
+    puzzle.back, puzzle.key = rules.function("back"), rules.function("key")
+    puzzle.draw = rules.function("render")
+    puzzle.refusal = rules.refusal
+
+    is_goal = rules.function("is_goal") if goal is None else None
+    puzzle.goal = is_goal or rules.names.get("GOAL")
+    puzzle.has_goal = is_goal is not None or "GOAL" in rules.names
+    # A heuristic that cannot have heard of the new goal would steer to the old one.
+    if goal is None or rules.source.reads("GOAL") or puzzle.goal == own_goal:
+        puzzle.heuristic = rules.function("heuristic")
+    return puzzle
+
+
+def _find(name: str) -> Source:
+    builtin = name.lower().replace("_", "-")
+    if builtin in builtin_names():
+        return Source(os.path.join(BUILTIN_FOLDER, builtin.replace("-", "_") + ".py"), builtin)
+    if not name.lower().endswith(".py") and not os.path.exists(name):
+        choices = ", ".join(builtin_names())
+        raise BadInput(f"no puzzle is called {name!r}: give a .py file or one of {choices}")
+    source = Source(name, name)
+    # Last, not first as for a script: a neighbour called queue.py must not break fewest's imports.
+    if (folder := os.path.dirname(source.path)) not in sys.path:
+        sys.path.append(folder)
+    return source
+
+
+class _Rules:
+    """A rules file that has run as a module."""
+
+    refusal: fewest.NoSolution | None = None
+
+    def __init__(self, source: Source, settings: Mapping[str, str]) -> None:
+        self.source = source
+        self._constants = {name: self._constant(name, text) for name, text in settings.items()}
+        module = ModuleType("fewest_rules_" + re.sub(r"\W", "_", os.path.basename(source.path)))
+        module.__file__ = source.path
+        sys.modules[module.__name__] = module  # dataclasses and pickle look classes up there
+        self.names = vars(module)
+        self._run({})
+
+    def function(self, name: str) -> Callable[[Any], Any] | None:
+        """The optional function `name`, unless that is only a leftover variable."""
+        value = self.names.get(name)
+        return value if callable(value) and self.source.defines(name) else None
+
+    def flag(self, name: str) -> bool:
+        """The optional constant `name`."""
+        value = self.names.get(name, False)
+        if value not in (True, False):
+            raise BadInput(f"{self.source.name}: {name} must be True or False, not {value!r}")
+        return bool(value)
+
+    def take_states(self, texts: Mapping[str, str]) -> None:
+        """Replace START and GOAL, so that whatever the file derives from them follows."""
+        if not texts:
+            return
+        example = self.names.get("START")
+        if isinstance(example, fewest.AnyOf):
+            example = example.states[0]
+        parse = self.function("parse") or (str if isinstance(example, str) else _literal)
+        states = {role: partial(_state, parse, role, text) for role, text in texts.items()}
+        assigned: Mapping[str, object] = {}
+        if any(map(self.source.reads, states)):
+            # Only a first run can supply parse. As in a reload, the second shares its namespace,
+            # so the states that parse makes are of the classes that the second run defines.
+            with redirect_stdout(io.StringIO()):
+                self._run(states)
+            assigned = self.source.constants()
+        self.names.update({role: make() for role, make in states.items() if role not in assigned})
+
+    def _constant(self, name: str, text: str) -> Callable[[], Any]:
+        constants = self.source.constants()
+        if name not in constants:
+            known = ", ".join(filter(str.isupper, constants)) or "none"
+            raise BadInput(f"{self.source.name} has no constant {name} to set; it has {known}")
+        old = constants[name]
+        kind = type(old.value) if isinstance(old, ast.Constant) else None
+        if kind is bool and text.lower() in ("true", "false"):
+            text = text.capitalize()
+        try:
+            value = _literal(text)
+        except ValueError:
+            value = text
+        if kind is str and not isinstance(value, str):
+            return lambda: text
+        if kind in (bool, int, float) and isinstance(value, str):
+            wanted = "True or False" if kind is bool else "a number"
+            raise BadInput(f"--set {name} needs {wanted}, not {text!r}")
+        return lambda: value
+
+    def _run(self, states: Mapping[str, Callable[[], Any]]) -> None:
+        self.refusal = None
+        try:
+            self.source.run(self.names, self._constants, states)
+        except fewest.NoSolution as proof:
+            self.refusal = proof
+        except BadInput:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._failure(error) from None
+
+    def _failure(self, error: BaseException) -> BadInput:
+        source = self.source
+        if isinstance(error, SyntaxError) and error.filename == source.path:
+            return source.syntax_error(error)
+        if os.path.dirname(source.path) == BUILTIN_FOLDER:
+            return BadInput(f"{source.name}: {_cause(error)}")
+        import traceback
+
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [f":{line}" for frame, line in frames if frame.f_code.co_filename == source.path]
+        return BadInput(f"{source.name}{''.join(lines[-1:])}: {_cause(error)}")
+
+
+def _state(parse: Callable[[str], Any], role: str, text: str) -> Any:
+    try:
+        return parse(text)
+    except Exception as error:
+        shown = text if len(text) <= 60 else text[:57] + "..."
+        raise BadInput(f"bad {role} {shown!r}: {_cause(error)}") from None
+
+
+def _literal(text: str) -> Any:
+    if re.fullmatch(r"\s*[+-]?[0-9]+\s*", text):
+        return int(text)  # a literal may not have leading zeros
+    try:
+        return ast.literal_eval(text.strip())
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        raise ValueError("it is not a Python literal, and the rules define no parse") from None
+
+
+def _cause(error: BaseException) -> str:
+    message = " ".join(str(error).split())
+    if type(error) is ValueError and message:
+        return message
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__

@@ -1,0 +1,1 @@
+"""The built-in puzzles. Each is an ordinary rules file: to add one, add a file."""

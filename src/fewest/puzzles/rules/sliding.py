@@ -1,0 +1,76 @@
+"""Slide numbered tiles into order on any rectangle: the 8-puzzle, the 15-puzzle and their kin.
+
+Write a board row by row, with 0 or - for the blank: "1 2 3/4 5 0", or 123/45- if every tile is
+one digit. A square needs no slashes. Moves are named for the way that the tile slides.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from math import isqrt
+
+from fewest import Move, NoSolution
+
+Board = tuple[int, ...]
+width = 0  # that of the first board read
+
+
+def parse(text: str) -> Board:
+    global width
+    lines = re.split(r"[/\n]", re.sub(r"[-_.]", "0", text.strip()))
+    rows = [re.findall(r"\w+" if re.search(r"\w[\s,]+\w", text) else r"\w", row) for row in lines]
+    tiles = [tile.lstrip("0") or "0" for row in rows for tile in row]
+    if missing := [n for n in range(max(len(tiles), 1)) if str(n) not in tiles]:
+        raise ValueError(f"tile {missing[0]} is missing" if missing[0] else "it has no blank (0)")
+    if not width and len(rows) == 1 and isqrt(len(tiles)) ** 2 != len(tiles):
+        raise ValueError("it is not a square, so put / between its rows")
+    width = width or (len(rows[0]) if len(rows) > 1 else isqrt(len(tiles)))
+    if len(rows) > 1 and any(len(row) != width for row in rows):
+        raise ValueError(f"every row needs {width} cells")
+    return tuple(map(int, tiles))
+
+
+START = parse("867/254/3-1")
+GOAL = (*range(1, len(START)), 0)
+REVERSIBLE = True
+
+if len(START) != len(GOAL):
+    raise ValueError(f"START and GOAL differ in size: {len(START)} and {len(GOAL)} cells")
+
+HEIGHT = len(START) // width
+HOME_ROW = [GOAL.index(tile) // width for tile in range(len(GOAL))]
+HOME_COL = [GOAL.index(tile) % width for tile in range(len(GOAL))]
+
+
+def moves(board: Board) -> Iterator[Move]:
+    blank = board.index(0)
+    row, col = divmod(blank, width)
+    for name, dr, dc in (("U", 1, 0), ("D", -1, 0), ("L", 0, 1), ("R", 0, -1)):
+        if 0 <= row + dr < HEIGHT and 0 <= col + dc < width:
+            tiles, source = list(board), blank + dr * width + dc
+            tiles[blank], tiles[source] = tiles[source], 0
+            yield Move(tuple(tiles), name)
+
+
+def heuristic(board: Board) -> int:
+    """The Manhattan distance: a move brings one tile at most one cell nearer home."""
+    return sum(
+        abs(i // width - HOME_ROW[tile]) + abs(i % width - HOME_COL[tile])
+        for i, tile in enumerate(board)
+        if tile
+    )
+
+
+def render(board: Board) -> str:
+    cells = [str(tile or ".").rjust(len(str(len(board) - 1))) for tile in board]
+    return "\n".join(" ".join(cells[i : i + width]) for i in range(0, len(board), width))
+
+
+def parity(board: Board) -> int:
+    """What no move changes: each swaps two cells, and takes the blank to the other colour."""
+    inversions = sum(a > b for a, b in combinations(board, 2))
+    return (inversions + sum(divmod(board.index(0), width))) % 2
+
+
+if parity(START) != parity(GOAL):
+    raise NoSolution("no solution: START and GOAL differ in parity, which no move changes")
