@@ -24,6 +24,8 @@ class Problem:
     key: Callable[[State], Hashable] | None = None
     weighted = False
     reversible = False
+    has_claims = False
+    """Whether there is a `reversible`, `back`, `key` or `heuristic` to spot-check."""
 
     def __init__(self, start: State, moves: Moves, options: Options) -> None:
         if not callable(moves):
@@ -34,6 +36,7 @@ class Problem:
             self.weighted = options.get("weighted", False)
             self.reversible = options.get("reversible", False)
             self.key = options.get("key")
+            self.has_claims = bool(self.reversible) or self.key is not None
 
     def aim_at(self, goal: Any) -> None:
         """Take a callable as the goal's predicate, and anything else as its states."""
@@ -42,23 +45,57 @@ class Problem:
         else:
             self.goals = distinct_states(goal, "goal")
 
+    def guide(self, heuristic: Callable[[State], Cost] | None, back: Moves | None) -> None:
+        """Take the two functions that only `solve` accepts."""
+        for name, function in (("heuristic", heuristic), ("back", back)):
+            if function is not None and not callable(function):
+                raise InvalidArgument(f"{name} must be a function, not {brief(function)}")
+        if back is not None and self.is_goal is not None:
+            raise InvalidArgument(
+                "solve cannot honour back: a predicate goal gives no state to go back from"
+            )
+        self.heuristic, self.back = heuristic, back
+        self.has_claims = True
+
+    @property
+    def has_goal(self) -> bool:
+        """Whether the search looks for something."""
+        return self.is_goal is not None or bool(self.goals)
+
     @property
     def backward(self) -> Moves | None:
         """The function that gives predecessors, if the user has claimed one."""
-        return self.back or (self.moves if self.reversible else None)
+        return self.moves if self.back is None and self.reversible else self.back
 
     def identify(self, state: State) -> Hashable:
         """What tells this state from others: its key, or else itself."""
-        return state if self.key is None else self.key(state)  # type: ignore[no-any-return]
+        identity: Hashable = state if self.key is None else hashable(self.key(state), state)
+        return identity
+
+    def estimate(self, state: State) -> Cost:
+        """What the heuristic says of a state, once it proves to be a number."""
+        assert self.heuristic is not None
+        estimate = self.heuristic(state)
+        try:
+            if estimate >= 0:
+                return estimate
+            if estimate < 0:
+                return 0
+        except (TypeError, ArithmeticError):
+            pass
+        raise InvalidRules(
+            f"heuristic must give a number, but for {brief(state)} it gave {brief(estimate)}",
+            (state,),
+        )
 
     def goal_test(self) -> Callable[[State], object]:
         """A predicate for the goal, however it was given."""
         if self.is_goal is not None:
             return self.is_goal
-        if (key := self.key) is None:
+        if self.key is None:
             return set(self.goals).__contains__
-        keys = {hashable(key(goal), goal) for goal in self.goals}
-        return lambda state: key(state) in keys
+        keys = set(map(self.identify, self.goals))
+        return lambda state: self.identify(state) in keys
 
     def expand(
         self, state: State, moves: Moves | None = None
@@ -77,7 +114,7 @@ class Problem:
 
     def results(self, state: State, moves: Moves | None = None) -> Iterator[Any]:
         """What `moves` gives for a state, unchecked."""
-        results = (moves or self.moves)(state)
+        results = (self.moves if moves is None else moves)(state)
         try:
             return iter(results)
         except TypeError:
@@ -150,3 +187,15 @@ def not_iterable(state: State, results: object) -> MalformedRules:
         f"moves must return or yield states, but for {brief(state)} it returned {brief(results)}",
         (state,),
     )
+
+
+def blame(error: Exception, state: State, results: Any, child: State) -> Exception:
+    """The error to report when an unchecked loop over `results` from `state` fails at `child`."""
+    if isinstance(error, TypeError):
+        if not hasattr(results, "__iter__") and not hasattr(results, "__getitem__"):
+            return not_iterable(state, results)
+        try:
+            hashable(child, state)
+        except MalformedRules as malformed:
+            return malformed
+    return error

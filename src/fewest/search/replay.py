@@ -55,3 +55,12 @@ def _no_such_move(problem: Problem, state: State, source: State, target: State) 
     return InvalidRules(
         f"{cause}: no move leads from {brief(state)} to {brief(target)}", (state, target)
     )
+
+
+def moves_changed(state: State) -> InvalidRules:
+    """The error for a result whose paths the rules no longer make."""
+    return InvalidRules(
+        f"moves does not always give the same answer: the moves from {brief(state)} "
+        f"have changed since the search",
+        (state,),
+    )

@@ -38,6 +38,7 @@ class Watch:
     max_seconds: float = math.inf
     max_memory: float = math.inf
 
+    wanted_engine = "auto"
     engine = "python"
     algorithm = ""
     store = "dict"
@@ -47,6 +48,8 @@ class Watch:
     fallbacks = 0
     reason: str | None = None
     claimed = 0
+    is_limited = False
+    """Whether the caller gave a limit on states, time or memory."""
 
     _threads: int | None = None
     _progress: Callable[[Progress], object] | bool | None = None
@@ -64,6 +67,7 @@ class Watch:
             self._apply(options)
 
     def _apply(self, options: Options) -> None:
+        self.wanted_engine = options.get("engine", "auto")
         self._threads = options.get("threads")
         self._progress = options.get("progress")
         if (cost := options.get("max_cost")) is not None:
@@ -76,6 +80,7 @@ class Watch:
             self.max_memory = size
             self._memory_is_given = True
             self._resident_before = memory.resident()
+        self.is_limited = not (states is None and seconds is None and size is None)
 
     @property
     def threads(self) -> int:
@@ -129,8 +134,19 @@ class Watch:
         if states is not None:
             self.states = states
         seconds = perf_counter() - self._started
-        figures = (self.engine, self.algorithm, self.store, self.states, seconds)
-        return Stats._make((*figures, self.fallbacks, self.reason))
+        # The constructor of a named tuple would be a tenth of a tiny search.
+        return tuple.__new__(
+            Stats,
+            (
+                self.engine,
+                self.algorithm,
+                self.store,
+                self.states,
+                seconds,
+                self.fallbacks,
+                self.reason,
+            ),
+        )
 
     def no_solution(self, states: int) -> NoSolution:
         """The error for a search that ran out of states."""

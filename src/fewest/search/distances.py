@@ -1,0 +1,66 @@
+"""The mapping that `distances` returns."""
+
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
+from typing import Any
+
+from fewest.model.moves import Cost, State
+from fewest.model.results import Stats
+from fewest.search.sweep import Numbering
+
+
+class Distances(Mapping[State, Cost]):
+    """The least cost of each reachable state. Packed states are unpacked only when asked for."""
+
+    def __init__(self, states: Numbering, costs: Sequence[Cost], stats: Stats) -> None:
+        self._states, self._costs = states, costs
+        self.stats = stats
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._states)
+
+    def __contains__(self, state: object) -> bool:
+        return self._states.find(state) is not None
+
+    def __getitem__(self, state: State) -> Cost:
+        number = self._states.find(state)
+        if number is None:
+            raise KeyError(state)
+        return self._costs[number]
+
+    def values(self) -> ValuesView[Cost]:
+        return _Values(self)
+
+    def items(self) -> ItemsView[State, Cost]:
+        return _Items(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (dict(self.items()), self.stats)
+
+    def __repr__(self) -> str:
+        return f"<Distances of {len(self):,} states>"
+
+
+class _Values(ValuesView[Cost]):
+    _mapping: Distances
+
+    def __iter__(self) -> Iterator[Cost]:
+        return iter(self._mapping._costs)
+
+
+class _Items(ItemsView[State, Cost]):
+    _mapping: Distances
+
+    def __iter__(self) -> Iterator[tuple[State, Cost]]:
+        return zip(self._mapping._states, self._mapping._costs, strict=True)
+
+
+def _restore(costs: dict[State, Cost], stats: Stats) -> Distances:
+    from fewest.search.plain.sweep import StateList
+
+    states = StateList()
+    states.extend(costs)
+    states.numbers.update(zip(costs, range(len(costs)), strict=True))
+    return Distances(states, list(costs.values()), stats)

@@ -1,0 +1,181 @@
+"""The object that `graph` returns."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from collections.abc import Iterable, Iterator, Sequence
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from fewest.model.errors import InvalidArgument, NoSolution, UnknownState, brief
+from fewest.model.moves import AnyOf, State
+from fewest.model.results import Path, Stats
+from fewest.search.problem import Step, distinct_states
+from fewest.search.replay import moves_changed
+from fewest.search.sweep import Sweep
+from fewest.search.watch import Watch
+
+if TYPE_CHECKING:
+    import networkx
+
+_MOST_REMEMBERED = 200_000
+_Remembered = dict[int, dict[int | None, Step]]
+"""For some states, the cheapest move to each of their successors, all by number."""
+
+
+class Graph:
+    """A reachable space, searched once and kept for many questions.
+
+    Its paths are replayed through `moves`, which must go on giving the same answers.
+    """
+
+    def __init__(self, sweep: Sweep, watch: Watch) -> None:
+        from fewest.search.network.machine import Machine
+        from fewest.search.network.routes import Router
+
+        self._problem, self._states = sweep.problem, sweep.states
+        machine = Machine(watch, sweep.edges.costs)
+        self._router = Router(machine, len(sweep.states), sweep.edges, sweep.problem.weighted)
+        self._lock = allocate_lock()
+        self.stats = watch.stats()
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._states)
+
+    def __contains__(self, state: object) -> bool:
+        return self._states.find(state) is not None
+
+    def __repr__(self) -> str:
+        moves = len(self._router.forward.links.neighbours)
+        return f"<Graph of {len(self):,} states and {moves:,} moves>"
+
+    def solve(self, a: State, b: Any) -> Path:
+        """A cheapest path from `a` to `b`. Either may be an `AnyOf`, and `b` a predicate.
+
+        Raises `NoSolution` if there is none.
+        """
+        (path,) = self.solve_many([(a, b)])
+        if path is None:
+            raise NoSolution("no solution: no goal can be reached", self.stats)
+        return path
+
+    def solve_many(self, pairs: Iterable[tuple[State, Any]]) -> list[Path | None]:
+        """What `solve` gives for each pair, or None where there is no path."""
+        started = perf_counter()
+        seeds: list[int] = []
+        bounds = [0]
+        for pair in pairs:
+            try:
+                start, goal = pair
+            except (TypeError, ValueError):
+                message = f"solve_many needs (start, goal) pairs, not {brief(pair)}"
+                raise InvalidArgument(message) from None
+            seeds += self._numbers(start, "start")
+            bounds.append(len(seeds))
+            seeds += self._goals(goal)
+            bounds.append(len(seeds))
+        with self._lock:
+            trails = list(self._router.routes(seeds, bounds))
+        both_ends = f"bidirectional {self.stats.algorithm}"
+        stats = self._query_stats(both_ends, started)
+        remembered: _Remembered = {}
+        return [self._replay(trail, stats, remembered) if trail else None for trail in trails]
+
+    def hardest(self, goal: Any, unique: bool = False) -> Iterator[Path]:
+        """A cheapest path to the goal from each state that has one, the longest first.
+
+        With `unique`, only from the states that have exactly one cheapest path.
+        """
+        started = perf_counter()
+        goals = self._goals(goal)
+        with self._lock:
+            order, following = self._router.toward(goals, bool(unique))
+        return self._paths_from(order, following, self._query_stats(self.stats.algorithm, started))
+
+    def to_networkx(self) -> networkx.MultiDiGraph[Any]:
+        """The states as nodes, and each move as an edge with its `weight` and its `name`."""
+        try:
+            import networkx
+        except ImportError as error:
+            raise ImportError("to_networkx needs networkx: pip install networkx") from error
+
+        result: networkx.MultiDiGraph[Any] = networkx.MultiDiGraph()
+        result.add_nodes_from(self._states)
+        offsets = self._router.forward.links.offsets
+        for number, state in enumerate(self._states):
+            steps, _ = self._problem.expand(state)
+            if len(steps) != offsets[number + 1] - offsets[number]:
+                raise moves_changed(state)
+            for child, name, cost in steps:
+                if child not in result:
+                    raise moves_changed(state)
+                result.add_edge(state, child, weight=cost, name=name)
+        return result
+
+    def _numbers(self, given: State, role: str) -> list[int]:
+        if type(given) is not AnyOf:
+            try:
+                if (number := self._states.find(given)) is not None:
+                    return [number]
+            except TypeError:
+                pass
+        numbers = []
+        for state in distinct_states(given, role):
+            if (number := self._states.find(state)) is None:
+                raise UnknownState(
+                    f"the {role} {brief(state)} is not in the graph: "
+                    f"it cannot be reached from where the graph began"
+                )
+            numbers.append(number)
+        return numbers
+
+    def _goals(self, goal: Any) -> list[int]:
+        if callable(goal):
+            return [number for number, state in enumerate(self._states) if goal(state)]
+        return self._numbers(goal, "goal")
+
+    def _query_stats(self, algorithm: str, started: float) -> Stats:
+        engine = "native" if self._router.machine.is_native else "python"
+        seconds = perf_counter() - started
+        return Stats(engine, algorithm, "graph", len(self), seconds, 0, self.stats.reason)
+
+    def _paths_from(
+        self, order: Sequence[int], following: Sequence[int], stats: Stats
+    ) -> Iterator[Path]:
+        remembered: _Remembered = {}
+        for number in reversed(order):
+            trail = [number]
+            while following[number] != number:
+                trail.append(number := following[number])
+            yield self._replay(trail, stats, remembered)
+
+    def _replay(self, trail: Sequence[int], stats: Stats, remembered: _Remembered) -> Path:
+        source = trail[0]
+        state = self._states[source]
+        states, names, total = [state], [], 0
+        for target in trail[1:]:
+            try:
+                state, name, cost = remembered[source][target]
+            except KeyError:
+                state, name, cost = self._step(source, state, target, remembered)
+            states.append(state)
+            names.append(name)
+            total += cost
+            source = target
+        return Path(total, tuple(states), tuple(names), stats)
+
+    def _step(self, source: int, state: State, target: int, remembered: _Remembered) -> Step:
+        if len(remembered) >= _MOST_REMEMBERED:
+            remembered.clear()
+        cheapest = remembered[source] = {}
+        find = self._states.find
+        for step in self._problem.expand(state)[0]:
+            child = find(step[0])
+            if child not in cheapest or step[2] < cheapest[child][2]:
+                cheapest[child] = step
+        if target not in cheapest:
+            raise moves_changed(state) from None
+        return cheapest[target]

@@ -1,0 +1,46 @@
+"""The edges of a graph, grouped by the state at one of their ends."""
+
+from typing import Any
+
+from fewest.compiler.lowlevel import Floats, Halves, Struct
+from fewest.search.network.machine import Machine, Record
+
+
+class Links(Struct):
+    """The neighbours of state n, and their costs, lie from `offsets[n]` up to `offsets[n + 1]`."""
+
+    offsets: Halves
+    neighbours: Halves
+    prices: Floats
+
+
+def link(machine: Machine, states: int, tails: Any, heads: Any, prices: Any) -> Any:
+    """The links that lead from each tail to its heads, in the order given."""
+    edges = len(tails)
+    links = Record(
+        offsets=machine.numbers(states + 2),
+        neighbours=machine.numbers(edges),
+        prices=machine.costs(len(prices)),
+    )
+    machine.expect(2 * edges)
+    machine.run(_group, links, states, edges, tails, heads, prices, len(prices))
+    return links
+
+
+def _group(
+    links: Links, states: int, edges: int, tails: Halves, heads: Halves, prices: Floats, priced: int
+) -> int:
+    """A counting sort. The counts start two places up, so that filling leaves them in place."""
+    offsets, neighbours = links.offsets, links.neighbours
+    for edge in range(edges):
+        offsets[tails[edge] + 2] += 1
+    for state in range(2, states + 2):
+        offsets[state] += offsets[state - 1]
+    for edge in range(edges):
+        after = tails[edge] + 1
+        place = offsets[after]
+        offsets[after] = place + 1
+        neighbours[place] = heads[edge]
+        if priced:
+            links.prices[place] = prices[edge]
+    return 0

@@ -1,0 +1,68 @@
+"""Run a function over flat arrays either in CPython or compiled."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+from fewest.model.moves import Cost
+from fewest.search.watch import Watch
+
+EXACT_BELOW = 2**53
+"""Whole numbers below this add exactly as doubles."""
+
+_PATIENCE = 400_000
+"""How many edges CPython may visit before loading the compiler pays."""
+
+
+class Machine:
+    """Makes columns and runs functions on them. A column is a typed buffer, or else a list.
+
+    Costs that doubles cannot hold, such as Fractions, stay in lists and keep the work in CPython.
+    """
+
+    def __init__(self, watch: Watch, costs: Sequence[Cost]) -> None:
+        self._watch = watch
+        self.has_doubles = not isinstance(costs, list) or _fit_doubles(costs)
+        self._may_compile = self.has_doubles and watch.wanted_engine != "python"
+        self.is_native = watch.engine == "native"
+        self._work = 0
+
+    def numbers(self, count: int, kind: str = "I") -> Any:
+        """A column of zeros: 32-bit unless `kind` is another code of the `array` module."""
+        self._watch.claim(count * array(kind).itemsize)
+        return array(kind, (0,)) * count
+
+    def costs(self, count: int) -> Any:
+        """A column of zero costs."""
+        return self.numbers(count, "d") if self.has_doubles else [0] * count
+
+    def adopt(self, column: Any, kind: str) -> Any:
+        """A sweep's column in the form that compiled code can read, where there is one."""
+        if not isinstance(column, list) or (kind == "d" and not self.has_doubles):
+            return column
+        return array(kind, column)
+
+    def expect(self, work: int) -> None:
+        """Note that about so many edges are to be visited."""
+        self._work += work
+        if self._may_compile and self._work > _PATIENCE:
+            self.is_native = True
+
+    def run(self, function: Callable[..., int], *arguments: Any, **constants: Any) -> int:
+        """What the function returns. A record stands for a struct; only its columns change."""
+        if not self.is_native:
+            return function(*arguments, **constants)
+        from fewest.search.network.compiled import call
+
+        return call(function, arguments, constants)
+
+
+def _fit_doubles(costs: list[Cost]) -> bool:
+    return set(map(type, costs)) <= {int, float, bool} and (
+        2 * len(costs) * max(costs, default=0) < EXACT_BELOW
+    )
+
+
+Record = SimpleNamespace
+"""What stands for a struct."""

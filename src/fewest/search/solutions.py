@@ -1,0 +1,87 @@
+"""The object that `solutions` returns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from fewest.model.errors import InvalidRules, brief
+from fewest.model.moves import Cost, State
+from fewest.model.results import Path
+from fewest.search.problem import Step
+from fewest.search.replay import moves_changed
+from fewest.search.sweep import Sweep
+from fewest.search.watch import Watch
+
+_MOST_REMEMBERED = 100_000
+
+
+class Solutions:
+    """All the cheapest paths: `count` of them, each costing `cost`. Iterate to get each `Path`.
+
+    Two moves that give the same state are two ways.
+    """
+
+    def __init__(self, sweep: Sweep, goals: list[int], watch: Watch) -> None:
+        from fewest.search.network.counting import CheapestPaths
+
+        self._problem, self._states, self._costs = sweep.problem, sweep.states, sweep.costs
+        self._paths = CheapestPaths(sweep, goals, watch)
+        if cycle := tuple(map(sweep.states.__getitem__, self._paths.cycle())):
+            raise InvalidRules(
+                f"there are infinitely many shortest solutions: a zero-cost cycle of moves leads "
+                f"from {brief(cycle[0])} back to it",
+                cycle,
+            )
+        self.cost: Cost = sweep.costs[goals[0]]
+        self.count = self._paths.count(len(self._problem.starts))
+        self.stats = watch.stats()
+
+    @cached_property
+    def states(self) -> frozenset[State]:
+        """The states that lie on any shortest path."""
+        return frozenset(map(self._states.__getitem__, self._paths.numbers))
+
+    def __iter__(self) -> Iterator[Path]:
+        from fewest.search.network.counting import GOAL
+
+        marks = self._paths.marks
+        remembered: dict[int, tuple[State, list[tuple[int, Step]]]] = {}
+        starts = [(n, (start, None, 0)) for n, start in enumerate(self._problem.starts) if marks[n]]
+        choices = [iter(starts)]
+        states: list[State] = []
+        names: list[Any] = []
+        totals: list[Cost] = [0]
+        while choices:
+            depth = len(choices) - 1
+            del states[depth:], names[depth:], totals[depth + 1 :]
+            if (choice := next(choices[-1], None)) is None:
+                choices.pop()
+                continue
+            number, (state, name, cost) = choice
+            states.append(state)
+            names.append(name)
+            totals.append(totals[-1] + cost)
+            if marks[number] == GOAL:
+                yield Path(totals[-1], tuple(states), tuple(names[1:]), self.stats)
+            if number not in remembered or remembered[number][0] is not state:
+                if len(remembered) >= _MOST_REMEMBERED:
+                    remembered.clear()
+                remembered[number] = state, self._continuations(number, state)
+            choices.append(iter(remembered[number][1]))
+
+    def _continuations(self, number: int, state: State) -> list[tuple[int, Step]]:
+        """The moves from a state that stay on a shortest path, made anew by the user's function."""
+        expected, costs, found = self._paths.degrees[number], self._costs, []
+        if expected:
+            for step in self._problem.expand(state)[0]:
+                child = self._states.find(step[0])
+                if child is None or not self._paths.marks[child]:
+                    continue
+                if costs[number] + step[2] == costs[child]:
+                    found.append((child, step))
+        if len(found) != expected:
+            raise moves_changed(state)
+        return found
+
+    def __repr__(self) -> str:
+        return f"Solutions(cost={self.cost!r}, count={brief(self.count)})"

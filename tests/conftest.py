@@ -1,0 +1,20 @@
+"""Settings that every test shares: seeded Hypothesis runs, and a cache that is not the user's."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+_SHARED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, **_SHARED)
+settings.register_profile("thorough", max_examples=2000, **_SHARED)
+settings.load_profile("quick")
+
+os.environ.setdefault("FEWEST_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache/fewest"))
+
+
+@pytest.fixture(params=["python", "native"])
+def engine(request):
+    """Each engine in turn."""
+    return request.param
