@@ -43,6 +43,11 @@ class Path:
     def __repr__(self) -> str:
         return f"Path(cost={self.cost!r}, states={_abridged(self.states)})"
 
+    def _repr_html_(self) -> str:
+        from fewest.model.notebook import path_table
+
+        return path_table(self)
+
 
 class LazyStates(Sequence[State]):
     """States that are made only when asked for. It equals, and pickles as, a tuple of them."""
@@ -109,6 +114,11 @@ class Census:
 
     def __repr__(self) -> str:
         return f"Census(total={self.total}, depth={self.depth}, complete={self.complete})"
+
+    def _repr_html_(self) -> str:
+        from fewest.model.notebook import census_table
+
+        return census_table(self)
 
 
 _MOST_SHOWN = 6

@@ -1,0 +1,1 @@
+"""Pictures of a search: a page to step through, plots and terminal bars."""

@@ -1,0 +1,40 @@
+// Small tools for the other scripts. Users' text only ever enters the page as text nodes.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+
+const byId = (id) => document.getElementById(id);
+
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+
+const grouped = (number) => number.toLocaleString("en-US");
+
+/** "1 move" or "4 moves", from a number or from its text. */
+const counted = (count, noun) => `${grouped(count)} ${noun}${String(count) === "1" ? "" : "s"}`;
+
+const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+
+const isCalm = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+function make(tag, className = "", ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+function makeSvg(tag) {
+  return document.createElementNS("http://www.w3.org/2000/svg", tag);
+}
+
+/** Fills `group` with a button for each label, of which one is pressed, and chooses the first. */
+function makeSwitch(group, labels, choose) {
+  const buttons = labels.map((label) => make("button", "", label));
+  const press = (chosen) => {
+    buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+    choose(chosen);
+  };
+  buttons.forEach((button, index) => button.addEventListener("click", () => press(index)));
+  group.replaceChildren(...buttons);
+  group.hidden = labels.length < 2;
+  press(0);
+}

@@ -1,0 +1,165 @@
+// Draws states. All that is known of one is its text, so the look is inferred from a sample, once
+// for the whole page: a number, a row of tiles, a board, or else plain text.
+
+const EMPTY = new Set(["", " ", ".", "_", "·"]);
+const WALLS = new Set(["#", "█"]);
+const COLOUR_INITIALS = { W: "#fff", Y: "#ffe14d", R: "#f4655f", O: "#ffa23e", G: "#4fcf7f", B: "#62a4ff" };
+const PALETTE = [
+  "#ff9d94", "#8fc1ff", "#9be0b0", "#d5b8ff", "#8de3e0", "#ffb8de", "#d3e38b", "#d9c2a3",
+  "#aab4ff", "#c2d3de", "#f2c6a0", "#6fcfb4", "#e6a3f0", "#b9e6ff", "#b5c98f", "#e8a0b4",
+];
+const MOST_TILES_IN_A_ROW = 40;
+const MOST_CELLS = 2500;
+const MOST_CHIP_COLUMNS = 26;
+const MOST_CHIP_LINES = 12;
+
+const segmenter = new Intl.Segmenter();
+const characters = (line) =>
+  /^[ -~]*$/.test(line) ? [...line] : Array.from(segmenter.segment(line), (part) => part.segment);
+const words = (line) => line.trim().split(/ +/);
+const longest = (lists) => lists.reduce((most, list) => Math.max(most, list.length), 0);
+const allEqual = (values) => new Set(values).size === 1;
+
+const linesOf = (picture) =>
+  typeof picture === "string" ? [picture] : picture.map((number) => data.lines[number]);
+const textOf = (picture) => linesOf(picture).join("\n");
+
+const isProse = (text) => /[:,=|()[\]{}\\\u2500-\u257f]/.test(text) && /[\p{L}\d]/u.test(text);
+
+/** The [from, to) ranges of the columns that some line has ink in. */
+function inkedColumns(lines) {
+  const ink = Array.from({ length: longest(lines) }, (_, at) =>
+    lines.some((line) => (line[at] ?? " ") !== " ") ? "x" : " ",
+  );
+  return [...ink.join("").matchAll(/x+/g)].map((run) => [run.index, run.index + run[0].length]);
+}
+
+/** A function from a line to its cells, or null if these pictures read better as text. */
+function inferCells(samples) {
+  const lines = samples.flat();
+  if (data.numbers || samples.some((sample) => isProse(sample.join(" ")))) return null;
+  const isRow = samples.every((sample) => sample.length === 1);
+  const split = lines.map(words);
+  const areTiles = split.every((line) => line.every((word) => word.length <= 3));
+  if (areTiles && allEqual(split.map((line) => line.length)) && split[0].length > 1) {
+    return split[0].length <= MOST_TILES_IN_A_ROW ? words : null;
+  }
+  if (isRow) {
+    const lengths = lines.map((line) => characters(line).length);
+    const fits = allEqual(lengths) && lengths[0] > 1 && lengths[0] <= MOST_TILES_IN_A_ROW;
+    return fits && !lines.some((line) => line.includes(" ")) ? characters : null;
+  }
+  if (samples.some((sample) => sample.length * longest(sample) > MOST_CELLS)) return null;
+  const columns = inkedColumns(lines);
+  if (columns.length > 1 && columns.every(([from, to]) => to - from <= 3)) {
+    return (line) => columns.map(([from, to]) => line.slice(from, to).trim());
+  }
+  return lines.some((line) => /\p{Ll}{3} \p{L}/u.test(line)) ? null : characters;
+}
+
+/** A colour for each letter, the same in every state. */
+function inferColours(cells) {
+  const letters = [...new Set(cells)].filter((cell) => /^[^\d]$/u.test(cell));
+  const pieces = letters.filter((cell) => !EMPTY.has(cell) && !WALLS.has(cell)).sort();
+  const areInitials = pieces.length > 2 && pieces.every((piece) => piece.toUpperCase() in COLOUR_INITIALS);
+  const colour = (piece, index) =>
+    areInitials ? COLOUR_INITIALS[piece.toUpperCase()] : PALETTE[index % PALETTE.length];
+  return new Map(pieces.map((piece, index) => [piece, colour(piece, index)]));
+}
+
+const look = (() => {
+  const pictures = [
+    data.start,
+    ...data.routes.flatMap((route) => route.states.slice(0, 200)),
+    ...data.traces.flatMap((trace) => trace.pictures.slice(0, 200)),
+  ];
+  const samples = [...new Set(pictures.map(textOf))].map((text) => text.split("\n"));
+  const cellsOf = inferCells(samples);
+  const cells = cellsOf ? samples.flat().flatMap(cellsOf) : [];
+  return { cellsOf, colours: inferColours(cells), isWide: cells.some((cell) => cell.length > 1) };
+})();
+
+function drawBoard(lines, before) {
+  const rows = lines.map(look.cellsOf);
+  const oldRows = before?.map(look.cellsOf);
+  const columns = longest(rows);
+  const board = make("span", look.isWide ? "board wide" : "board");
+  board.style.setProperty("--columns", columns);
+  board.style.setProperty("--rows", rows.length);
+  rows.forEach((row, y) => {
+    for (let x = 0; x < columns; x++) {
+      const text = row[x] ?? " ";
+      const kind = text === " " ? "void" : EMPTY.has(text) ? "empty" : WALLS.has(text) ? "wall" : "tile";
+      const cell = make("span", kind, text);
+      if (look.colours.has(text)) cell.style.setProperty("--colour", look.colours.get(text));
+      if (oldRows && (oldRows[y]?.[x] ?? " ") !== text) cell.classList.add("changed");
+      board.append(cell);
+    }
+  });
+  return board;
+}
+
+const tokens = (line) => line.match(/-?[\p{L}\p{M}\d]+(\.\d+)?|[^]/gu) ?? [];
+
+/** Which tokens of a line are new: in place if their number is the same, else those between the
+ * common beginning and the common end. */
+function changedTokens(now, then) {
+  if (now.length === then.length) return now.map((token, at) => token !== then[at]);
+  const first = now.findIndex((token, at) => token !== then[at]);
+  const last = now.findLastIndex((token, at) => token !== then[at + then.length - now.length]);
+  return now.map((_, at) => first >= 0 && at >= first && at <= last);
+}
+
+function drawText(lines, before) {
+  const text = make("span", lines.length > 1 ? "text tall" : "text");
+  text.style.setProperty("--columns", longest(lines) * 0.4);
+  text.style.setProperty("--rows", lines.length * 0.8);
+  lines.forEach((line, y) => {
+    if (y) text.append("\n");
+    if (!before || before[y] === line) return text.append(line);
+    const now = tokens(line);
+    const changed = changedTokens(now, tokens(before[y] ?? ""));
+    now.forEach((token, at) => text.append(changed[at] ? make("mark", "changed", token) : token));
+  });
+  text.normalize();
+  return text;
+}
+
+/** A state at full size, with what differs from the picture `before` marked. */
+function drawPicture(picture, before) {
+  const draw = look.cellsOf ? drawBoard : drawText;
+  return draw(linesOf(picture), before === undefined ? undefined : linesOf(before));
+}
+
+const isBoard = (picture) => look.cellsOf !== null && typeof picture !== "string";
+
+const displayWidth = (line) => line.length + (line.match(/[\u1100-\u11ff\u2e80-\ud7a3]/g)?.length ?? 0);
+
+/** The [width, height] in em of a state's chip, known without drawing it. */
+function chipSize(picture) {
+  const lines = linesOf(picture);
+  if (isBoard(picture)) {
+    const cell = look.isWide ? 1.15 : 0.85;
+    return [longest(lines.map(look.cellsOf)) * cell + 0.6, lines.length * cell + 0.6];
+  }
+  const columns = clamp(Math.max(...lines.slice(0, MOST_CHIP_LINES).map(displayWidth)), 2, MOST_CHIP_COLUMNS);
+  return [columns * 0.61 + 0.7, Math.min(lines.length, MOST_CHIP_LINES) * 1.2 + 0.55];
+}
+
+/** A small box for a state, for the tree and the frontier. `fillChip` draws in it. */
+function makeChip(picture, size = chipSize(picture)) {
+  const chip = make("span", "chip");
+  chip.style.width = `${size[0]}em`;
+  chip.style.height = `${size[1]}em`;
+  return chip;
+}
+
+function fillChip(chip, picture) {
+  chip.replaceChildren(isBoard(picture) ? drawPicture(picture) : make("span", "text", textOf(picture)));
+  return chip;
+}
+
+const isShort = (picture) => typeof picture === "string" && picture.length <= MOST_CHIP_COLUMNS;
+
+/** A state within a sentence, or the words `otherwise` if it is too large for one. */
+const mention = (picture, otherwise) => (isShort(picture) ? make("code", "", picture) : otherwise);

@@ -1,0 +1,86 @@
+// The search section: the switch between orders, the tree, and the frontier beside it.
+
+const LEAST_SLOTS = 3;
+
+/** The queue or the stack, as a belt. If it is too long its middle is left out, never an end. */
+class FrontierView {
+  constructor(list) {
+    this.list = list;
+    this.items = new Map();
+  }
+
+  show(nodes, step) {
+    const before = new Map([...this.items].map(([node, item]) => [node, [item.offsetLeft, item.offsetTop]]));
+    const slots = this.slotsFor(nodes);
+    const fits = nodes.length <= slots;
+    const tailLength = fits ? 0 : Math.floor((slots - 1) / 2);
+    const head = fits ? nodes : nodes.slice(0, slots - 1 - tailLength);
+    const tail = nodes.slice(nodes.length - tailLength);
+    this.items = new Map([...head, ...tail].map((node) => [node, frontierItem(node, step)]));
+    const items = [...this.items.values()];
+    if (!fits) items.splice(head.length, 0, make("li", "gap", `${grouped(nodes.length - items.length)} more`));
+    if (!nodes.length) items.push(make("li", "gap", "empty"));
+    this.list.replaceChildren(...items);
+    if (!isCalm()) this.slideFrom(before);
+  }
+
+  slotsFor(nodes) {
+    const style = getComputedStyle(this.list);
+    const isRow = style.flexDirection === "row";
+    const extent = Math.max(...nodes.map((node) => node.size[isRow ? 0 : 1])) + 0.3;
+    const room = (isRow ? this.list.clientWidth : this.list.clientHeight) / parseFloat(style.fontSize);
+    // The note of how many are left out takes a slot, though a small one.
+    const note = Math.min(extent, isRow ? 3.2 : 1.8);
+    return Math.max(LEAST_SLOTS, 1 + Math.floor((room - 0.6 - note) / extent));
+  }
+
+  slideFrom(before) {
+    const timing = { duration: 350, easing: "ease-out" };
+    for (const [node, item] of this.items) {
+      const [left, top] = before.get(node) ?? [item.offsetLeft, item.offsetTop];
+      const translate = [`${left - item.offsetLeft}px ${top - item.offsetTop}px`, "0 0"];
+      item.animate(before.has(node) ? { translate } : { opacity: [0, 1], scale: [0.6, 1] }, timing);
+    }
+  }
+}
+
+function frontierItem(node, step) {
+  const chip = fillChip(makeChip(node.picture, node.size), node.picture);
+  chip.classList.add("waiting");
+  const level = data.weighted ? ["cost", node.cost] : ["depth", node.depth];
+  const label = make("span", "level", make("span", "", `${level[0]} `), level[1]);
+  return make("li", step > 0 && node.bornAt === step ? "new" : "", chip, label);
+}
+
+class SearchView {
+  constructor() {
+    this.tree = new TreeView(byId("tree"));
+    this.frontier = new FrontierView(byId("frontier"));
+    this.player = new Player(byId("search"), "step", (step) => this.show(step));
+    const labels = data.traces.map((trace) => ORDERS[trace.order].label);
+    makeSwitch(byId("orders"), labels, (index) => this.load(new Trace(data.traces[index])));
+    addEventListener("resize", () => this.show(this.player.step));
+  }
+
+  load(trace) {
+    this.trace = trace;
+    const order = ORDERS[trace.order];
+    byId("principle").textContent = order.principle;
+    byId("frontier-name").textContent = order.frontier;
+    byId("frontier-head").textContent = order.head;
+    byId("frontier-tail").textContent = order.tail;
+    byId("legend-detour").hidden = !trace.isDetour;
+    byId("cut").hidden = trace.ending !== "cut";
+    byId("cut").textContent = `This search is large, so only its first ${counted(trace.last, "step")} can be shown.`;
+    this.tree.load(trace);
+    this.player.load(trace.last, trace.layerEnds);
+  }
+
+  show(step) {
+    const waiting = this.trace.frontierAt(step);
+    byId("frontier-size").textContent = grouped(waiting.length);
+    byId("narration").replaceChildren(...narrate(this.trace, step));
+    this.frontier.show(waiting, step);
+    this.tree.show(step);
+  }
+}

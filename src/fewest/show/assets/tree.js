@@ -1,0 +1,142 @@
+// Draws the tree of a trace as it stands at one step.
+
+const TREE_MARGIN = 1.2;
+const RULER_WIDTH = 2.6;
+const LEAST_ZOOM = 0.68;
+const MOST_ZOOM = 1.35;
+const MOST_ANIMATED = 250;
+
+class TreeView {
+  constructor(pane) {
+    this.pane = pane;
+    // Thousands of boards are too many to draw, so each waits until it is scrolled to.
+    this.waiting = new Map();
+    this.watcher = new IntersectionObserver((entries) => this.fill(entries), {
+      root: pane,
+      rootMargin: "400px",
+    });
+  }
+
+  load(trace) {
+    this.trace = trace;
+    this.views = new Map();
+    this.watcher.disconnect();
+    this.waiting.clear();
+    this.edges = makeSvg("svg");
+    this.links = makeSvg("g");
+    this.edges.append(this.links);
+    this.ruler = make("div", "ruler");
+    this.canvas = make("div", "canvas", this.edges);
+    this.sheet = make("div", "sheet", this.ruler, this.canvas);
+    this.pane.replaceChildren(this.sheet);
+  }
+
+  show(step) {
+    const { trace } = this;
+    const { rows, width, height } = layOut(trace.roots, step, data.weighted ? 3.2 : 2.6);
+    const nodes = rows.flat();
+    const unit = this.zoom(width, height, nodes.length);
+    for (const [node, view] of this.views) {
+      if (node.bornAt <= step) continue;
+      view.box.remove();
+      view.edge.remove();
+      this.views.delete(node);
+    }
+    for (const node of nodes) this.place(node, step, unit, width);
+    this.links.replaceChildren(...this.joins(nodes, step, unit, width));
+    this.ruler.replaceChildren(make("span", "caption", "depth"), ...rows.map(depthLabel));
+    this.follow(trace.taken[step - 1] ?? trace.roots[0], unit, width);
+  }
+
+  /** Sizes the tree to fit the pane, as far as it stays readable. Returns the pixels in an em. */
+  zoom(width, height, count) {
+    const across = this.pane.clientWidth / (width + RULER_WIDTH + 2 * TREE_MARGIN + 0.2);
+    const down = this.pane.clientHeight / (height + 3.6);
+    const unit = clamp(Math.min(across, down), LEAST_ZOOM * rem(), MOST_ZOOM * rem());
+    this.sheet.style.fontSize = `${unit}px`;
+    this.canvas.style.minWidth = `${width + 2 * TREE_MARGIN}em`;
+    this.canvas.style.height = `${height + 1.5}em`;
+    // Only a tree that fits glides: one that scrolls as well would be hard to follow.
+    this.sheet.classList.toggle("glides", count <= MOST_ANIMATED && across >= unit);
+    return unit;
+  }
+
+  place(node, step, unit, width) {
+    const { box, chip, edge } = this.views.get(node) ?? this.add(node);
+    const status = this.trace.statusOf(node, step);
+    const mark = this.trace.markOf(node, step);
+    const isNew = step > 0 && node.bornAt === step;
+    chip.className = `chip ${status} ${mark}`;
+    box.classList.toggle("named", isNew || (mark !== "" && node.parent !== undefined));
+    box.style.translate = `${(node.x - width / 2 - node.size[0] / 2) * unit}px ${node.y * unit}px`;
+    if (!node.parent) return;
+    const [x0, x1] = [node.parent, node].map(({ x }) => (x - width / 2) * unit);
+    const [y0, y1] = [node.parent.y + node.parent.size[1], node.y].map((y) => y * unit);
+    const waist = (y0 + y1) / 2;
+    edge.setAttribute("d", `M${x0} ${y0}C${x0} ${waist} ${x1} ${waist} ${x1} ${y1}`);
+    edge.setAttribute("class", `${status === "seen" ? status : ""} ${isNew ? "new" : ""} ${mark}`);
+  }
+
+  add(node) {
+    const chip = makeChip(node.picture, node.size);
+    if (this.views.size < MOST_ANIMATED || !isBoard(node.picture)) {
+      fillChip(chip, node.picture);
+    } else {
+      this.waiting.set(chip, node.picture);
+      this.watcher.observe(chip);
+    }
+    const box = make("div", "node", chip);
+    box.title = [node.move, textOf(node.picture)].filter(Boolean).join("\n");
+    if (node.move) box.append(make("span", "name", node.move));
+    if (data.weighted) box.append(make("span", "cost", node.cost));
+    const view = { box, chip, edge: makeSvg("path") };
+    this.canvas.append(box);
+    this.links.before(view.edge);
+    this.views.set(node, view);
+    return view;
+  }
+
+  fill(entries) {
+    for (const { target, isIntersecting } of entries) {
+      if (!isIntersecting || !this.waiting.has(target)) continue;
+      fillChip(target, this.waiting.get(target));
+      this.waiting.delete(target);
+      this.watcher.unobserve(target);
+    }
+  }
+
+  /** Where two shortest routes meet, a dotted line leads from the later arrival to the first. */
+  joins(nodes, step, unit, width) {
+    const foot = (node) => [(node.x - width / 2) * unit, (node.y + node.size[1]) * unit];
+    const meetings = nodes.filter((node) => node.repeats && this.trace.markOf(node, step));
+    return meetings.map((node) => {
+      const [[x0, y0], [x1, y1]] = [foot(node), foot(node.repeats)];
+      const sag = 1.3 * unit;
+      const path = makeSvg("path");
+      path.setAttribute("class", "join");
+      path.setAttribute("d", `M${x0} ${y0}C${x0} ${y0 + sag} ${x1} ${y1 + sag} ${x1} ${y1}`);
+      return path;
+    });
+  }
+
+  /** Scrolls to the node just taken and its successors. */
+  follow(node, unit, width) {
+    const { pane, canvas } = this;
+    const family = node.children.filter((child) => this.views.has(child));
+    const middle = family.length ? (family[0].x + family.at(-1).x) / 2 : node.x;
+    const reach = Math.max(0, pane.clientWidth / unit / 2 - node.size[0] / 2 - RULER_WIDTH);
+    const x = clamp(middle, node.x - reach, node.x + reach) - width / 2;
+    const y = (node.y + (family[0] ?? node).y + node.size[1]) / 2;
+    pane.scrollTo(
+      canvas.offsetLeft + canvas.offsetWidth / 2 + (x - RULER_WIDTH / 2) * unit - pane.clientWidth / 2,
+      canvas.offsetTop + y * unit - pane.clientHeight * 0.6,
+    );
+  }
+}
+
+function depthLabel([first], depth) {
+  const label = make("span", "depth", make("span", "", depth));
+  label.style.top = `${first.y}em`;
+  label.style.height = `${first.size[1]}em`;
+  return label;
+}

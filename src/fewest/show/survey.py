@@ -1,0 +1,98 @@
+"""The real searches behind a page: the answer, every shortest route, and the size of each layer."""
+
+from collections import Counter
+from collections.abc import Container, Hashable
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+
+import fewest
+from fewest import InvalidRules, LimitReached, NoSolution, Path
+from fewest.show.question import Question
+
+Outcome: TypeAlias = Path | NoSolution | LimitReached
+
+MOST_ROUTES = 8
+_MOST_STATES_IN_ROUTES = 2000
+# A heuristic may solve at once what no plain search could finish, so the extras have a budget:
+# this much, or a multiple of what the answer took.
+_EXTRA_STATES = 5_000_000
+_EXTRA_SECONDS = 20
+_EXTRA_MULTIPLE = 20
+
+
+class Layers(NamedTuple):
+    """How many states lie at each depth or cost, in order. `whole` unless a limit cut it short."""
+
+    levels: list[Any]
+    counts: list[int]
+    whole: bool
+
+
+class Routes(NamedTuple):
+    """Some shortest routes, how many there are if that is known, and the states on them."""
+
+    paths: list[Path]
+    total: int | None
+    identities: Container[Hashable]
+
+
+def answer(question: Question, **aids: Any) -> Outcome:
+    """What `solve` returns or, for its two other outcomes, raises."""
+    try:
+        return fewest.solve(
+            question.start, question.moves, question.goal, **aids, **question.options
+        )
+    except (NoSolution, LimitReached) as outcome:
+        return outcome
+
+
+def count_layers(question: Question, outcome: Outcome) -> Layers:
+    """The layers as far as the goal's, or as far as the search went."""
+    options = _extra_options(question, outcome)
+    if isinstance(outcome, Path):
+        options["max_cost"] = outcome.cost
+    if question.weighted:
+        return _count_by_cost(question, options)
+    try:
+        counts, whole = fewest.explore(question.start, question.moves, **options).layers, True
+    except LimitReached as limit:
+        counts, whole = limit.partial.layers if limit.partial else (), False
+    return Layers(list(range(len(counts))), list(counts), whole)
+
+
+def _count_by_cost(question: Question, options: dict[str, Any], whole: bool = True) -> Layers:
+    options.pop("key", None)
+    try:
+        counts = Counter(fewest.distances(question.start, question.moves, **options).values())
+    except LimitReached as limit:
+        if not whole:
+            return Layers([], [], False)
+        # `distances` keeps nothing when it is cut off, so ask again for what is sure to fit.
+        return _count_by_cost(question, options | {"max_cost": limit.lower_bound * 9 / 10}, False)
+    levels = sorted(counts)
+    return Layers(levels, [counts[level] for level in levels], whole)
+
+
+def find_routes(question: Question, outcome: Outcome, affordable: bool) -> Routes:
+    """All the shortest routes where they can be counted, else the one that `solve` gave."""
+    if not isinstance(outcome, Path):
+        return Routes([], None, ())
+    only = Routes([outcome], None, set(map(question.identify, outcome.states)))
+    if not affordable or question.options.get("key") is not None:
+        return only
+    options = _extra_options(question, outcome)
+    try:
+        found = fewest.solutions(question.start, question.moves, question.goal, **options)
+    except (LimitReached, InvalidRules):  # too many states, or endless routes round a free cycle
+        return only
+    room = min(MOST_ROUTES, _MOST_STATES_IN_ROUTES // len(outcome.states))
+    others = [path for path in islice(found, room) if path != outcome]
+    return Routes([outcome, *others][: max(room, 1)], found.count, found.states)
+
+
+def _extra_options(question: Question, outcome: Outcome) -> dict[str, Any]:
+    options = {name: value for name, value in question.options.items() if value is not None}
+    states, seconds = (outcome.stats.states, outcome.stats.seconds) if outcome.stats else (0, 0)
+    options.setdefault("max_states", max(_EXTRA_STATES, _EXTRA_MULTIPLE * states))
+    options.setdefault("max_seconds", max(_EXTRA_SECONDS, _EXTRA_MULTIPLE * seconds))
+    return options

@@ -1,0 +1,48 @@
+"""Users' values as text that is safe to look at."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+# Control characters, the ones that reorder text, and halves of surrogate pairs.
+_UNSEEN = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+)
+
+
+def visible(text: str) -> str:
+    """The text on one line, with each control character spelled out as Python spells it."""
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def lines_of(state: Any, render: Callable[[Any], object] | None) -> list[str]:
+    """The lines that picture a state."""
+    text = _default_render(state) if render is None else str(render(state))
+    return [visible(line.expandtabs()) for line in re.split(r"\r?\n", text.strip("\r\n"))]
+
+
+def _default_render(state: Any) -> str:
+    if _is_board(state):
+        if isinstance(state[0], str):
+            return "\n".join(state)
+        width = max(len(str(cell)) for row in state for cell in row)
+        return "\n".join(" ".join(str(cell).rjust(width) for cell in row) for row in state)
+    kind: Any = type(state)
+    if kind.__repr__ is object.__repr__ and kind.__str__ is object.__str__:
+        # The default text is an address, which tells a reader nothing.
+        fields = getattr(state, "__dict__", {})
+        return ", ".join(f"{name}={value!r}" for name, value in fields.items()) or repr(state)
+    return str(state)
+
+
+def _is_board(state: Any) -> bool:
+    """Whether the state is rows of one length. Rows of two are more often coordinates."""
+    if type(state) is not tuple or len(state) < 2 or type(state[0]) not in (str, tuple):
+        return False
+    first = state[0]
+    return len(first) > 2 and all(
+        type(row) is type(first)
+        and len(row) == len(first)
+        and all(isinstance(cell, (int, str)) for cell in row)
+        for row in state
+    )

@@ -1,0 +1,132 @@
+"""The first steps of a textbook search, recorded for the page to replay.
+
+The engines work in batches, from both ends or by a heuristic, so their order teaches nothing. This
+is the loop on the blackboard: take a state from the frontier, stop if it is a goal, else add its
+successors. The three orders differ only in which state is taken next.
+"""
+
+from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal, TypeAlias
+
+from fewest import Move
+from fewest.show.album import Album, Picture
+from fewest.show.question import Question
+
+Order: TypeAlias = Literal["breadth", "depth", "cheapest"]
+Ending: TypeAlias = Literal["goal", "exhausted", "cut", "error"]
+
+MOST_STEPS = 300
+MOST_NODES = 5000
+MOST_BYTES = 300_000
+
+
+@dataclass(eq=False)
+class Node:
+    """One arrival at a state. The page's tree has a box for each."""
+
+    number: int
+    state: Any
+    picture: Picture
+    parent: "Node | None"
+    move: Any
+    cost: Any
+    depth: int
+    repeats: "Node | None" = None
+    """The earlier arrival that makes this one needless."""
+    replaces: "Node | None" = None
+    """The earlier arrival whose place in the frontier this one takes."""
+
+
+PRIORITY: dict[Order, Callable[[Node], Any]] = {
+    "breadth": lambda node: node.number,
+    # The newest successors come first, and among them the first move, as in a recursive search.
+    "depth": lambda node: (-node.depth, node.number),
+    "cheapest": lambda node: (node.cost, node.number),
+}
+
+
+class Trace:
+    """A search in one order: every arrival in `nodes`, and in `taken` the node of each step."""
+
+    def __init__(self, question: Question, order: Order, album: Album) -> None:
+        self.order = order
+        self.nodes: list[Node] = []
+        self.taken: list[Node] = []
+        self.error: Exception | None = None
+        self._question = question
+        self._album = album
+        self._frontier: set[Node] = set()
+        self._reached: dict[Hashable, Node] = {}
+        self._most_bytes = album.size + MOST_BYTES
+        for start in question.starts[:MOST_NODES]:
+            self._arrive(None, Move(start), album.picture(start))
+        self.ending: Ending = self._run() if len(question.starts) <= MOST_NODES else "cut"
+
+    def on_routes(self, identities: Container[Hashable]) -> set[Node]:
+        """The arrivals that follow a shortest route, given the states that lie on one."""
+        # In cheapest-first order a cost is known to be least only once the search has reached it.
+        settled = self.taken[-1].cost if self.order == "cheapest" and self.taken else None
+        marked: set[Node] = set()
+        for node in self.nodes:
+            identity = self._question.identify(node.state)
+            if (
+                (node.parent is None or node.parent in marked)
+                and node.cost == self._reached[identity].cost
+                and (settled is None or node.cost <= settled)
+                and identity in identities
+            ):
+                marked.add(node)
+        return marked
+
+    def _run(self) -> Ending:
+        is_goal = self._question.goal_test()
+        while self._frontier:
+            if len(self.taken) == MOST_STEPS:
+                return "cut"
+            node = min(self._frontier, key=PRIORITY[self.order])
+            try:
+                if is_goal(node.state):
+                    self.taken.append(node)
+                    return "goal"
+                successors = self._successors(node)
+            except Exception as error:
+                # The real search ended without meeting this state, so its answer stands.
+                self.error = error
+                return "error"
+            if successors is None:
+                return "cut"
+            self._frontier.remove(node)
+            self.taken.append(node)
+            for move, picture in successors:
+                self._arrive(node, move, picture)
+        return "exhausted"
+
+    def _successors(self, node: Node) -> list[tuple[Move, Picture]] | None:
+        """The moves from a node and their pictures, or None if the page has no room for them."""
+        room = MOST_NODES - len(self.nodes)
+        successors = []
+        for move in islice(self._question.moves_from(node.state), room + 1):
+            hash(self._question.identify(move.state))
+            if not move.cost >= 0:
+                raise ValueError(f"a move costs {move.cost!r}")
+            successors.append((move, self._album.picture(move.state)))
+            if len(successors) > room or self._album.size > self._most_bytes:
+                return None
+        return successors
+
+    def _arrive(self, parent: Node | None, move: Move, picture: Picture) -> None:
+        cost, depth = (parent.cost + move.cost, parent.depth + 1) if parent else (0, 0)
+        node = Node(len(self.nodes), move.state, picture, parent, move.name, cost, depth)
+        self.nodes.append(node)
+        identity = self._question.identify(node.state)
+        if (earlier := self._reached.get(identity)) is not None:
+            priority = PRIORITY[self.order]
+            if earlier not in self._frontier or priority(earlier) < priority(node):
+                node.repeats = earlier
+                return
+            node.replaces = earlier
+            self._frontier.remove(earlier)
+        self._reached[identity] = node
+        self._frontier.add(node)
