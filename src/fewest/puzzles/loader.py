@@ -8,14 +8,16 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from functools import partial
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import fewest
 from fewest.puzzles.puzzle import BadInput, Puzzle
 from fewest.puzzles.source import Source
+from fewest.puzzles.wording import shorten
 
 BUILTIN_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "rules")
+_CO_VARARGS = 0x04  # as in inspect, which is slow to import
 
 
 def builtin_names() -> list[str]:
@@ -39,8 +41,7 @@ def load(
     own_goal = rules.names.get("GOAL")
     rules.take_states(texts)
 
-    moves = rules.names.get("moves")
-    if not callable(moves):
+    if (moves := rules.function("moves")) is None:
         raise rules.refusal or BadInput(f"{name} does not define the function moves(state)")
     if "START" not in rules.names:
         raise BadInput(f"{name} does not define START")
@@ -48,7 +49,7 @@ def load(
     puzzle.description = (rules.names["__doc__"] or "").strip()
     puzzle.weighted, puzzle.reversible = rules.flag("WEIGHTED"), rules.flag("REVERSIBLE")
     puzzle.back, puzzle.key = rules.function("back"), rules.function("key")
-    puzzle.draw = rules.function("render")
+    puzzle.render = rules.function("render")
     puzzle.refusal = rules.refusal
 
     is_goal = rules.function("is_goal") if goal is None else None
@@ -89,9 +90,16 @@ class _Rules:
         self._run({})
 
     def function(self, name: str) -> Callable[[Any], Any] | None:
-        """The optional function `name`, unless that is only a leftover variable."""
-        value = self.names.get(name)
-        return value if callable(value) and self.source.defines(name) else None
+        """The function `name`, unless that is missing or only a leftover variable."""
+        value: Callable[[Any], Any] | None = self.names.get(name)
+        if not callable(value) or not self.source.defines(name):
+            return None
+        if isinstance(value, FunctionType):
+            code = value.__code__
+            required = code.co_argcount - len(value.__defaults__ or ())
+            if required > 1 or not (code.co_argcount or code.co_flags & _CO_VARARGS):
+                raise BadInput(f"{self.source.name}: {name} must take one argument, not {required}")
+        return value
 
     def flag(self, name: str) -> bool:
         """The optional constant `name`."""
@@ -166,8 +174,7 @@ def _state(parse: Callable[[str], Any], role: str, text: str) -> Any:
     try:
         return parse(text)
     except Exception as error:
-        shown = text if len(text) <= 60 else text[:57] + "..."
-        raise BadInput(f"bad {role} {shown!r}: {_cause(error)}") from None
+        raise BadInput(f"bad {role} {shorten(text, 60)!r}: {_cause(error)}") from None
 
 
 def _literal(text: str) -> Any:

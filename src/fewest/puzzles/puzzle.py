@@ -24,8 +24,7 @@ class Puzzle:
     heuristic: Callable[[Any], Any] | None = None
     back: Callable[[Any], Iterable[Any]] | None = None
     key: Callable[[Any], Hashable] | None = None
-    draw: Callable[[Any], object] | None = None
-    """The file's own `render`."""
+    render: Callable[[Any], object] | None = None
     refusal: fewest.NoSolution | None = None
     """The file's own proof that its goal cannot be reached."""
 
@@ -34,18 +33,24 @@ class Puzzle:
         self.start = start
         self.moves = moves
 
-    def render(self, state: Any) -> str:
-        """A state as text, perhaps of several lines. Nothing in it is escaped."""
-        return str(state if self.draw is None else self.draw(state))
+    def claims(self) -> dict[str, Any]:
+        """The keywords that the file gives to `solve`."""
+        back = None if callable(self.goal) else self.back  # a predicate has no state to start from
+        return self._with({"heuristic": self.heuristic, "back": back, "key": self.key})
+
+    def required_goal(self) -> Any:
+        """The goal, for a command that cannot do without one."""
+        if not self.has_goal:
+            raise BadInput(f"{self.name} defines neither GOAL nor is_goal: give START and GOAL")
+        return self.goal
 
     def solve(self, **options: Any) -> fewest.Path:
         """One shortest solution."""
-        claims = {"heuristic": self.heuristic, "back": self.back, "key": self.key}
-        return fewest.solve(self.start, self.moves, self._goal(), **self._with(claims | options))
+        return fewest.solve(self.start, self.moves, self._open_goal(), **self.claims() | options)
 
     def solutions(self, **options: Any) -> fewest.Solutions:
         """All the shortest solutions. They are told apart by their real moves, even under `key`."""
-        goal, key = self._goal(), self.key
+        goal, key = self._open_goal(), self.key
         if key is not None and not callable(goal):
             keys = frozenset(map(key, goal.states if isinstance(goal, fewest.AnyOf) else [goal]))
 
@@ -62,9 +67,7 @@ class Puzzle:
     def _with(self, options: dict[str, Any]) -> dict[str, Any]:
         return {"weighted": self.weighted, "reversible": self.reversible} | options
 
-    def _goal(self) -> Any:
-        if not self.has_goal:
-            raise BadInput(f"{self.name} defines neither GOAL nor is_goal: give START and GOAL")
+    def _open_goal(self) -> Any:
         if self.refusal is not None:
             raise self.refusal
-        return self.goal
+        return self.required_goal()

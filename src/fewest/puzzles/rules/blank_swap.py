@@ -1,7 +1,7 @@
-"""Swap the blank with a neighbour, or with the letter two away if the one between differs.
+"""Rearrange a row of letters by moving its one blank.
 
-A state is a row of the letters a and b with one blank, such as aba_a. Moves are named for where
-the blank goes.
+The blank swaps with a neighbour, or with the letter two away if the one between differs. A state
+is a row of the letters a and b with one _, such as aba_a. Moves are named for where the blank goes.
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""Turn one four-digit register into another: Double, Subtract one, rotate Left, rotate Right.
+"""Turn one four-digit register into another with D, S, L and R.
 
-A state is a number from 0 to 9999. Doubling and subtracting wrap around.
+D doubles it and S subtracts one, both modulo 10000. L and R rotate its digits left and right.
 """
 
 from fewest import Move

@@ -1,7 +1,7 @@
-"""The Towers of Hanoi: move the discs one at a time, never onto a smaller one.
+"""Move a tower disc by disc, never onto a smaller disc.
 
 A state names the peg of each disc, smallest disc first: AAAA is four discs on the first peg.
-Set PEGS to 4 for Reve's puzzle.
+Three pegs make the Towers of Hanoi, and four the Reve's puzzle.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Get from one position to another: step left, step right, or teleport to twice the position.
+"""Reach a position by stepping left, stepping right or doubling.
 
 A state is a number from 0 to LIMIT.
 """

@@ -1,4 +1,4 @@
-"""Sort a stack of pancakes by flipping some off the top: sorting by prefix reversals.
+"""Sort a stack of pancakes by flipping some off the top.
 
 Write a stack from the top down, as "3 1 2" or 312. A move is named for how many it flips.
 """

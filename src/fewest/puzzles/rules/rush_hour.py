@@ -1,4 +1,4 @@
-"""Rush Hour: slide the vehicles along their length until the red car, A, is at the right edge.
+"""Slide vehicles until the red car, A, is at the right edge.
 
 A board is 36 characters, row by row: o or . is empty, x a wall, and a capital part of a vehicle.
 One move slides one vehicle any distance: B+2 is B two cells right or down, B-2 left or up.

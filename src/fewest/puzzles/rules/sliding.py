@@ -1,4 +1,4 @@
-"""Slide numbered tiles into order on any rectangle: the 8-puzzle, the 15-puzzle and their kin.
+"""Slide tiles into order: the 8-puzzle, the 15-puzzle, any size.
 
 Write a board row by row, with 0 or - for the blank: "1 2 3/4 5 0", or 123/45- if every tile is
 one digit. A square needs no slashes. Moves are named for the way that the tile slides.

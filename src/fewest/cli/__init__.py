@@ -1,0 +1,34 @@
+"""The `fewest` command. docs/command-line.md describes it."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+
+from fewest.cli.arguments import parse_arguments
+from fewest.cli.status import Status, report_failure
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    out = sys.stdout
+    if isinstance(out, io.TextIOWrapper):
+        out.reconfigure(errors="backslashreplace")
+    try:
+        given = parse_arguments(sys.argv[1:] if arguments is None else list(arguments))
+    except SystemExit as ending:  # --help, --version or a usage error
+        return int(ending.code or 0)
+    try:
+        command = getattr(import_module(f"fewest.cli.{given.module}"), given.function)
+        with redirect_stdout(sys.stderr):  # the rules' own prints must not mix with the result
+            status: Status = command(given, out)
+        out.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain as it flushed at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+        return Status.DONE
+    except BaseException as error:
+        return report_failure(error)
+    return status

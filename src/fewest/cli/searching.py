@@ -1,0 +1,84 @@
+"""The commands that search a puzzle: solve, explore and show."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TextIO
+
+import fewest
+from fewest.cli.arguments import search_options
+from fewest.cli.report import Outcome, TextReport
+from fewest.cli.status import Status, say
+from fewest.puzzles import Puzzle, load
+
+
+def run_solve(given: Namespace, out: TextIO) -> Status:
+    """Print a shortest solution, or count or list them all."""
+    puzzle = load(given.puzzle, given.start, given.goal, dict(given.set))
+    call = puzzle.solutions if given.count or given.all else puzzle.solve
+    return _report(_outcome(call, given), puzzle, given, out)
+
+
+def run_explore(given: Namespace, out: TextIO) -> Status:
+    """Print the size of each layer, and perhaps plot them."""
+    puzzle = load(given.puzzle, given.start, None, dict(given.set))
+    if given.plot is None:
+        return _report(_outcome(puzzle.explore, given), puzzle, given, out)
+    from fewest.show.plot import check_plot, write_plot
+
+    check_plot(given.plot)
+    outcome = _outcome(puzzle.explore, given)
+    status = _report(outcome, puzzle, given, out)
+    census = outcome.partial if isinstance(outcome, fewest.LimitReached) else outcome
+    if isinstance(census, fewest.Census):
+        write_plot(given.plot, census, puzzle.name)
+        say(f"wrote {given.plot}")
+    return status
+
+
+def run_show(given: Namespace, out: TextIO) -> Status:
+    """Write the page, and print its outcome in a line."""
+    from fewest.show.page import write_page
+
+    puzzle = load(given.puzzle, given.start, given.goal, dict(given.set))
+    outcome = write_page(
+        given.output,
+        puzzle.start,
+        puzzle.moves,
+        puzzle.required_goal(),
+        title=puzzle.name,
+        about=puzzle.description,
+        render=puzzle.render,
+        refuted=puzzle.refusal,
+        **puzzle.claims() | search_options(given),
+    )
+    say(f"wrote {given.output}")
+    return _report(outcome, puzzle, given, out, is_brief=True)
+
+
+def _outcome(call: Callable[..., Outcome], given: Namespace) -> Outcome:
+    try:
+        return call(**search_options(given))
+    except (fewest.NoSolution, fewest.LimitReached) as outcome:
+        return outcome
+
+
+def _report(
+    outcome: Outcome, puzzle: Puzzle, given: Namespace, out: TextIO, is_brief: bool = False
+) -> Status:
+    sys.set_int_max_str_digits(0)  # an exact count may have any number of digits
+    lists_all = getattr(given, "all", False)
+    if given.json:
+        from fewest.cli.json_report import write_outcome
+
+        write_outcome(outcome, lists_all, out)
+    else:
+        is_weighted = getattr(given, "weighted", puzzle.weighted)
+        TextReport(out, puzzle.render, is_weighted).write(outcome, lists_all, is_brief)
+        if (stats := outcome.stats) and sys.stderr.isatty():
+            out.flush()
+            how = f"{stats.algorithm}, {stats.engine}"
+            print(f"({stats.states:,} states in {stats.seconds:.2f} s; {how})", file=sys.stderr)
+    if isinstance(outcome, fewest.NoSolution):
+        return Status.NEGATIVE
+    return Status.LIMIT if isinstance(outcome, fewest.LimitReached) else Status.DONE

@@ -1,0 +1,82 @@
+"""The exit statuses, and what is said when a command fails."""
+
+import errno
+import sys
+from enum import IntEnum
+from types import TracebackType
+
+import fewest
+from fewest.puzzles import BadInput
+from fewest.show.text import visible
+
+_OUR_LIBRARIES = {"llvmlite", "matplotlib", "platformdirs", "psutil", "tqdm"}
+
+
+class Status(IntEnum):
+    """70 is EX_SOFTWARE of sysexits.h, and 130 is how shells report SIGINT."""
+
+    DONE = 0
+    NEGATIVE = 1
+    BAD_INPUT = 2
+    LIMIT = 3
+    FAULT = 70
+    INTERRUPTED = 130
+
+
+def say(message: str) -> None:
+    """Write one line to standard error."""
+    print(f"fewest: {visible(message)}", file=sys.stderr)
+
+
+def limit_message(error: fewest.LimitReached) -> str:
+    """What a limit says, in terms of its flag."""
+    flag = "--" + error.limit.replace("_", "-")
+    return "limit reached: " + str(error).replace(error.limit, flag, 1).replace(" was reached", "")
+
+
+def report_failure(error: BaseException) -> Status:
+    """Say what went wrong, with a traceback only of code that its reader can mend."""
+    if isinstance(error, KeyboardInterrupt):
+        say("interrupted")
+        return Status.INTERRUPTED
+    if isinstance(error, fewest.NoSolution):
+        say(str(error))
+        return Status.NEGATIVE
+    if isinstance(error, fewest.LimitReached):
+        say(limit_message(error))
+        return Status.LIMIT
+    if isinstance(error, MemoryError):
+        say("limit reached: the system has no more memory to give")
+        return Status.LIMIT
+    if isinstance(error, fewest.NotCompilable):
+        say(f"the rules do not compile: {error}")
+        return Status.BAD_INPUT
+    if isinstance(error, (BadInput, fewest.Error)):
+        say(str(error).replace("weighted=True", "WEIGHTED = True"))
+        return Status.BAD_INPUT
+    import traceback
+
+    if frames := _users_frames(error.__traceback__):
+        for line in "".join(traceback.format_exception(type(error), error, frames)).splitlines():
+            print(visible(line), file=sys.stderr)
+        return Status.BAD_INPUT
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        say(f"cannot write: {error.strerror}")
+        return Status.BAD_INPUT
+    traceback.print_exception(error)
+    say("this is a fault in fewest, not in your input; please report it")
+    return Status.FAULT
+
+
+def _users_frames(entry: TracebackType | None) -> TracebackType | None:
+    """The traceback from where fewest last called the user's code, if the error arose in there."""
+    found, in_library = None, False
+    while entry is not None:
+        package = str(entry.tb_frame.f_globals.get("__name__")).partition(".")[0]
+        if package == "fewest":
+            found, in_library = None, False
+        elif found is None and package not in sys.stdlib_module_names:
+            in_library = in_library or package in _OUR_LIBRARIES
+            found = None if in_library else entry
+        entry = entry.tb_next
+    return found

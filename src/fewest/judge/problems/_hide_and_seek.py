@@ -1,0 +1,41 @@
+"""What the hide-and-seek problems share: their input, and the cases worth trying."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import product
+
+import fewest
+from fewest.judge.check import judge_cost
+from fewest.judge.material import Material, ends, forced_routes, random_number, smaller_numbers
+from fewest.judge.problem import Case
+from fewest.judge.tokens import Tokens
+from fewest.puzzles.rules.hide_and_seek import LIMIT, moves
+
+judge_time = partial(judge_cost, unit="second")
+
+
+def read(tokens: Tokens, limit: int = LIMIT) -> Case:
+    """The seeker's position and the target's."""
+    return tokens.integer("N", 0, limit), tokens.integer("K", 0, limit)
+
+
+def generate(
+    moves: Callable[[int], Iterable[fewest.Move]] = moves, weighted: bool = False
+) -> Material:
+    """Cases for positions up to LIMIT under these moves."""
+    half = LIMIT // 2
+    return Material(
+        samples=[(5, 17)],
+        boundaries=[*product((0, 1, LIMIT), repeat=2), (half, LIMIT), (half + 1, LIMIT)],
+        smallest=[(n, k) for n in range(5) for k in range(9)],
+        forced=ends(forced_routes(moves, range(LIMIT + 1), (0, LIMIT), weighted)),
+        deepest=_deepest(moves, weighted),
+        random=lambda random: (random_number(random, LIMIT), random_number(random, LIMIT)),
+        simpler=smaller_numbers,
+    )
+
+
+def _deepest(moves: Callable[[int], Iterable[fewest.Move]], weighted: bool) -> Iterator[Case]:
+    for start in (0, 1, 5, LIMIT // 2 + 1, LIMIT - 1):
+        costs = fewest.distances(start, moves, weighted=weighted, progress=False)
+        yield start, max((cost, goal) for goal, cost in costs.items())[1]

@@ -1,0 +1,29 @@
+"""Baekjoon 12851: the least time from N to K, and the number of ways that take it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import fewest
+from fewest.judge.problem import Answer, Case, Problem
+from fewest.judge.problems._hide_and_seek import generate, judge_time, read
+from fewest.judge.tokens import Fault, Tokens
+from fewest.puzzles.rules.hide_and_seek import moves
+from fewest.puzzles.wording import counted
+
+
+def _solve(cases: list[Case], **options: Any) -> Iterator[Answer]:
+    for n, k in cases:
+        ways = fewest.solutions(n, moves, k, **options)
+        yield Answer(f"{ways.cost}\n{ways.count}", ways.cost, next(iter(ways)).states)
+
+
+def _judge(case: Case, answer: Answer, output: Tokens) -> None:
+    judge_time(case, answer, output)
+    claimed, ways = output.integer("the number of ways"), int(answer.text.split()[1])
+    if claimed != ways:
+        raise Fault(f"{counted(claimed, 'way')} where there {'is' if ways == 1 else 'are'} {ways}")
+
+
+PROBLEM = Problem(
+    "Hide-and-seek 2: the least time, and how many ways", read, _solve, _judge, generate
+)

@@ -1,0 +1,18 @@
+"""Baekjoon 1697: the least time from N to K."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import fewest
+from fewest.judge.problem import Answer, Case, Problem
+from fewest.judge.problems._hide_and_seek import generate, judge_time, read
+from fewest.puzzles.rules.hide_and_seek import moves
+
+
+def _solve(cases: list[Case], **options: Any) -> Iterator[Answer]:
+    for n, k in cases:
+        path = fewest.solve(n, moves, k, **options)
+        yield Answer(str(path.cost), path.cost, path.states)
+
+
+PROBLEM = Problem("Hide-and-seek: the least time", read, _solve, judge_time, generate)
