@@ -64,14 +64,14 @@ def answer(question: Question[Answer], problem: Problem, options: Options) -> An
 
 
 def _hand_over(question: Question[Any], problem: Problem, watch: Watch, seen: list[State]) -> None:
-    before = watch.algorithm, watch.claimed, watch.states, watch.bound
+    before = watch.algorithm, watch.states, watch.bound
     try:
         result = _natively(question, problem, watch, seen)
     except _CannotCompile as error:
         watch.reason = str(error)
     else:
         raise _Answered(result)
-    algorithm, watch.claimed, watch.states, watch.bound = before
+    algorithm, watch.states, watch.bound = before
     watch.begin("python", algorithm, "dict")
     watch.fallbacks = 0
     watch.discount_memory()

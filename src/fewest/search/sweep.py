@@ -142,6 +142,8 @@ def drive(sweep: Sweep, engine: Pacer, *, probes: bool = True) -> bool:
     aims = sweep.problem.has_goal
     while True:
         if other is not None:
+            if side.meeting is not None:
+                other.best, other.meeting = side.best, side.meeting[::-1]
             size = len(other.states) * 9 // 8
             if side.is_fresh and side.error is None and len(side.states) > size:
                 side, other = other, side
@@ -162,12 +164,11 @@ def drive(sweep: Sweep, engine: Pacer, *, probes: bool = True) -> bool:
         level = side.level + base
         watch.bound = level + step if aims else level
         if level + step > ceiling and (level > ceiling or not probes or side.costs[-1] > ceiling):
-            watch.bound = level if level > ceiling else level + step
+            if level > ceiling:
+                watch.bound = level
             return True
         engine.tick(side, reached(sweep), watch.bound)
         side.advance(base, ceiling if probes or not step else ceiling - 1, size)
-        if other is not None and side.meeting is not None:
-            other.best, other.meeting = side.best, side.meeting[::-1]
 
 
 def reached(sweep: Sweep) -> int:

@@ -33,7 +33,7 @@ class CheapestPaths:
         self._watch, self._weighted = watch, sweep.problem.weighted
         self._machine = machine = Machine(watch, prices)
         edges = machine.adopt(targets, "I"), machine.adopt(sources, "I"), machine.adopt(prices, "d")
-        self._tally = tally = Record(
+        self._tally: Any = Record(
             back=link(machine, states, *edges),
             costs=machine.adopt(sweep.cost_column() if self._weighted else [], "d"),
             marks=machine.numbers(states, "B"),
@@ -41,7 +41,7 @@ class CheapestPaths:
             unsorted=machine.numbers(states),
             order=machine.numbers(states),
         )
-        self._goals = goals
+        tally, self._goals = self._tally, goals
         for index, goal in enumerate(goals):
             tally.order[index], tally.marks[goal] = goal, GOAL
         self._size = machine.run(_mark, tally, len(goals), weighted=self._weighted)
