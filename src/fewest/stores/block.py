@@ -18,13 +18,31 @@ class Budget(Protocol):
     def limit_reached(self, limit: str) -> Exception: ...
 
 
+class _Uncounted:
+    def can_claim(self, size: int) -> bool:
+        return True
+
+    def claim(self, size: int) -> None:
+        pass
+
+    def release(self, size: int) -> None:
+        pass
+
+    def limit_reached(self, limit: str) -> Exception:
+        return MemoryError()
+
+
+UNCOUNTED: Budget = _Uncounted()
+"""For buffers of a fixed size, most of which is never touched."""
+
+
 class Block:
     """`size` zero bytes at `address`, until `free` is called or the block is collected."""
 
     _map: mmap.mmap | None = None
 
-    def __init__(self, size: int, budget: Budget) -> None:
-        huge = sys.platform == "linux" and size >= HUGE_PAGE
+    def __init__(self, size: int, budget: Budget, *, huge: bool = True) -> None:
+        huge = huge and sys.platform == "linux" and size >= HUGE_PAGE
         budget.claim(size)
         try:
             # A huge page must be aligned. The slack is never touched, so it takes no memory.

@@ -1,0 +1,226 @@
+"""The threads that run one job of the layer kernel.
+
+The calling thread works too. It comes back to Python every few milliseconds for limits, progress
+and Ctrl-C, while the others carry on.
+"""
+
+import contextlib
+import ctypes
+import sys
+import threading
+from collections.abc import Callable
+from time import perf_counter
+from typing import Protocol
+
+from fewest.compiler import kernel
+from fewest.compiler.lowlevel import Words, address_of
+from fewest.search.native import layer_kernel
+from fewest.search.native.layer_kernel import (
+    ADDED,
+    CURSOR,
+    DONE,
+    HALTED,
+    ROOM,
+    STOP,
+    THIN,
+    TIRED,
+    Job,
+    Worker,
+)
+from fewest.states.batch import MOST_RESULTS, MOST_STATES, Batch
+from fewest.stores.block import UNCOUNTED, Block
+from fewest.stores.queue import Queue
+from fewest.stores.store import MOST_READ, USUAL_READ, Span, Store, scratch_words
+from fewest.stores.words import read_states, state_buffer
+
+_MOST_THREADS = 256
+_TURN_SECONDS = 0.02
+_MOST_FUEL = 1 << 20
+_MOST_STRIDE = 1 << 15
+
+
+class Batches(Protocol):
+    """A compiled routine."""
+
+    def batch(self) -> Batch: ...
+
+
+class Among:
+    """The routine that tests whether a state is one of a few."""
+
+    def __init__(self, states: list[int], words: int) -> None:
+        wanted = state_buffer(sorted(states), words)
+        self._kernel = kernel(layer_kernel.is_among, words=words)
+        self._context = (ctypes.c_uint64 * (1 + len(wanted)))(len(states), *wanted)
+        self._verdicts: list[object] = []
+        self.states = Words(ctypes.addressof(self._context)) + 1
+
+    def batch(self) -> Batch:
+        verdicts = (ctypes.c_uint64 * MOST_STATES)()
+        self._verdicts.append(verdicts)
+        return Batch(
+            results=Words(ctypes.addressof(verdicts)),
+            code=self._kernel.address,
+            context=ctypes.addressof(self._context),
+        )
+
+
+class _Hand:
+    """One thread's worker and the memory behind it."""
+
+    def __init__(self, job: Job, routine: Batches | None, test: Batches | None) -> None:
+        words = max(job.words, job.source_words)
+        scratch = max(scratch_words(MOST_RESULTS), MOST_READ * words)
+        size = ctypes.sizeof(Worker) + 8 * (words + MOST_READ * words + scratch)
+        self._block = Block(size, UNCOUNTED, huge=False)
+        self._batches = [source and source.batch() for source in (routine, test)]
+        self.busy = threading.Lock()
+        self.worker = worker = Worker.from_address(self._block.address)
+        worker.routine, worker.test = (address_of(one) if one else 0 for one in self._batches)
+        worker.parent = Words(self._block.address + ctypes.sizeof(Worker))
+        worker.reader.states = worker.parent + words
+        worker.reader.scratch = worker.reader.states + MOST_READ * words
+
+
+class Crew:
+    """Pours a span of states through `routine`, into a sink and past `test`.
+
+    The states that need CPython gather in `unexpanded` and `untested`.
+    """
+
+    def __init__(
+        self,
+        threads: int,
+        pause: Callable[[], None],
+        words: int,
+        routine: Batches | None = None,
+        test: Batches | None = None,
+    ) -> None:
+        self._threads = min(threads, _MOST_THREADS)
+        self._pause = pause
+        self._routines = routine, test
+        self._work = kernel(layer_kernel.work)
+        self._line = (ctypes.c_int64 * 24)()
+        self._hands: list[_Hand] = []
+        self._working: list[_Hand] = []
+        self._failure: BaseException | None = None
+        self._fuel = MOST_READ
+        self.job = Job(counters=Words(ctypes.addressof(self._line)) + 8, words=words)
+        self.job.most_added = sys.maxsize
+        self.unexpanded: list[int] = []
+        self.untested: list[int] = []
+
+    @property
+    def added(self) -> int:
+        """How many states the sink has gained in this call of `run`."""
+        return self.job.counters[ADDED]
+
+    def begin(self, span: Span, *, alone: bool = False) -> None:
+        """Aim at a source. A crew that is `alone` keeps the order of the states."""
+        job, length = self.job, span.stop - span.start
+        self._source = span.store, span.store.read
+        job.read, job.source = self._source[1].address, address_of(span.store.shared)
+        job.source_words = span.store.words
+        job.counters[CURSOR], job.end = span.start, span.stop
+        job.steps = job.steps_left = 0
+        threads = 1 if alone else max(1, min(self._threads, 2 * span.states // THIN))
+        # Long stretches keep threads out of each other's cache lines; short ones end together.
+        states = min(max(span.states // (64 * threads), USUAL_READ), _MOST_STRIDE)
+        job.stride = max(1, states * length // max(1, span.states))
+        while len(self._hands) < threads:
+            self._hands.append(_Hand(job, *self._routines))
+        self._working = self._hands[:threads]
+        for hand in self._working:
+            worker = hand.worker
+            worker.reader.position = worker.reader.stop = 0
+            worker.waiting_count = worker.result_count = worker.has_parent = 0
+
+    def run(self, sink: Store | None = None, room: int = 0, queue: Queue | None = None) -> int:
+        """Work until the source is used up and return 0, or else return why the crew stopped."""
+        job, counters = self.job, self.job.counters
+        job.insert, job.sink = (sink.insert.address, address_of(sink.shared)) if sink else (0, 0)
+        job.append = queue.insert.address if queue else 0
+        if queue:
+            job.queue, job.tail = address_of(queue.shared), queue.shared.tail
+        counters[ROOM], counters[ADDED], counters[STOP] = min(room, sys.maxsize), 0, 0
+        first, *others = self._working
+        helpers = [threading.Thread(target=self._help, args=(hand,)) for hand in others]
+        try:
+            for helper in helpers:
+                helper.start()
+            self._lead(first.worker)
+            for helper in helpers:
+                helper.join()
+        except BaseException:
+            self._halt()
+            raise
+        if self._failure is not None:
+            raise self._failure
+        return counters[STOP]
+
+    def room_wanted(self) -> int:
+        """How much room lets every thread insert a batch like its last."""
+        return sum(hand.worker.result_count for hand in self._working)
+
+    def last_results(self) -> list[int]:
+        """The batches that have to wait, once the crew has stopped."""
+        workers = [hand.worker for hand in self._working if hand.worker.waiting_count]
+        words = self.job.words
+        return [s for w in workers for s in read_states(w.results.address, w.result_count, words)]
+
+    def recent_state(self) -> int | None:
+        """A state that the calling thread has read since `begin`."""
+        worker = self._working[0].worker
+        if not worker.result_count:
+            return None
+        return read_states(worker.reader.states.address, 1, self.job.source_words)[0]
+
+    def parent(self) -> int | None:
+        """The smallest state with a successor that passed the test."""
+        found = (hand.worker.parent for hand in self._working if hand.worker.has_parent)
+        return min((read_states(at.address, 1, self.job.words)[0] for at in found), default=None)
+
+    def _lead(self, worker: Worker) -> None:
+        due = perf_counter() + _TURN_SECONDS
+        while True:
+            started = perf_counter()
+            outcome = self._turn(worker, self._fuel)
+            if outcome == DONE:
+                return
+            now = perf_counter()
+            if outcome == TIRED:
+                share = min(4.0, _TURN_SECONDS / max(now - started, 1e-6))
+                self._fuel = min(int(self._fuel * share) + 1, _MOST_FUEL)
+            if outcome == TIRED or now >= due:
+                self._pause()
+                due = perf_counter() + _TURN_SECONDS
+
+    def _help(self, hand: _Hand) -> None:
+        with hand.busy:
+            try:
+                while self._turn(hand.worker, sys.maxsize) != DONE:
+                    pass
+            except BaseException as error:
+                self._failure = error
+                self.job.counters[STOP] = HALTED
+
+    def _turn(self, worker: Worker, fuel: int) -> int:
+        job = self.job
+        outcome: int = self._work(job, worker, fuel)
+        if count := worker.unexpanded_count:
+            address = worker.reader.scratch.address
+            self.unexpanded.extend(read_states(address, count, job.source_words))
+        if count := worker.untested_count:
+            self.untested.extend(read_states(worker.results.address, count, job.words))
+        worker.unexpanded_count = worker.untested_count = 0
+        return outcome
+
+    def _halt(self) -> None:
+        """No thread may be left in memory that is about to be freed, even by a second Ctrl-C."""
+        while True:
+            with contextlib.suppress(KeyboardInterrupt):
+                self.job.counters[STOP] = HALTED
+                for hand in self._working:
+                    with hand.busy:
+                        pass
+                return

@@ -1,0 +1,268 @@
+"""The states that a breadth-first search has reached, in whichever store suits them by now.
+
+They start in a hash table, and move to a bitmap once a ranking is found that makes it the smaller.
+A state that the ranking does not cover moves them on: to a looser ranking, or back to a table.
+"""
+
+import ctypes
+import sys
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from fewest.search.native.crew import Batches
+from fewest.search.native.layer_kernel import THIN
+from fewest.search.native.layers import Layers
+from fewest.search.native.transfer import Mover, Unranked, insert_states, states_of
+from fewest.search.watch import Watch
+from fewest.states.ranking import infer_ranking
+from fewest.states.rules import PackedRules
+from fewest.stores.bitmap import Bitmap
+from fewest.stores.block import UNCOUNTED, Block
+from fewest.stores.queue import Queue
+from fewest.stores.table import Table, table_size
+
+FEWEST_RANKED = 200_000
+"""A smaller search would not repay compiling a ranking."""
+
+SMALL_BITMAP = 16 << 20
+"""A bitmap of so many bytes is welcome however few of its bits are set."""
+
+_BITMAP_BYTES_A_STATE = 14
+_TABLE_BYTES_A_STATE = 21
+"""What a table may grow to, less what the queue takes."""
+
+_FIRST_CAPACITY = 4096
+_SMALL_TABLE = 4 << 20
+_SAMPLES = 256
+_TOGGLED_AT_ONCE = 1 << 23
+
+
+class Reached:
+    """`seen` and the `layers`. `total` counts all states, even those no longer held.
+
+    A path needs all the layers and a census only the last. With `forgets` the moves are
+    reversible, so `seen` needs only the last two.
+    """
+
+    def __init__(
+        self,
+        rules: PackedRules,
+        watch: Watch,
+        pause: Callable[[], None],
+        *,
+        keeps_all: bool,
+        forgets: bool,
+    ) -> None:
+        self._rules, self._watch, self._pause = rules, watch, pause
+        self._keeps_all, self._forgets = keeps_all, forgets
+        self._samples: list[int] = []
+        self._failures = 0
+        self._next_look = FEWEST_RANKED
+        self._before: Bitmap | None = None
+        words = rules.layout.words
+        self.total = 0
+        self.layout = rules.layout
+        """That of the states in `layers`, which lags behind the rules' while it widens."""
+        self.layers = Layers(words, watch)
+        self.seen: Table | Bitmap = Table(table_size(_FIRST_CAPACITY // 8, words), words, watch)
+        watch.store = self.seen.name
+
+    @property
+    def queue(self) -> Queue | None:
+        """Where new states are listed, unless the layer being built is dense."""
+        return None if self._before else self.layers.queue
+
+    def count(self, added: int) -> None:
+        """Note states that a kernel inserted."""
+        self.total += added
+        self.seen.count += added
+
+    def add(self, states: Sequence[int]) -> None:
+        """Put states in the layer being built, unless they were seen. It may raise `Unranked`."""
+        self.make_room(len(states))
+        fresh = insert_states(self.seen, states)
+        self.count(len(fresh))
+        if self.queue:
+            insert_states(self.queue, fresh)
+
+    def make_room(self, wanted: int) -> int:
+        """How many states may now be added, which is at least as many as wanted."""
+        room = sys.maxsize
+        if isinstance(self.seen, Table):
+            if self.seen.count + wanted > self.seen.capacity:
+                self._relieve(self.seen, wanted)
+            room = self.seen.capacity - self.seen.count
+        if queue := self.queue:
+            ample = sum(self.layers.sizes[-1:]) // 4
+            can_spare = self._watch.can_claim(4 * 8 * queue.words * ample)
+            queue.reserve(max(wanted, 1, ample * can_spare))
+            room = min(room, queue.room)
+        return room
+
+    def begin_layer(self) -> None:
+        """Choose the stores for the next layer, or for another try at it."""
+        layers, expected = self.layers, self.layers.expected_size()
+        if isinstance(self.seen, Table) and self.seen.count + expected >= self._next_look:
+            self._samples += islice(states_of(self.seen.everything()), _SAMPLES)
+            self._move(None, self.seen.count + expected, is_optional=True)
+        seen = self.seen
+        if isinstance(seen, Table) or self._before or layers.is_next_begun or expected < THIN:
+            return
+        # A bitmap gives its states in order, which is quicker even where a list would be smaller.
+        is_quicker = expected * seen.index.sparsest >= seen.index.size
+        is_cheap = not self._keeps_all and 3 * seen.size <= _BITMAP_BYTES_A_STATE * self.total
+        is_smaller = 8 * seen.words * expected >= seen.size
+        if (is_smaller or (is_quicker and is_cheap)) and self._watch.can_claim(seen.size):
+            self._before = seen.empty_like()
+            self._before.count = seen.count
+            self._toggle(self._before, seen)
+
+    def finish_layer(self) -> None:
+        """The layer being built, which is not empty, becomes the frontier."""
+        if layer := self._before:
+            assert isinstance(self.seen, Bitmap)
+            self._toggle(layer, self.seen)
+            layer.count, self._before = self.seen.count - layer.count, None
+            self.layers.finish_dense(layer)
+        else:
+            self.layers.finish_queued([self.layers.queue.tail])
+        self.drop_old_layers()
+
+    def drop_old_layers(self) -> None:
+        """Free the layers that nothing will read again."""
+        if not self._keeps_all:
+            self.layers.keep_last(2 if self._forgets and isinstance(self.seen, Table) else 1)
+
+    def rerank(self, unranked: Sequence[int]) -> None:
+        """Move to a store that can hold these states. The layer must then be expanded again."""
+        self._undo_dense_layer()
+        self._note_failure(unranked)
+        self._move(None, self.seen.count)
+
+    def widen(self, states: Sequence[object]) -> None:
+        """Move to a layout that packs these states. The layer must then be expanded again."""
+        layout = self._rules.layout
+        samples = [layout.unpack(sample) for sample in self._samples]
+        repack = self._rules.widen(states).states
+        self._watch.discount_memory()
+        packed = map(self._rules.layout.pack, samples and (*samples, *states[:_SAMPLES]))
+        self._samples = [state for state in packed if state is not None]
+        if repack is None:
+            self.layout = self._rules.layout
+        else:
+            self._next_look = FEWEST_RANKED
+            self._undo_dense_layer()
+            self._move(repack, self.seen.count)
+
+    def free_seen(self) -> None:
+        """Give back all memory but that of the layers."""
+        self.seen.free()
+        if self._before:
+            self._before.free()
+
+    def _undo_dense_layer(self) -> None:
+        if self._before:
+            self.total = self.layers.finished
+            self.seen.free()
+            self.seen, self._before = self._before, None
+
+    def _note_failure(self, unranked: Sequence[int]) -> None:
+        self._failures += 1
+        self._samples += set(unranked)
+
+    def _mover(self, repack: Batches | None = None) -> Mover:
+        return Mover(self._watch.threads, self._pause, self._rules.layout.words, repack)
+
+    def _toggle(self, target: Bitmap, source: Bitmap) -> None:
+        end = source.everything().stop
+        for start in range(0, end, _TOGGLED_AT_ONCE):
+            target.toggle(source, start, min(end, start + _TOGGLED_AT_ONCE))
+            self._pause()
+
+    def _relieve(self, table: Table, wanted: int) -> None:
+        """Make room in a full table, by forgetting old layers or else by growing."""
+        layers, watch, words = self.layers, self._watch, table.words
+        if self._forgets and layers.first_kept < layers.depth:
+            spans = [layers[depth] for depth in layers.apart] + [
+                layers.queued_since(layers.depth - 1)
+            ]
+            count = sum(span.states for span in spans)
+            if 2 * (count + wanted) <= table.count:
+                table.free()
+                capacity = max(2 * (count + wanted), min(table.count, 16 * _FIRST_CAPACITY))
+                self.seen = Table(table_size(capacity, words), words, watch)
+                self.seen.count, mover = count, self._mover()
+                for span in spans:
+                    mover.copy(span, self.seen)
+                return
+        least = table_size(table.count * 17 // 16 + wanted, words)
+        size = max(_TABLE_BYTES_A_STATE * words * table.count - layers.queue.size, least)
+        size = max(size, table.size * 5 // 4, min(4 * table.size, _SMALL_TABLE))
+        # Near the memory limit, leave some of what remains for the queue.
+        while size > least and not watch.can_claim(table.peak_to_grow(size) * 3 // 2):
+            size = max(least, (size + table.size) // 2)
+        if not watch.can_claim(table.peak_to_grow(size)):
+            raise watch.limit_reached("max_memory")
+        mover = self._mover()
+        for span in table.grow(size):
+            mover.copy(span, table)
+
+    def _move(self, repack: Batches | None, expected: int, *, is_optional: bool = False) -> None:
+        """Copy everything to the best store for so many states, in the rules' present layout."""
+        words, mover = self._rules.layout.words, self._mover(repack)
+        while True:
+            seen: Table | Bitmap | None = self._bitmap_for(expected) if self._samples else None
+            if seen is None and is_optional:
+                return
+            if seen is None:
+                capacity = self.seen.count * 5 // 4 + _FIRST_CAPACITY
+                seen = Table(table_size(capacity, words), words, self._watch)
+            try:
+                mover.copy(self.seen.everything(), seen)
+                break
+            except Unranked as failure:
+                seen.free()
+                self._note_failure(failure.states)
+        seen.count = self.seen.count
+        self.seen.free()
+        self.seen, self._watch.store = seen, seen.name
+        self._move_layers(mover, is_repacked=repack is not None)
+
+    def _move_layers(self, mover: Mover, *, is_repacked: bool) -> None:
+        layers, seen = self.layers, self.seen
+        apart: dict[int, Bitmap | Queue] = {}
+        for depth in layers.apart:
+            span, new = layers[depth], Queue(seen.words, self._watch)
+            if isinstance(seen, Bitmap) and seen.size < 8 * seen.words * span.states:
+                new = seen.empty_like()
+                new.count = span.states
+            else:
+                new.reserve(span.states)
+            mover.copy(span, new)
+            apart[depth] = new
+        if is_repacked:
+            span = layers.queued_since(layers.first_kept)
+            queue = Queue(seen.words, self._watch, span.start)
+            queue.reserve(span.states)
+            mover.copy(span, queue)
+            layers.queue = queue
+        layers.apart, self.layout = apart, self._rules.layout
+
+    def _bitmap_for(self, states: int) -> Bitmap | None:
+        """An empty bitmap, if the samples have a ranking that pays for so many states."""
+        layout = self._rules.layout
+        guess = infer_ranking(layout.fields(), layout.words, self._samples, self._failures)
+        self._next_look = sys.maxsize
+        if guess is None or self._failures > 8:
+            return None
+        size, bytes_a_state = guess.size // 8, _BITMAP_BYTES_A_STATE * layout.words
+        if size > max(SMALL_BITMAP, bytes_a_state * states):
+            self._next_look = size // bytes_a_state + 1
+            return None
+        if not self._watch.can_claim(size * 9 // 8):
+            self._next_look = 2 * states
+            return None
+        ranking, entries = guess.build()
+        tables = Block(8 * len(entries), UNCOUNTED, huge=False)
+        ctypes.memmove(tables.address, entries.buffer_info()[0], 8 * len(entries))
+        return Bitmap(ranking, tables, self._watch)

@@ -1,0 +1,163 @@
+"""Guess from sample states how a space can be ranked.
+
+The guess may be wrong, since `Ranking.rank` guards every state. It only has to cover the samples.
+"""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple, Protocol
+
+from fewest.states.ranking import arrangements
+from fewest.states.ranking.parts import (
+    LARGEST_PERMUTED,
+    MOST_PERMUTED,
+    WIDEST,
+    Part,
+    Permutation,
+    Range,
+)
+from fewest.states.ranking.record import Ranking
+
+_SHORTEST_RUN = 4
+_MOST_FIELDS = 256
+_LARGEST_SIZE = 1 << 44
+
+
+class Field(Protocol):
+    """Bits that hold a number below `count`."""
+
+    @property
+    def offset(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def count(self) -> int: ...
+
+
+class _Multiset(NamedTuple):
+    """An arrangement whose tables are not built yet."""
+
+    offset: int
+    width: int
+    items: list[int]
+
+    @property
+    def size(self) -> int:
+        return arrangements.count_arrangements(tuple(Counter(self.items).values()))
+
+
+class Guess(NamedTuple):
+    """A ranking whose size is known, but whose tables are built only if it is wanted."""
+
+    words: int
+    parts: list[Range | Permutation | _Multiset]
+
+    @property
+    def size(self) -> int:
+        """How many ranks there would be."""
+        return math.prod(part.size for part in self.parts)
+
+    def build(self) -> tuple[Ranking, "array[int]"]:
+        """The ranking and its tables."""
+        tables = array("Q")
+        digits: list[tuple[Part, int]] = []
+        weight, spare = 1, -1
+        for plan in self.parts:
+            part = arrangements.tabulate(*plan, tables) if isinstance(plan, _Multiset) else plan
+            digits.insert(0, (part, weight))
+            weight *= part.size
+            bits = part.width if isinstance(part, Range) else part.width * part.length
+            spare &= ~((1 << bits) - 1 << part.offset)
+        masks = ((spare >> 64 * word) + (1 << 63) for word in range(self.words))
+        signed_masks = tuple(mask % (1 << 64) - (1 << 63) for mask in masks)
+        return Ranking(self.words, weight, tuple(digits), signed_masks), tables
+
+
+def infer_ranking(
+    fields: Sequence[Field], words: int, samples: Sequence[int], failures: int = 0
+) -> Guess | None:
+    """The smallest ranking that the samples suggest, unless it is hopelessly large.
+
+    It claims less after each guess that failed, and in the end only what the fields promise.
+    """
+    fields = [field for field in fields if field.width]
+    if len(fields) > _MOST_FIELDS or any(field.width > WIDEST for field in fields):
+        return None
+    parts: list[Range | Permutation | _Multiset] = []
+    for run in _runs(fields):
+        mask = (1 << run[0].width) - 1
+        columns = [[sample >> field.offset & mask for sample in samples] for field in run]
+        count = max(map(max, columns)) + 1
+        if failures or len(run) < _SHORTEST_RUN:
+            count = max(count, run[0].count)
+        if (mask + 1) ** len(run) <= 1.5 * count ** len(run):
+            count = mask + 1
+        start = 0
+        while start < len(run):
+            part, length = _shuffled(run[start], columns[start:]) if failures < 3 else (None, 1)
+            _append(parts, part or Range(run[start].offset, run[start].width, count))
+            start += length
+    guess = Guess(words, parts)
+    return guess if guess.size <= _LARGEST_SIZE else None
+
+
+def _runs(fields: Sequence[Field]) -> Iterator[list[Field]]:
+    """Neighbouring fields that are alike, as the items of a sequence are."""
+
+    def kind(numbered: tuple[int, Field]) -> tuple[int, int, int]:
+        index, field = numbered
+        return field.width, field.count, field.offset - index * field.width
+
+    for _, run in groupby(enumerate(fields), kind):
+        yield [field for _, field in run]
+
+
+def _shuffled(first: Field, columns: list[list[int]]) -> tuple[Permutation | _Multiset | None, int]:
+    """The part for leading fields that always hold the same values, and how many fields it has."""
+    best: tuple[Permutation | _Multiset | None, int] = None, 1
+    # Each sum is a histogram, with a digit for each value.
+    digits: dict[int, int] = {}
+    histograms = [0] * len(columns[0])
+    has_varied = False
+    for length, column in enumerate(columns, 1):
+        values = set(column)
+        has_varied |= len(values) > 1
+        for value in values:
+            digits.setdefault(value, 1 << 9 * len(digits))
+        histograms = [
+            total + digits[value] for total, value in zip(histograms, column, strict=True)
+        ]
+        if has_varied and length >= _SHORTEST_RUN and len(set(histograms)) == 1:
+            items = [column[0] for column in columns[:length]]
+            if _is_permutation(items, first.width):
+                best = Permutation.of(first.offset, first.width, items), length
+            elif not isinstance(best[0], Permutation) and arrangements.can_tabulate(
+                items, first.width
+            ):
+                best = _Multiset(first.offset, first.width, items), length
+    return best
+
+
+def _is_permutation(items: list[int], width: int) -> bool:
+    is_small = len(items) <= MOST_PERMUTED and max(items) <= LARGEST_PERMUTED and width <= 4
+    return is_small and len(set(items)) == len(items)
+
+
+def _append(
+    parts: list[Range | Permutation | _Multiset], part: Range | Permutation | _Multiset
+) -> None:
+    """Fields that use all their bits need no arithmetic, so they merge with the next."""
+    last = parts[-1] if parts else None
+    if (
+        isinstance(last, Range)
+        and isinstance(part, Range)
+        and last.size == 1 << last.width
+        and last.offset + last.width == part.offset
+        and last.width + part.width <= WIDEST
+    ):
+        parts[-1] = Range(last.offset, last.width + part.width, last.size * part.size)
+    else:
+        parts.append(part)

@@ -1,0 +1,154 @@
+"""The kinds of thing that a run of bit fields can be, each with its dense numbering.
+
+Parts are compile-time constants, and their methods run in kernels. `rank` also gives a word that is
+zero only if the fields really are of that kind. None of them branches, so that a loop over a batch
+of states becomes vector code.
+"""
+
+from typing import NamedTuple
+
+from fewest.compiler.lowlevel import Words, select
+
+WIDEST = 60
+"""The most bits in a field that can be ranked."""
+
+MOST_PERMUTED = 14
+LARGEST_PERMUTED = 14
+
+_ABOVE = 0x1111111111111110
+"""Shifted to a value's nibble, this has a 1 in the nibble of each larger value."""
+
+
+def bits_at(state: Words, offset: int, width: int) -> int:
+    """A field of a state, which may straddle two words."""
+    word, shift = offset // 64, offset % 64
+    value = state[word] >> shift
+    if shift + width > 64:
+        value |= state[word + 1] << 64 - shift
+    return value & (1 << width) - 1
+
+
+def put_bits(state: Words, offset: int, width: int, value: int) -> None:
+    """Fill a field that is still zero."""
+    word, shift = offset // 64, offset % 64
+    state[word] |= value << shift
+    if shift + width > 64:
+        state[word + 1] |= value >> 64 - shift
+
+
+def divide(number: int, bound: int, divisor: int) -> tuple[int, int]:
+    """The quotient and remainder of a number below `bound`, by a constant."""
+    if bound > 1 << 31 or divisor & divisor - 1 == 0:
+        return number // divisor, number % divisor
+    # Vector units multiply 32 bits by 32, but have no division and no wider product.
+    shift = 31 + (divisor - 1).bit_length()
+    quotient = (number & 0xFFFFFFFF) * ((1 << shift) // divisor + 1) >> shift
+    return quotient, number - quotient * divisor
+
+
+class Range(NamedTuple):
+    """One field that holds a number below `size`."""
+
+    offset: int
+    width: int
+    size: int
+
+    def rank(self, state: Words, tables: Words) -> tuple[int, int]:
+        value = bits_at(state, self.offset, self.width)
+        return value, (self.size - 1 - value) >> 63
+
+    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+        put_bits(state, self.offset, self.width, rank)
+
+
+class Permutation(NamedTuple):
+    """Fields that hold the same few distinct values in any order.
+
+    Digit i of the rank, in the factorial number system, counts the smaller values before field i.
+    One word keeps that count for every value, a nibble each. At the end it tells which values were
+    met, so the guard is one comparison.
+    """
+
+    offset: int
+    width: int
+    length: int
+    size: int
+    factorials: tuple[int, ...]
+    ascending: int
+    """The values, a nibble each."""
+    final_counts: int
+
+    @classmethod
+    def of(cls, offset: int, width: int, values: list[int]) -> "Permutation":
+        factorials = [1]
+        for number in range(1, len(values) + 1):
+            factorials.append(factorials[-1] * number)
+        ascending = sum(value << 4 * place for place, value in enumerate(sorted(values)))
+        counts = (sum(_ABOVE << 4 * value for value in values) + (1 << 63)) % (1 << 64) - (1 << 63)
+        return cls(offset, width, len(values), factorials[-1], tuple(factorials), ascending, counts)
+
+    def rank(self, state: Words, tables: Words) -> tuple[int, int]:
+        fields = bits_at(state, self.offset, self.width * self.length)
+        counts = rank = 0
+        for place in range(self.length):
+            shift = 4 * (fields >> self.width * place & (1 << self.width) - 1)
+            rank += (counts >> shift & 15) * self.factorials[place]
+            counts += _ABOVE << shift
+        return rank, counts ^ self.final_counts
+
+    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+        unused, fields = self.ascending, 0
+        for place in range(self.length - 1, 0, -1):
+            digit, rank = divide(rank, self.factorials[place + 1], self.factorials[place])
+            fields = fields << self.width | unused >> 4 * digit & 15
+            unused ^= (unused ^ unused >> 4) & -1 << 4 * digit
+        put_bits(state, self.offset, self.width * self.length, fields << self.width | unused)
+
+
+BASE_SHIFT = 40
+"""An entry of an arrangement's table has a row above this bit, and a part of the rank below it."""
+
+ACCEPTED = 1
+
+
+class Arrangement(NamedTuple):
+    """Fields that hold the same values, some of them repeated, in any order.
+
+    A subset of fixed size is the case of two values. An automaton reads several fields at a time,
+    last field first. Its state is what remains of the multiset, and each step adds to the rank the
+    number of arrangements that come earlier. `arrangements.py` builds its tables.
+    """
+
+    offset: int
+    width: int
+    length: int
+    size: int
+    chunks: tuple[tuple[int, int], ...]
+    """The offset and the width of the bits that each step reads."""
+    first_row: int
+    values: tuple[int, ...]
+    first_choices: int
+
+    def rank(self, state: Words, tables: Words) -> tuple[int, int]:
+        row, total = self.first_row, 0
+        for offset, width in self.chunks:
+            entry = tables[row + bits_at(state, offset, width)]
+            row = entry >> BASE_SHIFT
+            total += entry
+        return total & (1 << BASE_SHIFT) - 1, row ^ ACCEPTED
+
+    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+        row = self.first_choices
+        for place in range(self.length - 1, -1, -1):
+            entry, value = tables[row], self.values[0]
+            for choice in range(1, len(self.values)):
+                other = tables[row + choice]
+                is_passed = other & (1 << BASE_SHIFT) - 1 <= rank
+                entry = select(is_passed, other, entry)
+                value = select(is_passed, self.values[choice], value)
+            row = entry >> BASE_SHIFT
+            rank -= entry & (1 << BASE_SHIFT) - 1
+            put_bits(state, self.offset + self.width * place, self.width, value)
+
+
+Part = Range | Permutation | Arrangement

@@ -1,0 +1,217 @@
+"""A hash set of states of any width, which many threads may fill at once.
+
+A bucket is a control word and seven states: one cache line when a state is one word. The control
+word has a byte for each state, holding seven bits of its hash, and a lock. So one look at it finds
+the only slot worth comparing, without a branch, and no state has to be set aside to mean "empty".
+A full bucket spills into the next.
+
+A slot costs 9.1 bytes for a state of one word, and at most four in five are filled. A large table
+is split into shards by the top bits of the hash. Buckets are in hash order, so growing streams each
+shard into a larger one and frees it: the old table and the new never exist side by side.
+"""
+
+import ctypes
+from collections.abc import Iterator
+
+from fewest.compiler import kernel
+from fewest.compiler.lowlevel import (
+    Struct,
+    Words,
+    atomic_load,
+    atomic_store,
+    compare_and_swap,
+    multiply_high,
+    popcount,
+    prefetch,
+    trailing_zeros,
+)
+from fewest.stores.block import HUGE_PAGE, Block, Budget
+from fewest.stores.store import LOOKAHEAD, USUAL_READ, Reader, Span
+from fewest.stores.words import copy_state, hash_state, same_state
+
+_SLOTS = 7
+_MOST_LOAD = 0.8
+_MOST_SHARDS = 64
+_ONES = 0x01010101010101
+_HIGHS = 0x80 * _ONES
+_LOCK = 1 << 56
+
+
+class _Shards(Struct):
+    addresses: Words
+    count: int
+    buckets: int
+    """In each shard."""
+
+    def shard(self, hashed: int) -> Words:
+        return Words(self.addresses[multiply_high(hashed, self.count)])
+
+    def home(self, hashed: int, words: int) -> Words:
+        bucket = multiply_high(hashed * self.count, self.buckets)
+        return self.shard(hashed) + bucket * _bucket_words(words)
+
+
+def _bucket_words(words: int) -> int:
+    return 1 + _SLOTS * words
+
+
+def _matches(control: int, tag: int) -> int:
+    """The high bit of each byte that holds the tag, and perhaps of others in use after one."""
+    difference = control ^ tag * _ONES
+    return (difference - _ONES) & ~difference & _HIGHS
+
+
+def _first_slot(bucket: Words, marks: int, words: int) -> Words:
+    """The slot of the first marked byte, or else the last slot."""
+    return bucket + (1 + (trailing_zeros(marks | 1 << 55) >> 3) * words)
+
+
+def _is_at_home(bucket: Words, tag: int, state: Words, words: int) -> bool:
+    """True only if the state is present. It may miss one, but it needs no branch."""
+    marks = _matches(atomic_load(bucket), tag)
+    return (marks != 0) & same_state(_first_slot(bucket, marks, words), state, words)
+
+
+def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> int:
+    """1 if the state was new."""
+    while True:
+        control = atomic_load(bucket)
+        marks = _matches(control, tag)
+        while marks:
+            if same_state(_first_slot(bucket, marks, words), state, words):
+                return 0
+            marks &= marks - 1
+        used = popcount(control & _HIGHS)
+        if used == _SLOTS:
+            bucket += _bucket_words(words)
+            shard = shards.shard(hash_state(state, words))
+            if bucket.address == (shard + shards.buckets * _bucket_words(words)).address:
+                bucket = shard
+        elif control < _LOCK and compare_and_swap(bucket, control, control | _LOCK) == control:
+            copy_state(bucket + (1 + used * words), state, words)
+            atomic_store(bucket, control | tag << 8 * used)
+            return 1
+
+
+def _insert(shards: _Shards, states: Words, count: int, scratch: Words, *, words: int) -> int:
+    homes, doubtful = scratch, scratch + (count + LOOKAHEAD)
+    for index in range(count):
+        hashed = hash_state(states + index * words, words)
+        homes[index] = shards.home(hashed, words).address << 8 | hashed & 0x7F | 0x80
+    for index in range(min(count, LOOKAHEAD)):
+        prefetch(Words(homes[index] >> 8))
+    left = 0
+    for index in range(count):
+        prefetch(Words(homes[index + LOOKAHEAD] >> 8))
+        if words > 1:
+            _prefetch_slot(homes[min(index + LOOKAHEAD // 2, count - 1)], words)
+        home = homes[index]
+        doubtful[left] = index
+        left += 1 - _is_at_home(Words(home >> 8), home & 0xFF, states + index * words, words)
+    fresh = 0
+    for turn in range(left):
+        home, state = homes[doubtful[turn]], states + doubtful[turn] * words
+        copy_state(states + fresh * words, state, words)
+        fresh += _add(shards, Words(home >> 8), home & 0xFF, state, words)
+    return fresh
+
+
+def _prefetch_slot(home: int, words: int) -> None:
+    """A wide bucket has several cache lines: fetch the one that will be compared or filled."""
+    bucket = Words(home >> 8)
+    slot = _first_slot(bucket, _matches(bucket[0], home & 0xFF) | ~bucket[0] & _HIGHS, words)
+    prefetch(slot)
+    prefetch(slot + (words - 1))
+
+
+def _read(shards: _Shards, reader: Reader, *, words: int) -> int:
+    shard = reader.position // shards.buckets
+    first = shard * shards.buckets
+    index, stop = reader.position - first, min(reader.stop - first, shards.buckets)
+    buckets, states, count = Words(shards.addresses[shard]), reader.states, 0
+    while index < stop and count < USUAL_READ:
+        bucket = buckets + index * _bucket_words(words)
+        for slot in range(_SLOTS):
+            copy_state(states + (count + slot) * words, bucket + (1 + slot * words), words)
+        count += popcount(bucket[0] & _HIGHS)
+        index += 1
+    reader.position = first + index
+    return count
+
+
+def table_size(capacity: int, words: int) -> int:
+    """The bytes of a table that can hold so many states."""
+    return (int(capacity / (_SLOTS * _MOST_LOAD)) + 2) * 8 * _bucket_words(words)
+
+
+class Table:
+    """A table of about `size` bytes. Its owner keeps `count`, and keeps it within `capacity`."""
+
+    name = "hash table"
+
+    def __init__(self, size: int, words: int, budget: Budget) -> None:
+        self.words = words
+        self.count = 0
+        self.insert = kernel(_insert, words=words)
+        self.read = kernel(_read, words=words)
+        self._budget = budget
+        self._addresses = (ctypes.c_uint64 * _MOST_SHARDS)()
+        self.shared = self._plan(size, self._addresses)
+        self._blocks = [self._allocate(shard) for shard in range(self.shared.count)]
+
+    @property
+    def size(self) -> int:
+        """The bytes held."""
+        return self.shared.count * self.shared.buckets * 8 * _bucket_words(self.words)
+
+    @property
+    def capacity(self) -> int:
+        """The most states that it may hold."""
+        return int(self.shared.count * self.shared.buckets * _SLOTS * _MOST_LOAD)
+
+    def everything(self) -> Span:
+        """All the states."""
+        return Span(self, 0, self.shared.count * self.shared.buckets, self.count)
+
+    def peak_to_grow(self, size: int) -> int:
+        """The most bytes beyond its own that `grow` will hold at one time."""
+        shard = max(size // _MOST_SHARDS, min(size, HUGE_PAGE))
+        return size - self.size + (self.size if size <= HUGE_PAGE else 3 * shard)
+
+    def grow(self, size: int) -> Iterator[Span]:
+        """Become larger. The caller must insert each span that this gives before taking another."""
+        old = _Retired(self, self._addresses, self._blocks)
+        self._addresses = (ctypes.c_uint64 * _MOST_SHARDS)()
+        self.shared = self._plan(size, self._addresses)
+        self._blocks = []
+        shards, buckets = old.shared.count, old.shared.buckets
+        for shard, block in enumerate(old.blocks):
+            while len(self._blocks) * shards < (shard + 1) * self.shared.count:
+                self._blocks.append(self._allocate(len(self._blocks)))
+            yield Span(old, shard * buckets, (shard + 1) * buckets, self.count // shards)
+            block.free()
+
+    def free(self) -> None:
+        """Give all the memory back."""
+        for block in self._blocks:
+            block.free()
+
+    def _plan(self, size: int, addresses: "ctypes.Array[ctypes.c_uint64]") -> _Shards:
+        shard_size = min(size, -(-size // (_MOST_SHARDS * HUGE_PAGE)) * HUGE_PAGE)
+        buckets = shard_size // (8 * _bucket_words(self.words))
+        return _Shards(Words(ctypes.addressof(addresses)), -(-size // shard_size), buckets)
+
+    def _allocate(self, shard: int) -> Block:
+        size = self.size // self.shared.count
+        block = Block(size if self.shared.count == 1 else size + -size % HUGE_PAGE, self._budget)
+        self._addresses[shard] = block.address
+        return block
+
+
+class _Retired:
+    """The shards that a table had before it grew."""
+
+    def __init__(self, table: Table, addresses: object, blocks: list[Block]) -> None:
+        self.words, self.shared = table.words, table.shared
+        self.read, self.insert = table.read, table.insert
+        self.addresses, self.blocks = addresses, blocks
