@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from fewest.show.text import lines_of
+from fewest.show.text import lines_of, visible
 
 Picture: TypeAlias = str | list[int]
 """One line of text, or the numbers of several in `Album.lines`."""
+
+_LONGEST_LABEL = 80
 
 
 class Album:
@@ -27,6 +29,13 @@ class Album:
         numbers = [self._number(line) for line in lines]
         self.size += len(str(numbers))
         return numbers
+
+    def label(self, name: Any) -> str:
+        """A move's name as the page stores it."""
+        text = "" if name is None else str(name)
+        text = visible(text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…")
+        self.size += len(text.encode())
+        return text
 
     def _number(self, line: str) -> int:
         if line not in self.lines:

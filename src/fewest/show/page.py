@@ -24,8 +24,8 @@ _SCRIPTS = (
     *("dom", "pictures", "player", "solution"),
     *("trace", "layout", "tree", "narration", "search", "chart", "main"),
 )
-_MOST_BARS = 100
-_MOST_NAME = 40
+_MOST_BARS = 120
+_FRACTIONAL_BARS = 20
 
 
 def write_page(
@@ -71,7 +71,10 @@ def _describe(question: Question, outcome: Outcome, album: Album) -> dict[str, A
         "goal": album.picture(question.goals[0]) if len(question.goals) == 1 else None,
         "routeCount": None if routes.total is None else _number(routes.total),
         "routes": [
-            {"states": list(map(album.picture, path.states)), "moves": list(map(_name, path.moves))}
+            {
+                "states": list(map(album.picture, path.states)),
+                "moves": list(map(album.label, path.moves)),
+            }
             for path in routes.paths
         ],
         "traces": [
@@ -96,7 +99,7 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
 
 def _describe_trace(trace: Trace, on_routes: set[Node]) -> dict[str, Any]:
     def numbers(nodes: list[Node | None]) -> list[int | None]:
-        return [node and node.number for node in nodes]
+        return [node.number if node else None for node in nodes]
 
     nodes = trace.nodes
     error = trace.error and visible(f"{type(trace.error).__name__}: {trace.error}"[:200])
@@ -108,7 +111,7 @@ def _describe_trace(trace: Trace, on_routes: set[Node]) -> dict[str, Any]:
         "byPriority": [node.number for node in sorted(nodes, key=PRIORITY[trace.order])],
         "onRoutes": sorted(node.number for node in on_routes),
         "pictures": [node.picture for node in nodes],
-        "moves": [_name(node.move) for node in nodes],
+        "moves": [node.move for node in nodes],
         "costs": [_number(node.cost) for node in nodes],
         "parents": numbers([node.parent for node in nodes]),
         "repeats": numbers([node.repeats for node in nodes]),
@@ -117,22 +120,34 @@ def _describe_trace(trace: Trace, on_routes: set[Node]) -> dict[str, Any]:
 
 
 def _describe_layers(layers: Layers) -> dict[str, Any]:
-    """A bar for each layer or, where there are too many, for each run of as many layers."""
-    run = math.ceil(len(layers.counts) / _MOST_BARS) or 1
+    """A bar for each layer or, for many layers or fractional costs, for each equal span."""
+    counts = {level: count for level, count in layers.counts.items() if level < math.inf}
+    if not counts:
+        return {"bars": [], "whole": False}
+    top = max(counts)
+    is_integral = all(level == int(level) for level in counts)
+    if not is_integral:  # floats, Fractions and Decimals do not mix
+        counts, top = {float(level): count for level, count in counts.items()}, float(top)
+    width = _round_up(int(top) // _MOST_BARS + 1) if is_integral else top / _FRACTIONAL_BARS
+    sums = [0] * (int(top // width) + 1 if is_integral else _FRACTIONAL_BARS)
+    for level, count in counts.items():
+        sums[min(int(level // width), len(sums) - 1)] += count
     bars = [
         {
-            "first": _number(layers.levels[at]),
-            "last": _number(layers.levels[at : at + run][-1]),
-            "count": sum(layers.counts[at : at + run]),
+            "first": _number(at * width),
+            "last": _number(min(top, (at + 1) * width - is_integral)),
+            "count": count,
         }
-        for at in range(0, len(layers.counts), run)
+        for at, count in enumerate(sums)
     ]
-    return {"bars": bars, "run": run, "whole": layers.whole}
+    span = None if is_integral and width == 1 else _number(width)
+    return {"bars": bars, "span": span, "top": _number(top), "whole": layers.whole}
 
 
-def _name(name: Any) -> str:
-    text = "" if name is None else str(name)
-    return visible(text if len(text) <= _MOST_NAME else text[: _MOST_NAME - 1] + "…")
+def _round_up(least: int) -> int:
+    """The first of 1, 2, 5, 10, 20, 50 and so on that is at least `least`."""
+    power: int = 10 ** (len(str(least)) - 1)
+    return next(power * step for step in (1, 2, 5, 10) if power * step >= least)
 
 
 def _number(value: Any) -> str:

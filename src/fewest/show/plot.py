@@ -4,7 +4,7 @@ import io
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fewest import Census
 from fewest.model.errors import InvalidArgument
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _BLUE = "#2563c9"
 _MOST_BARS = 120
 # An SVG keeps its text as text, for the viewer's fonts, and is the same file each time.
-_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "fewest"}
+_SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "fewest"}
 
 
 def check_plot(name: FileName) -> None:

@@ -21,10 +21,9 @@ _EXTRA_MULTIPLE = 20
 
 
 class Layers(NamedTuple):
-    """How many states lie at each depth or cost, in order. `whole` unless a limit cut it short."""
+    """How many states lie at each depth or cost. `whole` unless a limit cut it short."""
 
-    levels: list[Any]
-    counts: list[int]
+    counts: dict[Any, int]
     whole: bool
 
 
@@ -51,13 +50,15 @@ def count_layers(question: Question, outcome: Outcome) -> Layers:
     options = _extra_options(question, outcome)
     if isinstance(outcome, Path):
         options["max_cost"] = outcome.cost
+    elif isinstance(outcome, NoSolution):
+        options.pop("max_cost", None)
     if question.weighted:
         return _count_by_cost(question, options)
     try:
         counts, whole = fewest.explore(question.start, question.moves, **options).layers, True
     except LimitReached as limit:
         counts, whole = limit.partial.layers if limit.partial else (), False
-    return Layers(list(range(len(counts))), list(counts), whole)
+    return Layers(dict(enumerate(counts)), whole)
 
 
 def _count_by_cost(question: Question, options: dict[str, Any], whole: bool = True) -> Layers:
@@ -66,11 +67,10 @@ def _count_by_cost(question: Question, options: dict[str, Any], whole: bool = Tr
         counts = Counter(fewest.distances(question.start, question.moves, **options).values())
     except LimitReached as limit:
         if not whole:
-            return Layers([], [], False)
+            return Layers({}, False)
         # `distances` keeps nothing when it is cut off, so ask again for what is sure to fit.
         return _count_by_cost(question, options | {"max_cost": limit.lower_bound * 9 / 10}, False)
-    levels = sorted(counts)
-    return Layers(levels, [counts[level] for level in levels], whole)
+    return Layers(counts, whole)
 
 
 def find_routes(question: Question, outcome: Outcome, affordable: bool) -> Routes:
@@ -78,21 +78,25 @@ def find_routes(question: Question, outcome: Outcome, affordable: bool) -> Route
     if not isinstance(outcome, Path):
         return Routes([], None, ())
     only = Routes([outcome], None, set(map(question.identify, outcome.states)))
-    if not affordable or question.options.get("key") is not None:
+    if not affordable:
         return only
     options = _extra_options(question, outcome)
+    # `solutions` takes no key, but the goal must still match by it.
+    goal = question.goal_test() if options.pop("key", None) else question.goal
     try:
-        found = fewest.solutions(question.start, question.moves, question.goal, **options)
+        found = fewest.solutions(question.start, question.moves, goal, **options)
     except (LimitReached, InvalidRules):  # too many states, or endless routes round a free cycle
         return only
     room = min(MOST_ROUTES, _MOST_STATES_IN_ROUTES // len(outcome.states))
     others = [path for path in islice(found, room) if path != outcome]
-    return Routes([outcome, *others][: max(room, 1)], found.count, found.states)
+    identities = set(map(question.identify, found.states))
+    return Routes([outcome, *others][: max(room, 1)], found.count, identities)
 
 
 def _extra_options(question: Question, outcome: Outcome) -> dict[str, Any]:
     options = {name: value for name, value in question.options.items() if value is not None}
-    states, seconds = (outcome.stats.states, outcome.stats.seconds) if outcome.stats else (0, 0)
+    stats = None if isinstance(outcome, LimitReached) else outcome.stats
+    states, seconds = (stats.states, stats.seconds) if stats else (0, 0)
     options.setdefault("max_states", max(_EXTRA_STATES, _EXTRA_MULTIPLE * states))
     options.setdefault("max_seconds", max(_EXTRA_SECONDS, _EXTRA_MULTIPLE * seconds))
     return options

@@ -30,7 +30,7 @@ class Node:
     state: Any
     picture: Picture
     parent: "Node | None"
-    move: Any
+    move: str
     cost: Any
     depth: int
     repeats: "Node | None" = None
@@ -61,7 +61,7 @@ class Trace:
         self._reached: dict[Hashable, Node] = {}
         self._most_bytes = album.size + MOST_BYTES
         for start in question.starts[:MOST_NODES]:
-            self._arrive(None, Move(start), album.picture(start))
+            self._arrive(None, Move(start, ""), album.picture(start))
         self.ending: Ending = self._run() if len(question.starts) <= MOST_NODES else "cut"
 
     def on_routes(self, identities: Container[Hashable]) -> set[Node]:
@@ -111,7 +111,8 @@ class Trace:
             hash(self._question.identify(move.state))
             if not move.cost >= 0:
                 raise ValueError(f"a move costs {move.cost!r}")
-            successors.append((move, self._album.picture(move.state)))
+            labelled = Move(move.state, self._album.label(move.name), move.cost)
+            successors.append((labelled, self._album.picture(move.state)))
             if len(successors) > room or self._album.size > self._most_bytes:
                 return None
         return successors

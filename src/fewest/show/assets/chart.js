@@ -1,15 +1,19 @@
 // The chart of how many states lie at each depth, or at each cost.
 
 function chartSummary(level) {
-  const { bars, run, whole } = data.chart;
+  const { bars, span, top, whole } = data.chart;
   if (!bars.length) return "The search was stopped before it finished a layer.";
-  const total = counted(bars.reduce((sum, bar) => sum + bar.count, 0), "state");
-  const within = data.weighted ? `within a cost of ${bars.at(-1).last}` : `within ${counted(bars.at(-1).last, "move")}`;
+  const total = counted(
+    bars.reduce((sum, bar) => sum + bar.count, 0),
+    "state",
+  );
+  const within = data.weighted ? `within a cost of ${top}` : `within ${counted(top, "move")}`;
   const sentences = [`${total} ${within} of the start.`];
   if (!whole) sentences.push("Counting stopped there, at a limit: the space goes on.");
-  else if (data.outcome.kind === "solved") sentences.push(`The goal is in the last bar.`);
-  else if (data.outcome.kind === "unsolvable") sentences.push("That is all of them, and none is a goal.");
-  if (run > 1) sentences.push(`Each bar adds up ${grouped(run)} ${level}s.`);
+  else if (data.outcome.kind === "solved") sentences.push("The goal is in the last bar.");
+  else if (data.outcome.kind === "unsolvable")
+    sentences.push("That is all of them, and none is a goal.");
+  if (span) sentences.push(`Each bar adds up a range of ${span}.`);
   return sentences.join(" ");
 }
 
@@ -21,6 +25,7 @@ function showChart() {
   const items = bars.map((bar) => {
     const column = make("span", "column", make("span", "count", grouped(bar.count)));
     column.style.height = `${(100 * bar.count) / most}%`;
+    column.hidden = bar.count === 0;
     const item = make("li", bar === peak ? "peak" : "", column, make("span", "tick", bar.first));
     const levels = bar.first === bar.last ? bar.first : `${bar.first} to ${bar.last}`;
     item.title = `${level} ${levels}: ${counted(bar.count, "state")}`;
@@ -39,7 +44,7 @@ function showChart() {
     const every = Math.ceil((longest(bars.map((bar) => bar.first)) * 0.5 + 0.5) / room);
     const stride = [1, 2, 5, 10, 20, 25, 50].find((round) => round >= every) ?? every;
     items.forEach((item, at) => item.classList.toggle("unticked", at % stride !== 0));
-    byId("bars").classList.toggle("crowded", grouped(most).length * 0.47 > room);
+    byId("bars").classList.toggle("crowded", grouped(most).length * 0.5 + 0.15 > room);
   };
   if (items.length) new ResizeObserver(thinLabels).observe(byId("bars"));
 }

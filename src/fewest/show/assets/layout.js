@@ -31,8 +31,8 @@ function placeRow(row, wanted, weightOf = () => 1) {
   row.forEach((node, at) => (node.x = means[at] + offsets[at]));
 }
 
-/** Sets `x` and `y`, in em, of each node that exists at `step`. Returns the rows and their extent. */
-function layOut(roots, step, rowGap) {
+/** Sets `x`, in em, of each node that exists at `step`. Returns the rows and their width. */
+function placeAcross(roots, step) {
   const childrenOf = (node) => (node.takenAt <= step ? node.children : []);
   const rows = [];
   for (let row = roots; row.length; row = row.flatMap(childrenOf)) rows.push(row);
@@ -50,10 +50,16 @@ function layOut(roots, step, rowGap) {
 
   const left = Math.min(...rows.map(([first]) => first.x - first.size[0] / 2));
   const right = Math.max(...rows.map((row) => row.at(-1).x + row.at(-1).size[0] / 2));
+  for (const node of rows.flat()) node.x -= left;
+  return { rows, width: right - left };
+}
+
+/** Sets `y`, in em, of each node. Returns the height of the rows. */
+function placeDown(rows, rowGap) {
   let top = 0;
   for (const row of rows) {
-    for (const node of row) Object.assign(node, { x: node.x - left, y: top });
+    for (const node of row) node.y = top;
     top += Math.max(...row.map((node) => node.size[1])) + rowGap;
   }
-  return { rows, width: right - left, height: top - rowGap };
+  return top - rowGap;
 }

@@ -13,10 +13,11 @@ function verdict() {
   }
   const moves = counted(data.routes[0].moves.length, "move");
   const words = data.weighted
-    ? [make("strong", "", `Cost ${outcome.cost}`), ...ends, `, in ${moves}. No route is cheaper`]
-    : [make("strong", "", moves), ...ends, ". No route is shorter"];
-  const ties = routeCount !== null && routeCount !== "1";
-  return [...words, ties ? `, and ${routeCount} tie.` : "."];
+    ? [make("strong", "", `Cost ${outcome.cost}`), ...ends, `, in ${moves}. `]
+    : [make("strong", "", moves), ...ends, ". "];
+  if (routeCount === null) return [...words, `That is a ${BEST} route.`];
+  if (routeCount === "1") return [...words, `That is the only ${BEST} route.`];
+  return [...words, `There are ${routeCount} ${BEST} routes.`];
 }
 
 byId("theme").addEventListener("click", () => {

@@ -7,7 +7,7 @@ const ORDERS = {
     head: "front: out next",
     tail: "back: in last",
     source: "the front of the queue",
-    joining: "to the back",
+    joining: "at the back",
     principle: data.weighted
       ? "First in, first out. A queue finds the fewest moves, but it ignores their costs, so its answer need not be the cheapest."
       : "First in, first out: a queue finishes each depth before it begins the next, so the first route to the goal is a shortest one.",
@@ -28,13 +28,14 @@ const ORDERS = {
     head: "cheapest: out next",
     tail: "dearest",
     source: "the cheap end of the queue",
-    joining: "in by cost",
+    joining: "in order of cost",
     principle:
       "Moves have costs, so the queue is kept in order of cost from the start (Dijkstra's algorithm). When the goal comes out, nothing cheaper is left.",
   },
 };
 
 const MOST_MENTIONED = 6;
+const BEST = data.weighted ? "cheapest" : "shortest";
 
 const priced = (cost) => (data.weighted ? `a cost of ${cost}` : counted(cost, "move"));
 
@@ -60,27 +61,33 @@ function narrateStep(trace, step) {
   const fresh = node.children.filter((child) => !child.repeats && !child.replaces);
   const moved = node.children.filter((child) => child.replaces);
   const seen = node.children.filter((child) => child.repeats);
-  if (fresh.length) words.push("New, so ", order.joining, ": ", ...listed(fresh), ". ");
+  if (fresh.length) words.push(`New, added ${order.joining}: `, ...listed(fresh), ". ");
   if (moved.length) {
-    const why = trace.order === "depth" ? "Still waiting, so lifted to the top" : "Cheaper this way, so moved up";
+    const why =
+      trace.order === "depth"
+        ? "Still waiting, so lifted to the top"
+        : "Cheaper this way, so moved up";
     words.push(why, ": ", ...listed(moved), ". ");
   }
-  if (seen.length) words.push("Seen before, so dropped: ", ...listed(seen), ". ");
+  if (seen.length) words.push("Seen before, dropped: ", ...listed(seen), ". ");
   return words;
 }
 
 function narrateGoal(trace) {
   const { cost } = data.outcome;
-  const best = data.weighted ? "cheapest" : "shortest";
   if (!trace.isExact) {
     const found = `This order finds ${data.weighted ? "" : "a route of "}${priced(trace.goal.cost)}`;
-    if (cost === undefined) return [`${found}, and proves nothing about the ${best}.`];
-    if (!trace.isDetour) return [`${found}. That is the ${best}, but only by luck.`];
-    return [`${found}, but the ${best} is ${cost}: the better route was still waiting.`];
+    if (cost === undefined) return [`${found}, and proves nothing about the ${BEST}.`];
+    if (!trace.isDetour) return [`${found}. That is the ${BEST} here, but nothing promises it.`];
+    const why =
+      trace.order === "depth"
+        ? "took the newest state, not the nearest"
+        : "counted moves, not costs";
+    return [`${found}, but the ${BEST} is ${cost}: it ${why}.`];
   }
   const routes = data.routes.map(routeInWords);
-  if (data.routeCount === null) return [`A ${best} route is marked: ${priced(trace.goal.cost)}.`];
-  const total = `${counted(data.routeCount, `${best} route`)}, ${data.weighted ? "at" : "of"} ${priced(cost)}`;
+  if (data.routeCount === null) return [`A ${BEST} route is marked: ${priced(trace.goal.cost)}.`];
+  const total = `${counted(data.routeCount, `${BEST} route`)}, ${data.weighted ? "at" : "of"} ${priced(cost)}`;
   if (routes.includes(null) || routes.length > 3 || String(routes.length) !== data.routeCount) {
     return [`${total}, marked in the tree.`];
   }
@@ -95,18 +102,26 @@ function narrateEnding(trace) {
   if (trace.ending === "error") return [`At the next state the rules fail: ${trace.error}`];
   const stop = "The page stops here, with no goal taken yet.";
   if (data.outcome.kind !== "solved") return [stop];
-  return trace.isExact
-    ? [`${stop} The marked states lead to it, in ${priced(data.outcome.cost)}.`.replace("in a cost", "at a cost")]
-    : [`${stop} This route already has ${counted(trace.taken.at(-1)?.depth ?? 0, "move")}; the best answer is ${priced(data.outcome.cost)}.`];
+  if (trace.isExact) return [`${stop} The marked states begin the ${BEST} routes.`];
+  const moves = counted(trace.taken.at(-1)?.depth ?? 0, "move");
+  return [`${stop} It is ${moves} deep; the best answer is ${priced(data.outcome.cost)}.`];
 }
 
 function narrate(trace, step) {
   const paragraphs = [make("p", "", ...narrateStep(trace, step))];
   if (step === trace.last) {
     paragraphs.push(make("p", "conclusion", ...narrateEnding(trace)));
-  } else if (step > 0 && trace.order === "breadth" && trace.layerEnds.includes(step)) {
+  } else if (step === 0) {
+    paragraphs.push(make("p", "hint", "Press play, or step, to watch the tree grow."));
+  } else if (trace.order === "breadth" && trace.layerEnds.includes(step)) {
     const { depth } = trace.taken[step];
-    paragraphs.push(make("p", "conclusion", `Depth ${depth - 1} is done: the queue now holds exactly depth ${depth}.`));
+    paragraphs.push(
+      make(
+        "p",
+        "conclusion",
+        `Depth ${depth - 1} is done: the queue now holds exactly depth ${depth}.`,
+      ),
+    );
   }
   return paragraphs;
 }

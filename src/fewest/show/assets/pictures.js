@@ -3,13 +3,28 @@
 
 const EMPTY = new Set(["", " ", ".", "_", "·"]);
 const WALLS = new Set(["#", "█"]);
-const COLOUR_INITIALS = { W: "#fff", Y: "#ffe14d", R: "#f4655f", O: "#ffa23e", G: "#4fcf7f", B: "#62a4ff" };
-const PALETTE = [
-  "#ff9d94", "#8fc1ff", "#9be0b0", "#d5b8ff", "#8de3e0", "#ffb8de", "#d3e38b", "#d9c2a3",
-  "#aab4ff", "#c2d3de", "#f2c6a0", "#6fcfb4", "#e6a3f0", "#b9e6ff", "#b5c98f", "#e8a0b4",
-];
+const COLOUR_INITIALS = {
+  W: "#fff",
+  Y: "#ffe14d",
+  R: "#f4655f",
+  O: "#ffa23e",
+  G: "#4fcf7f",
+  B: "#62a4ff",
+};
+const PALETTE = `
+  #ff9d94 #8fc1ff #9be0b0 #d5b8ff #8de3e0 #ffb8de #d3e38b #d9c2a3
+  #aab4ff #c2d3de #f2c6a0 #6fcfb4 #e6a3f0 #b9e6ff #b5c98f #e8a0b4
+`.match(/\S+/g);
+const BITMAP_COLOURS = {
+  wall: "#566074",
+  tile: "#b9c6dc",
+  changed: "#f08c00",
+  vacated: "#f08c0055",
+};
 const MOST_TILES_IN_A_ROW = 40;
-const MOST_CELLS = 2500;
+const MOST_CELLS = { large: 2500, small: 150 };
+const MOST_CHIP_EMS = 11;
+const MOST_SAMPLED_CHARACTERS = 200_000;
 const MOST_CHIP_COLUMNS = 26;
 const MOST_CHIP_LINES = 12;
 
@@ -49,10 +64,11 @@ function inferCells(samples) {
     const fits = allEqual(lengths) && lengths[0] > 1 && lengths[0] <= MOST_TILES_IN_A_ROW;
     return fits && !lines.some((line) => line.includes(" ")) ? characters : null;
   }
-  if (samples.some((sample) => sample.length * longest(sample) > MOST_CELLS)) return null;
   const columns = inkedColumns(lines);
-  if (columns.length > 1 && columns.every(([from, to]) => to - from <= 3)) {
-    return (line) => columns.map(([from, to]) => line.slice(from, to).trim());
+  // Only numbers run over several characters: letters side by side are separate cells.
+  const widest = lines.some((line) => /\d/.test(line)) ? 3 : 1;
+  if (columns.length > 1 && columns.every(([from, to]) => to - from <= widest)) {
+    return (line) => columns.map(([from, to]) => line.slice(from, to).trim() || "·");
   }
   return lines.some((line) => /\p{Ll}{3} \p{L}/u.test(line)) ? null : characters;
 }
@@ -61,7 +77,8 @@ function inferCells(samples) {
 function inferColours(cells) {
   const letters = [...new Set(cells)].filter((cell) => /^[^\d]$/u.test(cell));
   const pieces = letters.filter((cell) => !EMPTY.has(cell) && !WALLS.has(cell)).sort();
-  const areInitials = pieces.length > 2 && pieces.every((piece) => piece.toUpperCase() in COLOUR_INITIALS);
+  const areInitials =
+    pieces.length > 2 && pieces.every((piece) => piece.toUpperCase() in COLOUR_INITIALS);
   const colour = (piece, index) =>
     areInitials ? COLOUR_INITIALS[piece.toUpperCase()] : PALETTE[index % PALETTE.length];
   return new Map(pieces.map((piece, index) => [piece, colour(piece, index)]));
@@ -73,30 +90,58 @@ const look = (() => {
     ...data.routes.flatMap((route) => route.states.slice(0, 200)),
     ...data.traces.flatMap((trace) => trace.pictures.slice(0, 200)),
   ];
-  const samples = [...new Set(pictures.map(textOf))].map((text) => text.split("\n"));
+  const count = Math.ceil(MOST_SAMPLED_CHARACTERS / (textOf(data.start).length + 1));
+  const samples = [...new Set(pictures.slice(0, count).map(textOf))].map((text) =>
+    text.split("\n"),
+  );
   const cellsOf = inferCells(samples);
   const cells = cellsOf ? samples.flat().flatMap(cellsOf) : [];
   return { cellsOf, colours: inferColours(cells), isWide: cells.some((cell) => cell.length > 1) };
 })();
 
-function drawBoard(lines, before) {
+const kindOf = (text) =>
+  text === " " ? "void" : EMPTY.has(text) ? "empty" : WALLS.has(text) ? "wall" : "tile";
+
+/** A board as lettered cells or, if it has more than `mostCells`, as a bitmap. */
+function drawBoard(lines, before, mostCells) {
   const rows = lines.map(look.cellsOf);
   const oldRows = before?.map(look.cellsOf);
   const columns = longest(rows);
-  const board = make("span", look.isWide ? "board wide" : "board");
+  const isBitmap = columns * rows.length > mostCells;
+  const board = isBitmap
+    ? Object.assign(make("canvas", "board"), { width: columns, height: rows.length })
+    : make("span", look.isWide ? "board wide" : "board");
   board.style.setProperty("--columns", columns);
   board.style.setProperty("--rows", rows.length);
+  const pen = isBitmap && board.getContext("2d");
   rows.forEach((row, y) => {
     for (let x = 0; x < columns; x++) {
       const text = row[x] ?? " ";
-      const kind = text === " " ? "void" : EMPTY.has(text) ? "empty" : WALLS.has(text) ? "wall" : "tile";
-      const cell = make("span", kind, text);
-      if (look.colours.has(text)) cell.style.setProperty("--colour", look.colours.get(text));
-      if (oldRows && (oldRows[y]?.[x] ?? " ") !== text) cell.classList.add("changed");
-      board.append(cell);
+      const isChanged = oldRows !== undefined && (oldRows[y]?.[x] ?? " ") !== text;
+      if (pen) paintCell(pen, x, y, text, isChanged);
+      else board.append(drawCell(text, isChanged));
     }
   });
   return board;
+}
+
+function drawCell(text, isChanged) {
+  const cell = make("span", kindOf(text), text);
+  if (look.colours.has(text)) cell.style.setProperty("--colour", look.colours.get(text));
+  cell.classList.toggle("changed", isChanged);
+  return cell;
+}
+
+function paintCell(pen, x, y, text, isChanged) {
+  const kind = kindOf(text);
+  const vacated = isChanged ? BITMAP_COLOURS.vacated : undefined;
+  const colour = look.colours.get(text) ?? BITMAP_COLOURS[kind] ?? vacated;
+  if (colour === undefined) return;
+  pen.fillStyle = isChanged && kind === "tile" ? BITMAP_COLOURS.changed : colour;
+  // A lone pixel needs a deeper colour than a lettered tile, so it gets several coats.
+  const coats = look.colours.has(text) && !isChanged ? 4 : 1;
+  pen.globalCompositeOperation = "multiply";
+  for (let coat = 0; coat < coats; coat++) pen.fillRect(x, y, 1, 1);
 }
 
 const tokens = (line) => line.match(/-?[\p{L}\p{M}\d]+(\.\d+)?|[^]/gu) ?? [];
@@ -107,7 +152,8 @@ function changedTokens(now, then) {
   if (now.length === then.length) return now.map((token, at) => token !== then[at]);
   const first = now.findIndex((token, at) => token !== then[at]);
   const last = now.findLastIndex((token, at) => token !== then[at + then.length - now.length]);
-  return now.map((_, at) => first >= 0 && at >= first && at <= last);
+  const end = Math.max(last + 1, first + 1, first + now.length - then.length);
+  return now.map((_, at) => first >= 0 && at >= first && at < end);
 }
 
 function drawText(lines, before) {
@@ -125,24 +171,36 @@ function drawText(lines, before) {
   return text;
 }
 
-/** A state at full size, with what differs from the picture `before` marked. */
-function drawPicture(picture, before) {
+/** A state, "large" or "small", with what differs from the picture `before` marked. */
+function drawPicture(picture, size, before) {
   const draw = look.cellsOf ? drawBoard : drawText;
-  return draw(linesOf(picture), before === undefined ? undefined : linesOf(before));
+  return draw(
+    linesOf(picture),
+    before === undefined ? undefined : linesOf(before),
+    MOST_CELLS[size],
+  );
 }
 
 const isBoard = (picture) => look.cellsOf !== null && typeof picture !== "string";
 
-const displayWidth = (line) => line.length + (line.match(/[\u1100-\u11ff\u2e80-\ud7a3]/g)?.length ?? 0);
+const displayWidth = (line) =>
+  line.length + (line.match(/[\u1100-\u11ff\u2e80-\ud7a3]/g)?.length ?? 0);
 
 /** The [width, height] in em of a state's chip, known without drawing it. */
 function chipSize(picture) {
   const lines = linesOf(picture);
   if (isBoard(picture)) {
-    const cell = look.isWide ? 1.15 : 0.85;
-    return [longest(lines.map(look.cellsOf)) * cell + 0.6, lines.length * cell + 0.6];
+    const cells = [longest(lines.map(look.cellsOf)), lines.length];
+    const lettered = look.isWide ? 1.15 : 0.85;
+    const isBitmap = cells[0] * cells[1] > MOST_CELLS.small;
+    const cell = isBitmap ? MOST_CHIP_EMS / Math.max(...cells) : lettered;
+    return cells.map((count) => count * cell + 0.6);
   }
-  const columns = clamp(Math.max(...lines.slice(0, MOST_CHIP_LINES).map(displayWidth)), 2, MOST_CHIP_COLUMNS);
+  const columns = clamp(
+    Math.max(...lines.slice(0, MOST_CHIP_LINES).map(displayWidth)),
+    2,
+    MOST_CHIP_COLUMNS,
+  );
   return [columns * 0.61 + 0.7, Math.min(lines.length, MOST_CHIP_LINES) * 1.2 + 0.55];
 }
 
@@ -155,7 +213,9 @@ function makeChip(picture, size = chipSize(picture)) {
 }
 
 function fillChip(chip, picture) {
-  chip.replaceChildren(isBoard(picture) ? drawPicture(picture) : make("span", "text", textOf(picture)));
+  chip.replaceChildren(
+    isBoard(picture) ? drawPicture(picture, "small") : make("span", "text", textOf(picture)),
+  );
   return chip;
 }
 

@@ -10,7 +10,9 @@ class FrontierView {
   }
 
   show(nodes, step) {
-    const before = new Map([...this.items].map(([node, item]) => [node, [item.offsetLeft, item.offsetTop]]));
+    const before = new Map(
+      [...this.items].map(([node, item]) => [node, [item.offsetLeft, item.offsetTop]]),
+    );
     const slots = this.slotsFor(nodes);
     const fits = nodes.length <= slots;
     const tailLength = fits ? 0 : Math.floor((slots - 1) / 2);
@@ -18,20 +20,29 @@ class FrontierView {
     const tail = nodes.slice(nodes.length - tailLength);
     this.items = new Map([...head, ...tail].map((node) => [node, frontierItem(node, step)]));
     const items = [...this.items.values()];
-    if (!fits) items.splice(head.length, 0, make("li", "gap", `${grouped(nodes.length - items.length)} more`));
+    if (!fits)
+      items.splice(
+        head.length,
+        0,
+        make("li", "gap", `${grouped(nodes.length - items.length)} more`),
+      );
     if (!nodes.length) items.push(make("li", "gap", "empty"));
     this.list.replaceChildren(...items);
     if (!isCalm()) this.slideFrom(before);
   }
 
   slotsFor(nodes) {
+    if (nodes.length <= LEAST_SLOTS) return nodes.length;
     const style = getComputedStyle(this.list);
     const isRow = style.flexDirection === "row";
     const extent = Math.max(...nodes.map((node) => node.size[isRow ? 0 : 1])) + 0.3;
-    const room = (isRow ? this.list.clientWidth : this.list.clientHeight) / parseFloat(style.fontSize);
+    const room =
+      (isRow ? this.list.clientWidth : this.list.clientHeight) / parseFloat(style.fontSize);
+    if (nodes.length * extent <= room - 0.3) return nodes.length;
     // The note of how many are left out takes a slot, though a small one.
     const note = Math.min(extent, isRow ? 3.2 : 1.8);
-    return Math.max(LEAST_SLOTS, 1 + Math.floor((room - 0.6 - note) / extent));
+    const slots = 1 + Math.floor((room - 0.3 - note) / extent);
+    return Math.max(LEAST_SLOTS, Math.min(slots, nodes.length - 1));
   }
 
   slideFrom(before) {
@@ -59,6 +70,15 @@ class SearchView {
     this.player = new Player(byId("search"), "step", (step) => this.show(step));
     const labels = data.traces.map((trace) => ORDERS[trace.order].label);
     makeSwitch(byId("orders"), labels, (index) => this.load(new Trace(data.traces[index])));
+    makeSwitch(
+      byId("zooms"),
+      ZOOMS.map((zoom) => zoom.label),
+      (index) => {
+        this.tree.zoom = ZOOMS[index];
+        this.tree.show(this.player.step);
+      },
+    );
+    byId("frontier-level").textContent = `· each above its ${data.weighted ? "cost" : "depth"}`;
     addEventListener("resize", () => this.show(this.player.step));
   }
 
@@ -71,7 +91,8 @@ class SearchView {
     byId("frontier-tail").textContent = order.tail;
     byId("legend-detour").hidden = !trace.isDetour;
     byId("cut").hidden = trace.ending !== "cut";
-    byId("cut").textContent = `This search is large, so only its first ${counted(trace.last, "step")} can be shown.`;
+    byId("cut").textContent =
+      `This search is large, so only its first ${counted(trace.last, "step")} can be shown.`;
     this.tree.load(trace);
     this.player.load(trace.last, trace.layerEnds);
   }

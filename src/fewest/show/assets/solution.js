@@ -13,9 +13,14 @@ class SolutionView {
   constructor() {
     this.player = new Player(byId("solution"), "move", (step) => this.show(step));
     const inWords = data.routes.length <= 3 ? data.routes.map(routeInWords) : [null];
-    const labels = inWords.includes(null) || new Set(inWords).size < inWords.length
-      ? data.routes.map((_, index) => (index ? `${index + 1}` : "Route 1"))
-      : inWords;
+    const labels =
+      inWords.includes(null) || new Set(inWords).size < inWords.length
+        ? data.routes.map((_, index) => (index ? `${index + 1}` : "Route 1"))
+        : inWords;
+    const { length } = data.routes;
+    if (length > 1 && String(length) !== data.routeCount) {
+      byId("routes-left").textContent = `of ${data.routeCount}`;
+    }
     makeSwitch(byId("routes"), labels, (index) => {
       this.route = data.routes[index];
       this.firstCard = null;
@@ -23,8 +28,8 @@ class SolutionView {
     });
   }
 
-  draw(step) {
-    return drawPicture(this.route.states[step], this.route.states[step - 1]);
+  draw(step, size) {
+    return drawPicture(this.route.states[step], size, this.route.states[step - 1]);
   }
 
   show(step) {
@@ -32,7 +37,7 @@ class SolutionView {
     const caption = step ? [`Move ${grouped(step)}`] : ["Start"];
     if (name) caption.push(": ", make("b", "", name));
     if (step === this.route.moves.length) caption.push(make("span", "goal-tag", "goal"));
-    byId("state").replaceChildren(this.draw(step));
+    byId("state").replaceChildren(this.draw(step, "large"));
     byId("move").replaceChildren(...caption);
     this.dealCards(step - (step % MOST_CARDS));
     byId("strip").querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -63,7 +68,7 @@ class SolutionView {
     const label = step
       ? [make("span", "count", grouped(step)), make("b", "", this.route.moves[step - 1])]
       : [make("span", "count", "start")];
-    return this.button("card", step, make("span", "label", ...label), this.draw(step));
+    return this.button("card", step, make("span", "label", ...label), this.draw(step, "small"));
   }
 
   button(className, step, ...children) {

@@ -31,7 +31,8 @@ class Trace {
     this.marked = new Set(record.onRoutes.map(nodeAt));
     for (let node = this.goal; node; node = node.parent) this.marked.add(node);
     // With no best answer to compare with, only the exact order's answer is known to be one.
-    this.isDetour = !this.isExact && this.goal !== undefined && this.goal.cost !== data.outcome.cost;
+    this.isDetour =
+      !this.isExact && this.goal !== undefined && this.goal.cost !== data.outcome.cost;
   }
 
   get last() {

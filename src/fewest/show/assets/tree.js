@@ -2,14 +2,25 @@
 
 const TREE_MARGIN = 1.2;
 const RULER_WIDTH = 2.6;
-const LEAST_ZOOM = 0.68;
-const MOST_ZOOM = 1.35;
+const HEADROOM = 3.6;
+const ROW_GAP = data.weighted ? 2.8 : 2;
+const LEAST_ROW_GAP = ROW_GAP - 0.7;
+const MOST_ROW_GAP_REMS = 4.6;
+// The tree is made to fit its pane, within these sizes of its text in rem. Past them it scrolls.
+const ZOOMS = [
+  { label: "Normal", least: 0.7, most: 1.35 },
+  { label: "Large", least: 1.3, most: 2 },
+  { label: "Whole tree", least: 0.01, most: 1.35 },
+];
+const LEAST_LEGIBLE_PIXELS = 6;
 const MOST_ANIMATED = 250;
+const MOST_DRAWN_AT_ONCE = 100;
 
 class TreeView {
   constructor(pane) {
     this.pane = pane;
-    // Thousands of boards are too many to draw, so each waits until it is scrolled to.
+    this.zoom = ZOOMS[0];
+    // Thousands of boards are too many to draw, so each waits until it is scrolled into view.
     this.waiting = new Map();
     this.watcher = new IntersectionObserver((entries) => this.fill(entries), {
       root: pane,
@@ -33,9 +44,9 @@ class TreeView {
 
   show(step) {
     const { trace } = this;
-    const { rows, width, height } = layOut(trace.roots, step, data.weighted ? 3.2 : 2.6);
+    const { rows, width } = placeAcross(trace.roots, step);
     const nodes = rows.flat();
-    const unit = this.zoom(width, height, nodes.length);
+    const unit = this.fit(rows, width, nodes.length);
     for (const [node, view] of this.views) {
       if (node.bornAt <= step) continue;
       view.box.remove();
@@ -49,13 +60,22 @@ class TreeView {
   }
 
   /** Sizes the tree to fit the pane, as far as it stays readable. Returns the pixels in an em. */
-  zoom(width, height, count) {
+  fit(rows, width, count) {
+    const usualHeight = placeDown(rows, ROW_GAP) + HEADROOM;
     const across = this.pane.clientWidth / (width + RULER_WIDTH + 2 * TREE_MARGIN + 0.2);
-    const down = this.pane.clientHeight / (height + 3.6);
-    const unit = clamp(Math.min(across, down), LEAST_ZOOM * rem(), MOST_ZOOM * rem());
+    const down = this.pane.clientHeight / usualHeight;
+    const unit = clamp(Math.min(across, down), this.zoom.least * rem(), this.zoom.most * rem());
+    const spare = (this.pane.clientHeight / unit - usualHeight) / Math.max(1, rows.length - 1);
+    // Rows stretch to fill the pane, and squeeze only if that makes them all fit.
+    const gap = ROW_GAP + spare >= LEAST_ROW_GAP ? ROW_GAP + spare : ROW_GAP;
+    const height = placeDown(
+      rows,
+      Math.min(gap, Math.max(ROW_GAP, (MOST_ROW_GAP_REMS * rem()) / unit)),
+    );
     this.sheet.style.fontSize = `${unit}px`;
     this.canvas.style.minWidth = `${width + 2 * TREE_MARGIN}em`;
     this.canvas.style.height = `${height + 1.5}em`;
+    this.sheet.classList.toggle("tiny", unit < LEAST_LEGIBLE_PIXELS);
     // Only a tree that fits glides: one that scrolls as well would be hard to follow.
     this.sheet.classList.toggle("glides", count <= MOST_ANIMATED && across >= unit);
     return unit;
@@ -79,7 +99,7 @@ class TreeView {
 
   add(node) {
     const chip = makeChip(node.picture, node.size);
-    if (this.views.size < MOST_ANIMATED || !isBoard(node.picture)) {
+    if (this.views.size < MOST_DRAWN_AT_ONCE || !isBoard(node.picture)) {
       fillChip(chip, node.picture);
     } else {
       this.waiting.set(chip, node.picture);
@@ -128,7 +148,10 @@ class TreeView {
     const x = clamp(middle, node.x - reach, node.x + reach) - width / 2;
     const y = (node.y + (family[0] ?? node).y + node.size[1]) / 2;
     pane.scrollTo(
-      canvas.offsetLeft + canvas.offsetWidth / 2 + (x - RULER_WIDTH / 2) * unit - pane.clientWidth / 2,
+      canvas.offsetLeft +
+        canvas.offsetWidth / 2 +
+        (x - RULER_WIDTH / 2) * unit -
+        pane.clientWidth / 2,
       canvas.offsetTop + y * unit - pane.clientHeight * 0.6,
     );
   }
