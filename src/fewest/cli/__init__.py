@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain as it flushed at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
-        return Status.DONE
+        status = Status.DONE
     except BaseException as error:
-        return report_failure(error)
-    return status
+        status = report_failure(error)
+    return int(status)

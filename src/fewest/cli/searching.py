@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from os.path import basename
 from typing import TextIO
 
 import fewest
@@ -31,7 +32,7 @@ def run_explore(given: Namespace, out: TextIO) -> Status:
     status = _report(outcome, puzzle, given, out)
     census = outcome.partial if isinstance(outcome, fewest.LimitReached) else outcome
     if isinstance(census, fewest.Census):
-        write_plot(given.plot, census, puzzle.name)
+        write_plot(given.plot, census, basename(puzzle.name))
         say(f"wrote {given.plot}")
     return status
 
@@ -46,7 +47,7 @@ def run_show(given: Namespace, out: TextIO) -> Status:
         puzzle.start,
         puzzle.moves,
         puzzle.required_goal(),
-        title=puzzle.name,
+        title=basename(puzzle.name),
         about=puzzle.description,
         render=puzzle.render,
         refuted=puzzle.refusal,

@@ -37,6 +37,8 @@ def _candidates(trial: Trial, material: Material, failure: Failure) -> Iterator[
     cases = failure.cases
     if len(cases) > 1:
         yield from _fewer(trial, failure)
+    if len(set(cases)) > 1:
+        yield (min(cases, key=lambda case: _size(trial, case)),) * len(cases)
     for index, case in enumerate(cases):
         for simpler in _simpler(trial, material, case):
             if cases.count(case) > 1:
@@ -75,4 +77,5 @@ def _simpler(trial: Trial, material: Material, case: Case) -> Iterator[Case]:
 
 def _size(trial: Trial, case: Case) -> tuple[Any, ...]:
     magnitude = sum(value if isinstance(value, int) else len(value) for value in case)
-    return max(trial.answers([case])[0].cost, 0), magnitude, case
+    cost = trial.answers([case])[0].cost
+    return cost == -1, cost, magnitude, case

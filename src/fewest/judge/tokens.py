@@ -33,7 +33,7 @@ class Tokens:
     def word(self, what: str) -> str:
         """The next word, which messages call `what`."""
         if (word := next(self._words, None)) is None:
-            raise Fault(f"it ends before {what}")
+            raise Fault(f"the file ends before {what}")
         return word
 
     def integer(self, what: str, least: int | None = None, most: int | None = None) -> int:

@@ -30,17 +30,16 @@ class Source:
             self._tree = ast.parse(self._text, self.path)
         except OSError as error:
             raise BadInput(f"cannot read {name}: {error.strerror}") from None
-        except SyntaxError as error:
-            raise self.syntax_error(error) from None
-        except ValueError as error:
+        except (SyntaxError, ValueError) as error:
+            if isinstance(error, SyntaxError) and error.lineno:
+                raise self.syntax_error(error) from None
             raise BadInput(f"{name} is not Python source in UTF-8: {error}") from None
         # An entry without a time stays, so editing the file during a run changes nothing.
         linecache.cache[self.path] = (len(self._text), None, lines, self.path)
 
     def syntax_error(self, error: SyntaxError) -> BadInput:
         """The one-line form of a syntax error in this file."""
-        line = f":{error.lineno}" if error.lineno else ""
-        return BadInput(f"{self.name}{line}: {type(error).__name__}: {error.msg}")
+        return BadInput(f"{self.name}:{error.lineno}: {type(error).__name__}: {error.msg}")
 
     def constants(self) -> dict[str, ast.expr | None]:
         """Each name that a top-level statement assigns, with the first expression given to it."""

@@ -11,6 +11,7 @@ from fewest.judge.problem import Answer, Case, Problem
 from fewest.judge.problems._hide_and_seek import judge_time, read
 
 LIMIT = 500_000
+_SOON = 12  # seconds that reach a few thousand states, where all the time reaches a million
 
 
 def _steps(x: int) -> list[int]:
@@ -26,10 +27,15 @@ def _moves(state: tuple[int, int]) -> list[tuple[int, int]]:
 def _solve(cases: list[Case], **options: Any) -> Iterator[Answer]:
     for n, k in cases:
         target = list(takewhile(lambda x: x <= LIMIT, accumulate(count(1), initial=k)))
-        earliest = fewest.distances((n, 0), _moves, max_cost=len(target) - 1, **options)
-        meetings = (t for t, x in enumerate(target) if earliest.get((x, t % 2), t + 1) <= t)
-        time = next(meetings, -1)
+        time = _meeting(n, target[:_SOON], **options)
+        if time == -1 and len(target) > _SOON:
+            time = _meeting(n, target, **options)
         yield Answer(str(time), time)
+
+
+def _meeting(n: int, target: list[int], **options: Any) -> int:
+    earliest = fewest.distances((n, 0), _moves, max_cost=len(target) - 1, **options)
+    return next((t for t, x in enumerate(target) if earliest.get((x, t % 2), t + 1) <= t), -1)
 
 
 def _generate() -> Material:

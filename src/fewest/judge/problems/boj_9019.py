@@ -1,6 +1,6 @@
 """Baekjoon 9019: any shortest string of the commands D, S, L and R that turns A into B."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice, product
 from typing import Any
@@ -11,6 +11,8 @@ from fewest.judge.material import Material, ends, forced_routes, random_number, 
 from fewest.judge.problem import Answer, Case, Problem
 from fewest.judge.tokens import Fault, Tokens
 from fewest.puzzles.rules.dslr import moves
+
+_WORTH_A_GRAPH = 4  # building it costs about as much as this many searches
 from fewest.puzzles.wording import shorten
 
 
@@ -27,7 +29,12 @@ def _registers(**options: Any) -> fewest.Graph:
 
 
 def _solve(cases: list[Case], **options: Any) -> Iterator[Answer]:
-    for path in _registers(**options).solve_many(cases):
+    paths: Iterable[fewest.Path | None]
+    if len(cases) < _WORTH_A_GRAPH:
+        paths = (fewest.solve(a, moves, b, **options) for a, b in cases)
+    else:
+        paths = _registers(**options).solve_many(cases)
+    for path in paths:
         assert path is not None  # every register can be reached from every other
         yield Answer("".join(path.moves), path.cost, path.states)
 
@@ -53,7 +60,7 @@ def _generate() -> Material:
     return Material(
         samples=[(1234, 3412), (1000, 1), (1, 16)],
         boundaries=product((0, 9999, 5000, 1, 1000), repeat=2),
-        smallest=list(product(range(5), repeat=2)),
+        smallest=list(product(range(11), repeat=2)),
         forced=ends(forced_routes(moves, range(10_000), boundary)),
         deepest=ends(
             path

@@ -1,0 +1,113 @@
+"""`hunt` with programs that misbehave."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from random import Random
+
+import psutil
+import pytest
+
+from fewest.judge import find_problem, problem_names
+from fewest.judge.trial import Trial
+
+SLEEPER = "import time; time.sleep(600)"
+
+
+def python(code):
+    return "--", sys.executable, "-S", "-c", code
+
+
+def is_running(pid):
+    return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(
+    ("code", "phrases"),
+    [
+        ("print(1 // 0)", ["crashed: it exited with status 1", "ZeroDivisionError"]),
+        ("while True: print('x' * 100000)", ["too much output"]),
+        ("import sys\nwhile True: sys.stderr.write('x' * 1000000)", ["too much output"]),
+        ("pass", ["wrong: case 1 (0 0)", "actual:\n  (nothing)"]),
+        (r"print('\x1b[2J')", ["actual:\n  \\x1b[2J"]),
+    ],
+)
+def test_verdicts(fewest_command, code, phrases):
+    result = fewest_command("hunt", "1697", *python(code))
+    assert result.status == 1
+    assert all(phrase in result.out for phrase in phrases), result.out
+    assert "input:\n  0 0\nexpected:\n  0\n" in result.out
+    assert "\x1b" not in result.out
+
+
+def test_a_hanging_program_is_too_slow(fewest_command):
+    found = fewest_command("hunt", "1697", "--time-limit=0.2", "--json", *python(SLEEPER)).json
+    assert (found["verdict"], found["input"]) == ("too slow", "0 0\n")
+
+
+@pytest.mark.parametrize("escapes", [False, True])
+def test_children_are_ended(fewest_command, escapes):
+    if sys.platform == "win32" or (escapes and sys.platform != "linux"):
+        pytest.skip("this system does not say whose child an orphan was")
+    code = (
+        "import subprocess, sys\n"
+        f"child = subprocess.Popen([sys.executable, '-c', {SLEEPER!r}],"
+        f" start_new_session={escapes})\n"
+        "print(child.pid, file=open('pids', 'a'))"
+    )
+    assert fewest_command("hunt", "1697", *python(code)).status == 1
+    assert not any(is_running(int(pid)) for pid in Path("pids").read_text().split())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_hunt_ends_the_program(number):
+    code = f"import os; print(os.getpid(), file=open('new', 'w'), flush=True); {SLEEPER}"
+    hunt = subprocess.Popen([sys.executable, "-m", "fewest", "hunt", "1697", *python(code)])
+    while hunt.poll() is None and not (Path("new").exists() and Path("new").read_text()):
+        time.sleep(0.01)
+    hunt.send_signal(number)
+    assert hunt.wait() == 130
+    assert not is_running(int(Path("new").read_text()))
+
+
+def test_a_program_that_cannot_start_is_a_usage_error(fewest_command):
+    fewest_command("hunt", "1697", "--", "./absent").refuses("cannot run ./absent")
+    fewest_command("hunt", "1697", "--", sys.executable, "absent.py").refuses("absent.py")
+    fewest_command("hunt", "1697", "--", "python3 mine.py").refuses("without quotes")
+    fewest_command("hunt", "1697", "./mine").refuses("after --")
+    fewest_command("hunt", "1697", "--budget=0", "--", "./mine").refuses("--budget")
+    fewest_command("hunt", "1697", "-o", "no/such.txt", "--", "./mine").refuses("no/such.txt")
+    assert not list(Path().iterdir())
+
+
+def test_no_file_is_overwritten(fewest_command):
+    Path("counterexample-boj-1697.txt").write_text("mine")
+    saved = fewest_command("hunt", "1697", "--json", *python("pass")).json["saved"]
+    assert (saved, Path(saved).read_text()) == ("counterexample-boj-1697-2.txt", "0 0\n")
+    assert Path("counterexample-boj-1697.txt").read_text() == "mine"
+
+
+def test_a_spent_budget_names_what_was_not_tried(fewest_command):
+    result = fewest_command("hunt", "1697", "--budget=0.0001", *python("print(4)"))
+    assert result.status == 0
+    assert "not tried: deepest cases (the budget ran out" in result.out
+
+
+@pytest.mark.parametrize("name", problem_names())
+def test_generated_cases_are_legal_and_read_back(name):
+    _, problem = find_problem(name)
+    material, trial = problem.generate(), Trial(problem, [], 1)
+    cases = [*material.samples, *filter(trial.allows, material.smallest)][:8]
+    assert all(map(trial.allows, material.samples))
+    random = Random(0)
+    assert sum(trial.allows(material.random(random)) for _ in range(100)) > 90
+    for case in cases:
+        assert list(problem.cases([problem.write([case])], "input")) == [case]
+
+
+def test_forced_routes_use_each_move_at_a_boundary():
+    _, problem = find_problem("9019")
+    assert {(0, 9999), (5000, 0), (1000, 1), (1, 1000)} <= set(problem.generate().forced)
