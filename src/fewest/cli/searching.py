@@ -10,7 +10,7 @@ import fewest
 from fewest.cli.arguments import search_options
 from fewest.cli.report import Outcome, TextReport
 from fewest.cli.status import Status, say
-from fewest.puzzles import Puzzle, load
+from fewest.puzzles import BadInput, Puzzle, load
 
 
 def run_solve(given: Namespace, out: TextIO) -> Status:
@@ -23,6 +23,8 @@ def run_solve(given: Namespace, out: TextIO) -> Status:
 def run_explore(given: Namespace, out: TextIO) -> Status:
     """Print the size of each layer, and perhaps plot them."""
     puzzle = load(given.puzzle, given.start, None, dict(given.set))
+    if getattr(given, "weighted", puzzle.weighted):
+        raise BadInput("explore counts moves, not costs, so it cannot take weighted rules")
     if given.plot is None:
         return _report(_outcome(puzzle.explore, given), puzzle, given, out)
     from fewest.show.plot import check_plot, write_plot

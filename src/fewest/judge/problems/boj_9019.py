@@ -11,9 +11,9 @@ from fewest.judge.material import Material, ends, forced_routes, random_number, 
 from fewest.judge.problem import Answer, Case, Problem
 from fewest.judge.tokens import Fault, Tokens
 from fewest.puzzles.rules.dslr import moves
+from fewest.puzzles.wording import shorten
 
 _WORTH_A_GRAPH = 4  # building it costs about as much as this many searches
-from fewest.puzzles.wording import shorten
 
 
 def _read(tokens: Tokens) -> Case:
