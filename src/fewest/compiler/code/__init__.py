@@ -1,0 +1,1 @@
+"""LLVM's side of the compiler: instructions, the place where they go, and machine code."""

@@ -1,0 +1,96 @@
+"""LLVM assembly to machine code for this processor, by way of the disk cache."""
+
+import functools
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from fewest.compiler.code import cache
+
+ENTRY = "entry_point"
+"""The name of the one function that a module exports."""
+
+_lock = threading.RLock()
+
+
+class Code:
+    """Loaded machine code, whose entry point is at `address` for as long as this object lives."""
+
+    def __init__(self, object_code: bytes) -> None:
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+        self._engine.finalize_object()
+        self.address: int = self._engine.get_function_address(ENTRY)
+
+
+def load(assembly: Callable[[], str], identity: str, *, vectorise: bool) -> Code:
+    """The code of a module. `assembly` is not called if `identity` is found in the cache."""
+    text = "\n".join((identity, llvmlite.__version__, *_host(), str(vectorise)))
+    key = hashlib.sha256(text.encode()).hexdigest()[:40]
+    with _lock:
+        if code := _loaded.pop(key, None):
+            _loaded[key] = code
+            return code
+        object_code = None if _debugged() else cache.read(key)
+    if object_code is None:
+        source = assembly()
+        with _lock:
+            object_code = _compile(source, vectorise)
+        cache.write(key, object_code)
+    with _lock:
+        _loaded[key] = code = Code(object_code)
+        if len(_loaded) > _MOST_LOADED:
+            del _loaded[next(iter(_loaded))]
+    return code
+
+
+_MOST_LOADED = 256
+_loaded: dict[str, Code] = {}
+
+
+def _compile(assembly: str, vectorise: bool) -> bytes:
+    _show("ir", lambda: assembly)
+    machine = _target_machine()
+    module = llvm.parse_assembly(assembly)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3 if vectorise else 2)
+    tuning.loop_vectorization = tuning.slp_vectorization = vectorise
+    tuning.loop_unrolling = tuning.loop_interleaving = vectorise
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    _show("optimized", lambda: str(module))
+    _show("asm", lambda: machine.emit_assembly(module.clone()))
+    return bytes(machine.emit_object(module))
+
+
+@functools.cache
+def _host() -> tuple[str, str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+def _target_machine() -> Any:
+    triple, cpu, features = _host()
+    target = llvm.Target.from_triple(triple)
+    relocation = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(
+        cpu, features, opt=2, reloc=relocation, codemodel="jitdefault", jit=True
+    )
+
+
+def _debugged() -> list[str]:
+    return os.environ.get("FEWEST_DEBUG", "").replace(",", " ").split()
+
+
+def _show(stage: str, text: Callable[[], str]) -> None:
+    if stage in _debugged():
+        print(text(), file=sys.stderr)

@@ -1,0 +1,25 @@
+"""The two ways in which compiling stops."""
+
+
+class Unsupported(Exception):
+    """The function must stay in Python. The text is "file:line: construct; advice"."""
+
+    def __init__(self, construct: str, advice: str = "") -> None:
+        super().__init__(construct, advice)
+        self.place = ""
+
+    def __str__(self) -> str:
+        text = "; ".join(filter(None, self.args))
+        return f"{self.place}: {text}" if self.place else text
+
+
+class NeedsUnrolling(Unsupported):
+    """A refusal that might not arise if more loops were unrolled."""
+
+
+class Unreachable(Exception):
+    """The path being compiled has jumped, returned or failed, so nothing follows on it."""
+
+
+def hangs_on_order() -> Unsupported:
+    return Unsupported("a result that may depend on the order of a set", "go through sorted(...)")

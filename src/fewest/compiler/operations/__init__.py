@@ -1,0 +1,1 @@
+"""Python's operations, carried out on values: some while compiling, the rest as instructions."""

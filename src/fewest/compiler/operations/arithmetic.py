@@ -1,0 +1,245 @@
+"""The unary and binary operators."""
+
+import enum
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from fewest.compiler.code.cursor import at, emit
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations import purity
+from fewest.compiler.operations.dispatch import (
+    ask_cpython,
+    by_kind,
+    call,
+    find_method,
+    is_mixed,
+    primitive,
+    run,
+    send,
+)
+from fewest.compiler.values import floats, integers, objects
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.kinds import (
+    UNKNOWN,
+    Cell,
+    Const,
+    Float,
+    Int,
+    Record,
+    Symbol,
+    Value,
+    current,
+    known,
+    pair,
+    wrap,
+)
+from fewest.compiler.values.words import signed
+
+_ON_INTEGERS: dict[str, Callable[[Int, Int], Int]] = {
+    "add": integers.add,
+    "sub": integers.subtract,
+    "mul": integers.multiply,
+    "floordiv": lambda a, b: integers.divide(a, b)[0],
+    "mod": lambda a, b: integers.divide(a, b)[1],
+    "lshift": integers.shift_left,
+    "rshift": integers.shift_right,
+    "and": integers.bit_and,
+    "or": integers.bit_or,
+    "xor": integers.bit_xor,
+}
+_ON_FLOATS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
+_IN_KERNELS = {"floordiv": "udiv", "mod": "urem", "lshift": "shl", "rshift": "lshr"}
+
+
+def power(base: Any, exponent: Any) -> Any:
+    result = 1
+    while exponent:
+        if exponent & 1:
+            result *= base
+        exponent >>= 1
+        if exponent:
+            base *= base
+    return result
+
+
+@primitive()
+def give_up() -> Value:
+    """Hand the state to CPython."""
+    fail()
+
+
+def as_number(value: Value) -> Value:
+    """The plain number behind a member of an IntEnum, or a constant as a kernel holds it."""
+    if type(value) in (Const, Symbol) and issubclass(value.kind, int):
+        if value.kind is not int:
+            return run(int, value)  # type: ignore[no-any-return]
+        if at.wrapping and type(value) is Const:
+            return Int(signed(value.value))
+    return value
+
+
+def as_index(value: Value) -> Int:
+    """A value that must be an integer."""
+    value = as_number(current(value))
+    if is_mixed(value):
+        value = by_kind(value, lambda each: as_index(each).as_kind(int))
+    if type(value) is not Int or value.kind is float:
+        if objects.is_user_class(value.kind):
+            raise Unsupported(f"a {value.kind.__name__} used as an integer")
+        fail()
+    return value.as_kind(int)
+
+
+def _is_number(value: Value) -> bool:
+    return value.kind in objects.NUMBERS
+
+
+def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Value:
+    """`left + right` for the name "add", and so on."""
+    left, right = current(left), current(right)
+    if is_mixed(left):
+        return by_kind(left, lambda each: binary(name, each, right, in_place))
+    if is_mixed(right):
+        return by_kind(right, lambda each: binary(name, left, each, in_place))
+    if _is_number(left) and _is_number(right):
+        return _on_numbers(name, left, right)
+    if in_place and (method := find_method(left.kind, f"__i{name}__")) is not UNKNOWN:
+        return call(wrap(method), [left, right], {})
+    if all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right)):
+        folded = ask_cpython(getattr(operator, f"__{name}__"), [left, right], {})
+        return folded or _on_numbers(name, as_number(left), as_number(right))
+    if right.kind is not left.kind and issubclass(right.kind, left.kind):
+        reflected = find_method(right.kind, f"__r{name}__")
+        if reflected is not find_method(left.kind, f"__r{name}__"):
+            raise Unsupported(f"__r{name}__ of a subclass")
+    for method_name, a, b in (f"__{name}__", left, right), (f"__r{name}__", right, left):
+        method = find_method(a.kind, method_name)
+        if method is not UNKNOWN and not _is_number(a):
+            result = call(wrap(method), [a, b], {})
+            if is_mixed(result):
+                by_kind(result, lambda each: fail() if known(each) is NotImplemented else None)
+            if known(result) is not NotImplemented:
+                return result
+    fail()
+
+
+def _on_numbers(name: str, left: Value, right: Value) -> Value:
+    function = getattr(operator, f"__{name}__")
+    a, b = known(left), known(right)
+    if a is not UNKNOWN and b is not UNKNOWN:
+        if at.wrapping and name in ("rshift", "floordiv", "mod") and type(a) is int and a < 0:
+            left = wrap(a % (1 << 64))
+        if type(left) is type(right) is Int and name in ("add", "sub", "mul"):
+            return wrap(function(a, b))
+        return ask_cpython(function, [left, right], {}) or fail()
+    left, right = as_number(left), as_number(right)
+    if complex in (left.kind, right.kind):
+        return _on_complex(name, left, right)
+    if not isinstance(left, (Int, Float)) or not isinstance(right, (Int, Float)):
+        raise Unsupported("integers that need more than 64 bits", "split them into a tuple")
+    if name == "pow":
+        return _power(left, right)
+    if isinstance(left, Int) and isinstance(right, Int) and name in _ON_INTEGERS:
+        if float not in (left.kind, right.kind):
+            return _wrapping(name, left, right) if at.wrapping else _ON_INTEGERS[name](left, right)
+        if name in ("add", "sub", "mul", "floordiv", "mod") and not at.wrapping:
+            whole = _ON_INTEGERS[name](floats.exact(left), floats.exact(right))
+            return floats.exact(whole).as_kind(float)
+    if name in _ON_FLOATS:
+        return floats.arithmetic(_ON_FLOATS[name], left, right)
+    if name in ("floordiv", "mod"):
+        return _on_numbers(name, _whole(left), _whole(right))
+    fail(TypeError)
+
+
+def _whole(number: Int | Float) -> Int:
+    """A float that compiled code can go on with only if it has no fraction."""
+    if isinstance(number, Int):
+        return number
+    whole = floats.exact(floats.truncate(number))
+    guard(floats.compare("oeq", whole, number))
+    return whole.as_kind(float)
+
+
+def _wrapping(name: str, left: Int, right: Int) -> Int:
+    if left.kind is right.kind is bool and name in ("and", "or", "xor"):
+        return _ON_INTEGERS[name](left, right)
+    amount = right.ref
+    if name in ("lshift", "rshift"):
+        amount = amount & 63 if isinstance(amount, int) else emit(f"and i64 {amount}, 63")
+    return Int(emit(f"{_IN_KERNELS.get(name, name)} i64 {left.ref}, {amount}"))
+
+
+def _power(base: Int | Float, exponent: Int | Float) -> Value:
+    if (table := ask_cpython(pow, [base, exponent], {}, numbers=True)) is not None:
+        if type(table) in (Int, Float):
+            return table
+    if isinstance(base, Int) and isinstance(exponent, Int) and exponent.kind is not float:
+        if exponent.known is not None and 0 < exponent.known <= 8:
+            result: Value = base.as_kind(float if base.kind is float else int)
+            for _ in range(exponent.known - 1):
+                result = _on_numbers("mul", result, base)
+            return result
+        if base.kind is not float:
+            guard(integers.at_most(0, exponent))
+            return run(power, base, exponent.now())  # type: ignore[no-any-return]
+    raise Unsupported("a power of floats", "use math.sqrt, or multiply")
+
+
+def complex_parts(value: Value) -> tuple[Int, Int]:
+    value = objects.opened(value)
+    if type(value) is Record:
+        return value.parts["real"], value.parts["imag"]  # type: ignore[return-value]
+    if not isinstance(value, (Int, Float)):
+        raise Unsupported("complex numbers whose parts are not whole")
+    return floats.exact(_whole(value)).as_kind(float), Int(0, kind=float)
+
+
+def _on_complex(name: str, left: Value, right: Value) -> Value:
+    (a, b), (c, d) = complex_parts(left), complex_parts(right)
+    if name in ("add", "sub"):
+        real, imag = _on_numbers(name, a, c), _on_numbers(name, b, d)
+    elif name == "mul":
+        real = _on_numbers("sub", _on_numbers("mul", a, c), _on_numbers("mul", b, d))
+        imag = _on_numbers("add", _on_numbers("mul", a, d), _on_numbers("mul", b, c))
+    elif name == "truediv" and known(right) in (1, -1, 1j, -1j):
+        return _on_complex("mul", left, wrap(1 / known(right)))
+    else:
+        table = ask_cpython(getattr(operator, name), [left, right], {}, numbers=True)
+        if table is None:
+            raise Unsupported(f"the operation {name} on complex numbers")
+        return table
+    return Record(complex, {"real": real, "imag": imag})
+
+
+@primitive(complex)
+def _complex(real: Value, imag: Value = Int(0)) -> Value:  # noqa: B008
+    if not _is_number(real) or not _is_number(imag):
+        raise Unsupported("complex() of something that is not a number")
+    return _on_complex("add", real, _on_complex("mul", imag, wrap(1j)))
+
+
+def unary(name: str, value: Value) -> Value:
+    """`-value` for the name "neg", and likewise "pos" and "invert"."""
+    value = current(value)
+    if is_mixed(value):
+        return by_kind(value, lambda each: unary(name, each))
+    if not _is_number(value):
+        return send(value, f"__{name}__")  # type: ignore[no-any-return]
+    if name == "invert":
+        return binary("xor", value, Int(-1))
+    return binary("mul", value, Int(-1 if name == "neg" else 1))
+
+
+@primitive(divmod)
+def _divmod(left: Value, right: Value) -> Value:
+    if type(left) is type(right) is Int and left.kind is right.kind is int and not at.wrapping:
+        return pair(*integers.divide(left, right))  # type: ignore[arg-type]
+    return pair(binary("floordiv", left, right), binary("mod", left, right))
+
+
+for _name in (*_ON_INTEGERS, "truediv", "pow"):
+    primitive(getattr(operator, f"__{_name}__"))(lambda a, b, name=_name: binary(name, a, b))
+for _name in ("neg", "pos", "invert"):
+    primitive(getattr(operator, _name))(lambda value, name=_name: unary(name, value))

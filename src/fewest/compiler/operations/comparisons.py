@@ -1,0 +1,283 @@
+"""Truth, identity, equality and order."""
+
+import functools
+import operator
+import types
+from collections.abc import Iterable
+from typing import Any
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.errors import Unsupported, hangs_on_order
+from fewest.compiler.operations.arithmetic import as_number, complex_parts
+from fewest.compiler.operations.control import each_case
+from fewest.compiler.operations.dispatch import (
+    Invocable,
+    ask_cpython,
+    by_kind,
+    call,
+    find_method,
+    is_mixed,
+    primitive,
+    run,
+    send,
+)
+from fewest.compiler.shapes.arrays import Shuffled
+from fewest.compiler.shapes.base import Fit, Leaves, Shape
+from fewest.compiler.shapes.joins import hashed, shape_of
+from fewest.compiler.shapes.packed import Packed
+from fewest.compiler.values import floats, integers, objects
+from fewest.compiler.values.guards import both, either, fail, negate
+from fewest.compiler.values.kinds import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Cell,
+    Const,
+    Float,
+    Int,
+    Items,
+    Record,
+    Symbol,
+    Union,
+    Value,
+    contents,
+    current,
+    known,
+    wrap,
+)
+from fewest.compiler.values.words import Word
+
+_REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+
+
+def _as_bool(value: Any) -> Int:
+    assert type(value) is Int
+    return value
+
+
+@primitive(bool, operator.truth, split=0)
+def truth(value: Value = FALSE) -> Int:
+    value = current(value)
+    if type(value) is Int:
+        return value if value.kind is bool else integers.unequal(value, 0)
+    if type(value) is Float:
+        return floats.compare("une", value, Float("0.0"))
+    if type(value) in (Const, Symbol) and (table := ask_cpython(bool, [value], {})):
+        return _as_bool(table)
+    if is_mixed(value):
+        return _as_bool(by_kind(value, truth))
+    if value.kind is complex:
+        return either(*map(truth, complex_parts(value)))
+    for name in ("__bool__", "__len__"):
+        if find_method(value.kind, name) is not UNKNOWN:
+            return truth(send(value, name))  # type: ignore[no-any-return]
+    return TRUE
+
+
+def all_of(truths: Iterable[Int]) -> Int:
+    result = TRUE
+    for each in truths:
+        if (result := both(result, each)).known == 0:
+            break
+    return result
+
+
+@primitive(operator.is_, split=0)
+def identical(left: Value, right: Value) -> Int:
+    left, right = current(left), current(right)
+    for a, b in (left, right), (right, left):
+        if type(a) is Union:
+            cases = [_surely_identical(each, b) for each in a.alternatives]
+            if all(case is not None for case in cases) and cases.count(True) == 1:
+                return integers.equal(a.tag, cases.index(True))
+            return _as_bool(by_kind(a, functools.partial(identical, b)))
+    if (answer := _surely_identical(left, right)) is not None:
+        return TRUE if answer else FALSE
+    if left.kind is right.kind is bool:
+        return equal(left, right)  # type: ignore[no-any-return]
+    for a, b in (left, right), (right, left):
+        if type(a) is Symbol and type(b) in (Const, Symbol):
+            if all(map(_has_identity, shape_of(a).kinds & shape_of(b).kinds)):  # type: ignore[attr-defined]
+                return same_in(shape_of(a), a, b, strict=True)
+    raise Unsupported(f"`is` between {left.kind.__name__} values", "use ==")
+
+
+def _has_identity(kind: type) -> bool:
+    return objects.is_atom(kind) or kind in (list, set, dict)
+
+
+def _surely_identical(a: Value, b: Value) -> bool | None:
+    kinds = [set(map(type, v.options)) if type(v) is Symbol else {v.kind} for v in (a, b)]
+    if Union not in (type(a), type(b)) and not kinds[0] & kinds[1]:
+        return False
+    if type(a) is type(b) is Const and _has_identity(a.kind):
+        return a.value is b.value  # type: ignore[attr-defined]
+    if all(isinstance(each, (Cell, Invocable)) for each in (a, b)):
+        return a is b
+    if {type(a), type(b)} == {Cell, Const}:
+        return False
+    return None
+
+
+def leaves_for_search(shape: Shape, value: Value, fit: Fit) -> Leaves:
+    """A value's leaves. Since they are not kept, the objects in it stay free to change."""
+    sealed = at.flow.sealed
+    leaves = shape.flatten(value, fit)
+    at.flow.sealed = sealed
+    return leaves
+
+
+def same_in(shape: Shape, own: Value, other: Value, strict: bool = False) -> Int:
+    """Whether a value equals one of a shape in which equal values have equal leaves."""
+    fit = Fit(strict)
+    pairs = zip(leaves_for_search(shape, own, fit), leaves_for_search(shape, other, fit), strict=True)
+    if type(own) is Symbol and type(other) is Const:
+        position = next(pairs)[1]
+        return both(fit.ok, integers.equal(own.index, Int(position)))
+    return all_of([fit.ok, *(Word(a).equals(Word(b)) for a, b in pairs if a != b)])
+
+
+def own_equality(value: Value) -> Any:
+    """The __eq__ that the user wrote for a value's class, unless it just compares the parts."""
+    method = find_method(value.kind, "__eq__")
+    if not isinstance(method, types.FunctionType) or issubclass(value.kind, dict):
+        return None
+    record = objects.opened(contents(value))
+    plain = type(record) is Record and objects.equal_by_parts(value.kind, tuple(record.parts))
+    return None if plain else method
+
+
+@primitive(operator.eq, split=0)
+def equal(left: Value, right: Value) -> Int:
+    left, right = current(left), current(right)
+    if type(left) is Int and type(right) is Int:
+        return integers.equal(left, right)
+    for a, b in (left, right), (right, left):
+        if type(a) is Union:
+            return _as_bool(by_kind(a, functools.partial(equal, b)))
+    for a, b in (left, right), (right, left):
+        if (method := own_equality(a)) is not None:
+            answer = call(Const(method), [a, b], {})
+            if known(answer) is not NotImplemented:
+                return _as_bool(by_kind(answer, lambda it: it if it.kind is bool else fail()))
+            return FALSE if own_equality(b) is None and a.kind is not b.kind else fail()
+    if left.kind in objects.NUMBERS and right.kind in objects.NUMBERS:
+        return _equal_numbers(as_number(left), as_number(right))
+    if type(left) is type(right) is Const:
+        objects.require_plain_equality(left.kind)
+        objects.require_plain_equality(right.kind)
+        return TRUE if known(left) == known(right) else FALSE
+    for a, b in (left, right), (right, left):
+        if type(a) is Symbol and type(b) in (Const, Symbol, Int):
+            return _equal_to_symbol(a, b)
+    for a, b in (left, right), (right, left):
+        if is_mixed(a):
+            return _as_bool(by_kind(a, functools.partial(equal, b)))
+    return _equal_compounds(left, right)
+
+
+def _equal_numbers(left: Value, right: Value) -> Int:
+    if type(left) is type(right) is Int:
+        return integers.equal(left, right)  # type: ignore[arg-type]
+    if (folded := ask_cpython(operator.eq, [left, right], {})) is not None:
+        return _as_bool(folded)
+    if complex in (left.kind, right.kind):
+        return all_of(map(integers.equal, complex_parts(left), complex_parts(right)))
+    return both(_order_numbers("le", left, right), _order_numbers("le", right, left))
+
+
+def _equal_to_symbol(symbol: Symbol, other: Value) -> Int:
+    shape = shape_of(symbol)
+    if all(kind is str or objects.group(kind) is object for kind in shape.kinds):  # type: ignore[attr-defined]
+        return same_in(shape, symbol, other)
+    if (table := ask_cpython(operator.eq, [symbol, other], {})) is not None:
+        return _as_bool(table)
+    return _as_bool(each_case(symbol.index, lambda i: equal(wrap(symbol.options[i]), other)))
+
+
+def _equal_compounds(left: Value, right: Value) -> Int:
+    if left is right and type(left) is Cell:
+        return TRUE
+    if objects.is_atom(left.kind) and objects.is_atom(right.kind):
+        return identical(left, right)  # type: ignore[no-any-return]
+    a, b = contents(left), contents(right)
+    if Shuffled in (type(a), type(b)) and not issubclass(a.kind, dict):
+        raise hangs_on_order()
+    for each in a, b:
+        if type(record := objects.opened(each)) is Record and own_equality(each) is None:
+            continue
+        objects.require_plain_equality(record.kind)
+    if not objects.comparable(a.kind, b.kind):
+        if objects.is_user_class(a.kind) and objects.is_user_class(b.kind):
+            raise Unsupported(f"a comparison of a {a.kind.__name__} with a {b.kind.__name__}")
+        return FALSE
+    for packed, other in (a, b), (b, a):
+        if isinstance(packed, Packed) and is_hashed(packed.shape):
+            if type(other) in (Const, Symbol, Items) or isinstance(other, Packed):
+                return same_in(packed.shape, packed, other)
+    a, b = objects.opened(a), objects.opened(b)
+    if type(a) is Items and type(b) is Items:
+        return all_of(map(equal, a.items, b.items)) if len(a.items) == len(b.items) else FALSE
+    if type(a) is Record and type(b) is Record and a.kind is not range:
+        if a.parts.keys() != b.parts.keys():
+            fail()
+        return all_of(equal(part, b.parts[name]) for name, part in a.parts.items())
+    return _as_bool(run(objects.group(a.kind).__eq__, left, right))
+
+
+def is_hashed(shape: Shape) -> bool:
+    try:
+        return hashed(shape) == shape
+    except Unsupported:
+        return False
+
+
+@primitive(operator.ne, split=0)
+def unequal(left: Value, right: Value) -> Value:
+    for value in left, right:
+        if isinstance(find_method(value.kind, "__ne__"), types.FunctionType):
+            if not issubclass(value.kind, dict):
+                raise Unsupported(f"the __ne__ of {value.kind.__name__}", "remove it: Python derives it")
+    return negate(equal(left, right))
+
+
+def order(name: str, left: Value, right: Value) -> Value:
+    """`left < right` for the name "lt", and likewise "le", "gt" and "ge"."""
+    left, right = current(left), current(right)
+    if type(left) is not Int or type(right) is not Int:
+        if at.wrapping:
+            left, right = as_number(left), as_number(right)
+        elif (folded := ask_cpython(getattr(operator, name), [left, right], {})) is not None:
+            return folded
+    if is_mixed(left):
+        return by_kind(left, lambda each: order(name, each, right))
+    if is_mixed(right):
+        return by_kind(right, lambda each: order(name, left, each))
+    if issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
+        return _order_numbers(name, as_number(left), as_number(right))
+    for method_name, a, b in (name, left, right), (_REFLECTED[name], right, left):
+        method = find_method(a.kind, f"__{method_name}__")
+        if isinstance(method, types.FunctionType) or (
+            objects.comparable(a.kind, b.kind) and method is not vars(object)[f"__{method_name}__"]
+        ):
+            if known(answer := call(wrap(method), [a, b], {})) is not NotImplemented:
+                return answer
+    fail()
+
+
+def _order_numbers(name: str, left: Value, right: Value) -> Int:
+    if name in ("gt", "ge"):
+        return _order_numbers(_REFLECTED[name], right, left)
+    if type(left) is Int and type(right) is Int:
+        return integers.less(left, right) if name == "lt" else integers.at_most(left, right)
+    for huge, other, sign in (left, right, -1), (right, left, 1):
+        number = known(huge)
+        if type(other) is Int and number is not UNKNOWN and abs(number) > 1 << 63:
+            return TRUE if sign * number > 0 else FALSE
+    if not isinstance(left, (Int, Float)) or not isinstance(right, (Int, Float)):
+        raise Unsupported("integers that need more than 64 bits", "split them into a tuple")
+    return floats.compare(f"o{name}", left, right)
+
+
+for _name in _REFLECTED:
+    primitive(getattr(operator, _name))(lambda a, b, name=_name: order(name, a, b))

@@ -1,0 +1,64 @@
+"""Making containers and taking them apart."""
+
+from collections.abc import Sequence
+
+from fewest.compiler.errors import NeedsUnrolling, Unsupported
+from fewest.compiler.operations.dispatch import Hook, by_kind, fresh, is_mixed, primitive, run
+from fewest.compiler.operations.sequences import copied, item_at, items_of, sequence, stretch
+from fewest.compiler.shapes.arrays import Entries, length_of
+from fewest.compiler.values import integers, objects
+from fewest.compiler.values.guards import guard
+from fewest.compiler.values.kinds import Cell, Const, Int, Items, Value, contents, current, known, wrap
+
+
+@primitive()
+def empty(kind: Value) -> Value:
+    """A new list, deque, set or dict of a kind."""
+    made = known(kind)
+    return Cell(Items(made, ()) if made in objects.LISTS else Entries(made, (), ()))
+
+
+def _as_sequence(value: Value) -> Value:
+    return value if objects.is_sequence(value.kind) else run(tuple, value)  # type: ignore[no-any-return]
+
+
+def spread(value: Value) -> Sequence[Value]:
+    """The arguments that `*value` stands for."""
+    items = items_of(sequence(_as_sequence(current(value))))
+    if items is None:
+        raise NeedsUnrolling("`*` before a sequence whose length varies")
+    return items
+
+
+def spread_keywords(value: Value) -> dict[str, Value]:
+    """The arguments that `**value` stands for."""
+    inner = contents(current(value))
+    if type(inner) is Const and inner.kind is dict:
+        return {name: wrap(item) for name, item in inner.value.items()}
+    if type(inner) is Entries and inner.kind is dict:
+        return dict(zip(map(known, inner.keys), inner.values, strict=True))
+    raise Unsupported("`**` before a dict whose keys vary")
+
+
+def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]:
+    """The values for so many targets. The one at `star` takes a list of what the others leave."""
+    value = current(value)
+    if is_mixed(value):
+        return spread(by_kind(value, lambda each: Items(tuple, tuple(unpack(each, count, star)))))
+    if value.kind in objects.SETS and count == 1 and star is None:
+        return [run(ONLY_ITEM, value)]
+    source = sequence(_as_sequence(value))
+    length = length_of(source)
+    if star is None:
+        guard(integers.equal(length, count), ValueError)
+        return [item_at(source, Int(index)) for index in range(count)]
+    guard(integers.at_most(count - 1, length), ValueError)
+    end = integers.subtract(length, count - star - 1)
+    return [
+        *(item_at(source, Int(index)) for index in range(star)),
+        Cell(stretch(source, Int(star), end, list)),
+        *(item_at(source, integers.add(end, index)) for index in range(count - star - 1)),
+    ]
+
+
+ONLY_ITEM = Hook("the one item of a set")

@@ -1,0 +1,340 @@
+"""Calls. Every operator, method and built-in is found here, by the very object that CPython calls.
+
+A call is worked out in the first of these ways that applies:
+1. A pure built-in with known arguments is simply called.
+2. With symbols as arguments, it is called for every option, and the results become a table.
+3. A `primitive` emits instructions, or a function of the prelude that `implements` it is inlined.
+4. Any other Python function is inlined.
+"""
+
+import functools
+import itertools
+import math
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations import purity
+from fewest.compiler.operations.control import each_case
+from fewest.compiler.shapes.arrays import Entries
+from fewest.compiler.shapes.captured import Column, rows_of
+from fewest.compiler.shapes.joins import MOST_OPENED_ITEMS
+from fewest.compiler.values import integers, objects
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.kinds import (
+    UNKNOWN,
+    Cell,
+    Const,
+    Int,
+    Items,
+    Marker,
+    Symbol,
+    Union,
+    Value,
+    current,
+    known,
+    symbol,
+    wrap,
+)
+from fewest.compiler.values.memory import look_up
+
+MOST_TABULATED = 4096
+
+Keywords: TypeAlias = Mapping[str, Value]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_primitives: dict[Any, tuple[Callable[..., Any], int]] = {}
+_prelude: dict[Any, Callable[..., Any]] = {}
+_by_name: dict[tuple[str, str], Callable[..., Any]] = {}
+_callers: dict[type, Callable[[Any, Sequence[Value], Keywords], Value]] = {}
+
+
+def primitive(*originals: Any, split: int = 9) -> Callable[[Callable[..., Any]], Any]:
+    """Have a function from values to a value stand for these built-ins, and for itself.
+
+    Its first `split` arguments are of one kind each: the call is compiled once for each kind.
+    """
+
+    def register(function: Callable[..., Any]) -> Any:
+        _primitives.update(dict.fromkeys((function, *originals), (function, split)))
+        return function
+
+    return register
+
+
+def implements(*originals: Any) -> Callable[[_Function], _Function]:
+    """Have a function in compilable Python stand for these built-ins."""
+
+    def register(function: _Function) -> _Function:
+        _prelude.update(dict.fromkeys(originals, function))
+        return function
+
+    return register
+
+
+def stands_for(module: str, name: str) -> Callable[[_Function], _Function]:
+    """Like `implements`, for a function of the standard library that need not be imported here."""
+
+    def register(function: _Function) -> _Function:
+        _by_name[module, name] = function
+        return function
+
+    return register
+
+
+def calls(*kinds: type) -> Callable[[_Function], _Function]:
+    """Have a function say what calling an object of these kinds does."""
+
+    def register(function: _Function) -> _Function:
+        _callers.update(dict.fromkeys(kinds, function))
+        return function
+
+    return register
+
+
+def each_of(kinds: Sequence[type], *names: str) -> list[Any]:
+    """The methods with these names, of each kind that has them."""
+    return [getattr(kind, name) for kind in kinds for name in names if hasattr(kind, name)]
+
+
+class Hook(Marker):
+    """An operation with no built-in of its own, which the prelude `implements`."""
+
+
+class Invocable(Value):
+    """A function that exists only while compiling."""
+
+    kind = types.FunctionType
+
+    def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        raise NotImplementedError
+
+
+class Bound(Invocable):
+    def __init__(self, function: Value, *first: Value) -> None:
+        self.function, self.first = function, first
+
+    def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return call(self.function, [*self.first, *arguments], keywords)
+
+
+def is_mixed(value: Value) -> bool:
+    return type(value) is Union or (type(value) is Symbol and value.kind is object)
+
+
+def by_kind(value: Value, action: Callable[[Any], Value | None]) -> Value:
+    """`action(value)`, compiled once for each kind that the value can be."""
+    value = current(value)
+    if type(value) is Union:
+        return each_case(value.tag, lambda tag: by_kind(value.alternatives[tag], action))
+    if type(value) is not Symbol or len(kinds := list(dict.fromkeys(map(type, value.options)))) < 2:
+        return action(value) or wrap(None)
+
+    def with_kind(case: int) -> Value | None:
+        mine = [type(option) is kinds[case] for option in value.options]
+        options = tuple(itertools.compress(value.options, mine))
+        places = [max(0, count - 1) for count in itertools.accumulate(mine)]
+        return action(symbol(look_up(places, value.index), options))
+
+    cases = [kinds.index(type(option)) for option in value.options]
+    return each_case(look_up(cases, value.index), with_kind)
+
+
+def run(function: Any, *arguments: Value, **keywords: Value) -> Any:
+    """Call a known function."""
+    return call(Const(function), arguments, keywords)
+
+
+def find_method(kind: type, name: str) -> Any:
+    """What a kind or its bases define under a name, or UNKNOWN."""
+    for base in kind.__mro__:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return UNKNOWN
+
+
+def send(value: Value, name: str, *arguments: Value) -> Any:
+    """Call a special method, as an operator does."""
+    value = current(value)
+    if is_mixed(value):
+        return by_kind(value, lambda each: send(each, name, *arguments))
+    if (method := find_method(value.kind, name)) is UNKNOWN:
+        if issubclass(value.kind, type) or at.wrapping:
+            raise Unsupported(f"{name} of a {value.kind.__name__}")
+        fail()
+    return call(wrap(method), [value, *arguments], {})
+
+
+def call(callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    callee = current(callee)
+    if isinstance(callee, Invocable):
+        return callee.invoke(arguments, keywords)
+    if type(callee) is Symbol:
+        options = callee.options
+        return each_case(callee.index, lambda i: call(wrap(options[i]), arguments, keywords))
+    if type(callee) is Union:
+        return by_kind(callee, lambda each: call(each, arguments, keywords))
+    if type(callee) is Const:
+        return _call_known(callee.value, [current(argument) for argument in arguments], keywords)
+    return send(callee, "__call__", *arguments) if not keywords else _refuse(callee.kind)  # type: ignore[no-any-return]
+
+
+def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+    if type(function) is types.FunctionType:
+        name = function.__globals__.get("__name__"), function.__code__.co_qualname
+        function = _by_name.get(name, function)
+    elif (unbound := purity.unbound(function)) is not None:
+        return _call_known(unbound, [wrap(function.__self__), *arguments], keywords)
+    elif isinstance(method := find_method(type(function), "__call__"), types.FunctionType):
+        if not isinstance(function, type):
+            return _call_known(method, [Const(function), *arguments], keywords)
+    elif type(function).__hash__ is None:
+        return _refuse(function)
+    pure = purity.is_pure(function)
+    if pure and (result := ask_cpython(function, arguments, keywords)) is not None:
+        return result
+    if function in _primitives:
+        return _call_primitive(function, arguments, keywords)
+    if function in _prelude:
+        return call(Const(_prelude[function]), arguments, keywords)
+    if pure and (result := ask_cpython(function, arguments, keywords, numbers=True)) is not None:
+        return result
+    caller = _callers.get(type if isinstance(function, type) else type(function))
+    return _refuse(function) if caller is None else caller(function, arguments, keywords)
+
+
+@calls(types.MethodType)
+def _call_method(method: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    return call(wrap(method.__func__), [wrap(method.__self__), *arguments], keywords)
+
+
+@calls(functools.partial)
+def _call_partial(partial: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    given = {name: wrap(value) for name, value in partial.keywords.items()}
+    return call(wrap(partial.func), [*map(wrap, partial.args), *arguments], given | dict(keywords))
+
+
+def _refuse(function: Any) -> Value:
+    name = getattr(function, "__qualname__", None) or type(function).__name__
+    advice = "remove it from the rules" if function is print else ""
+    raise Unsupported(f"a call to {name}", advice)
+
+
+def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+    emitter, split = _primitives[function]
+    for index, argument in enumerate(arguments[:split]):
+        if is_mixed(argument):
+            before, after = arguments[:index], arguments[index + 1 :]
+            return by_kind(argument, lambda it: _call_known(function, [*before, it, *after], keywords))  # noqa: B023
+    code = emitter.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS
+    too_few = len(arguments) + len(keywords) < code.co_argcount - len(emitter.__defaults__ or ())
+    unknown = keywords.keys() - names and not code.co_flags & _TAKES_ANY_KEYWORDS
+    if too_many or too_few or unknown:
+        raise Unsupported(f"a call to {function.__qualname__} with these arguments")
+    return emitter(*arguments, **keywords) or wrap(None)
+
+
+_TAKES_ANY_ARGUMENTS, _TAKES_ANY_KEYWORDS = 4, 8
+
+
+def ask_cpython(
+    function: Any, arguments: Sequence[Value], keywords: Keywords, numbers: bool = False
+) -> Value | None:
+    """A pure function's result, if its arguments can each be only a few things; or else None.
+
+    Numbers in a small range count as few only on request, since most have better instructions.
+    """
+    values = [*arguments, *keywords.values()]
+    choices, index = [], Int(0)
+    for value in values:
+        if (options := _options(value, numbers)) is None:
+            return None
+        choices.append(options)
+    count = math.prod(map(len, choices))
+    if count > MOST_TABULATED or (count > 1 and function in purity.NEVER_TABULATED):
+        return None
+    if not all(map(purity.is_inert, itertools.chain.from_iterable(choices))):
+        return None
+
+    def outcome(things: Sequence[Any]) -> Any:
+        try:
+            named = dict(zip(keywords, things[len(arguments) :], strict=True))
+            return purity.evaluate(function, things[: len(arguments)], named)
+        except Exception as error:
+            return _Raised(type(error))
+
+    key = (function, tuple(keywords), *(tuple(map(purity.memo_key, each)) for each in choices))
+    if key not in at.unit.memo:
+        at.unit.memo[key] = _Outcomes(list(map(outcome, itertools.product(*choices))), choices)
+    outcomes: _Outcomes = at.unit.memo[key]
+    if any(result is purity.NOT_FOLDED for result in outcomes.results):
+        return None
+    for value, options in zip(values, choices, strict=True):
+        if len(options) > 1:
+            index = integers.add(integers.multiply(index, len(options)), _position(value))
+    result = outcomes.select(index)
+    return fresh(result) if purity.makes_new(function, choices) else result
+
+
+class _Raised:
+    def __init__(self, error: type[Exception]) -> None:
+        self.error = error
+
+
+class _Outcomes:
+    """What a function gave for each combination of its arguments' options."""
+
+    def __init__(self, results: list[Any], arguments: object) -> None:
+        self.results = results
+        self.arguments = arguments  # kept alive, since the memo knows them by their addresses
+        self.column: Column | None = None
+
+    def select(self, index: Int) -> Value:
+        errors = [result.error if type(result) is _Raised else None for result in self.results]
+        for error in dict.fromkeys(filter(None, errors)):
+            guard(look_up([each is not error for each in errors], index).as_kind(bool), error)
+        good = [result for result in self.results if type(result) is not _Raised]
+        if len(good) == 1:
+            return wrap(good[0])
+        if self.column is None:
+            self.column = Column([good[0] if type(r) is _Raised else r for r in self.results])
+        return self.column.load(index)
+
+
+def _options(value: Value, numbers: bool) -> Sequence[Any] | None:
+    value = current(value)
+    if (thing := known(value)) is not UNKNOWN:
+        return (thing,)
+    if type(value) is Symbol:
+        return value.options
+    if type(value) is Int and numbers and value.high - value.low < MOST_TABULATED:
+        return None if value.kind is float else list(map(value.kind, range(value.low, value.high + 1)))
+    if type(value) is Items and value.kind is str and len(value.items) == 1:
+        return _options(value.items[0], numbers)
+    return None
+
+
+def _position(value: Any) -> Int:
+    value = current(value)
+    if type(value) is Items:
+        return _position(value.items[0])
+    return value.index if type(value) is Symbol else integers.subtract(value, value.low)
+
+
+def fresh(value: Value) -> Value:
+    """A value that an operation has just made, in a cell of its own if it is mutable."""
+    if value.kind not in purity.MUTABLE or type(value) is Cell:
+        return value
+    if type(value) is Const:
+        thing = value.value
+        if value.kind in objects.LISTS:
+            short = len(thing) <= MOST_OPENED_ITEMS
+            value = Items(value.kind, tuple(map(wrap, thing))) if short else rows_of(thing)
+        elif len(thing) <= MOST_OPENED_ITEMS:
+            values = tuple(map(wrap, thing.values())) if value.kind is dict else ()
+            value = Entries(value.kind, tuple(map(wrap, thing)), values)
+    return Cell(value)

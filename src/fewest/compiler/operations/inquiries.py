@@ -1,0 +1,202 @@
+"""Questions about a value's type, and the small primitives that the prelude is written with."""
+
+import builtins
+import math
+from typing import Any
+
+from fewest.compiler.code.cursor import at, emit
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations.arithmetic import as_index, as_number
+from fewest.compiler.operations.comparisons import truth
+from fewest.compiler.operations.control import loop
+from fewest.compiler.operations.dispatch import ask_cpython, by_kind, find_method, primitive, send
+from fewest.compiler.operations.iteration import Generator, iterate
+from fewest.compiler.operations.sequences import pick, size
+from fewest.compiler.shapes.arrays import Shuffled
+from fewest.compiler.values import floats, integers, objects
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.kinds import (
+    NONE,
+    UNKNOWN,
+    Cell,
+    Const,
+    Float,
+    Int,
+    Record,
+    Value,
+    contents,
+    known,
+    wrap,
+)
+
+
+@primitive(isinstance, split=1)
+def _isinstance(value: Value, kinds: Value) -> Value:
+    if known(kinds) is UNKNOWN:
+        raise Unsupported("isinstance with a class that is chosen at run time")
+    try:
+        return wrap(issubclass(value.kind, known(kinds)))
+    except TypeError:
+        raise Unsupported("this use of isinstance") from None
+
+
+@primitive(type)
+def _type(value: Value) -> Value:
+    if type(value) is Generator or hasattr(value.kind, "factory"):
+        raise Unsupported(f"the type of a {value.kind.__name__}")
+    return Const(value.kind)
+
+
+@primitive(len)
+def _len(value: Value) -> Value:
+    if type(value) is Generator:
+        raise Unsupported("the length of an iterator or a dict's view", "use the dict, or a list")
+    return send(value, "__len__")  # type: ignore[no-any-return]
+
+
+@primitive()
+def defines(value: Value, name: Value) -> Value:
+    """Whether a value's class has a method."""
+    return wrap(find_method(value.kind, known(name)) is not UNKNOWN)
+
+
+@primitive()
+def is_sequence(value: Value) -> Value:
+    """Whether a value is a string, tuple, list or deque."""
+    return wrap(objects.is_sequence(value.kind) or value.kind in objects.LISTS)
+
+
+@primitive()
+def is_indexable(value: Value) -> Value:
+    """Whether a value has a length, and items by position."""
+    if type(contents(value)) is Shuffled:
+        return wrap(False)
+    return wrap(known(is_sequence(value)) or value.kind is range)
+
+
+@primitive(split=0)
+def is_known(value: Value) -> Value:
+    return wrap(known(value) is not UNKNOWN)
+
+
+@primitive(split=0)
+def is_scratch(value: Value) -> Value:
+    """Whether the rules made this object, and so may change it."""
+    return wrap(type(value) is Cell)
+
+
+@primitive()
+def refuse(construct: Value, advice: Value = Const("")) -> Value:  # noqa: B008
+    """Keep the rules in Python."""
+    raise Unsupported(known(construct), known(advice))
+
+
+@primitive(split=0)
+def either(condition: Value, if_true: Value, if_false: Value) -> Value:
+    """`if_true if condition else if_false`, without a branch."""
+    return pick(truth(condition), (if_false, if_true))
+
+
+@primitive()
+def within(number: Value, low: Value, high: Value) -> Value:
+    """An integer that the caller knows to lie between two others."""
+    return as_index(number).now().within(as_index(low).now().low, as_index(high).now().high)
+
+
+@primitive()
+def most(number: Value) -> Value:
+    """The most that an integer can be."""
+    return Int(as_index(number).now().high)
+
+
+@primitive()
+def tabulated(function: Value, *arguments: Value) -> Value:
+    """A pure function's result from a table, or None if its arguments can be too many things."""
+    return ask_cpython(known(function), arguments, {}, numbers=True) or NONE
+
+
+@primitive()
+def lesser(left: Value, right: Value) -> Value:
+    return integers.minimum(as_index(left), as_index(right))
+
+
+@primitive()
+def greater(left: Value, right: Value) -> Value:
+    return integers.maximum(as_index(left), as_index(right))
+
+
+@primitive(int.__abs__, float.__abs__)
+def _abs(number: Value) -> Value:
+    if isinstance(number, Float):
+        return floats.apply("fabs", number)
+    if number.kind is float:
+        return integers.absolute(number).as_kind(float)  # type: ignore[arg-type]
+    if at.wrapping:
+        negative = integers.less(as_index(number), 0)
+        return integers.choose(negative, Int(emit(f"sub i64 0, {as_index(number).ref}")), as_index(number))
+    return integers.absolute(as_index(number))
+
+
+@primitive(int.bit_count)
+def _bit_count(number: Value) -> Value:
+    size = as_index(number) if at.wrapping else integers.absolute(as_index(number))
+    return integers.count_bits("ctpop", size).within(0, 64 if at.wrapping else size.high.bit_length())
+
+
+@primitive(int.bit_length)
+def _bit_length(number: Value) -> Value:
+    size = as_index(number) if at.wrapping else integers.absolute(as_index(number))
+    length = integers.subtract(64, integers.count_bits("ctlz", size))
+    return length if at.wrapping else length.within(size.low.bit_length(), size.high.bit_length())
+
+
+def _real(number: Value) -> Int | Float:
+    number = as_number(number)
+    if not isinstance(number, (Int, Float)):
+        raise Unsupported(f"a {number.kind.__name__} used as a real number")
+    return number
+
+
+def _rounding(function: str) -> Any:
+    def to_integer(value: Value) -> Value:
+        number = _real(value)
+        if isinstance(number, Int):
+            return number.as_kind(int)
+        rounded = floats.apply(function, number)
+        return floats.saturated(rounded) if at.wrapping else floats.truncate(rounded)
+
+    return to_integer
+
+
+primitive(math.floor)(_rounding("floor"))
+primitive(math.ceil)(_rounding("ceil"))
+truncated = primitive(math.trunc)(_rounding("trunc"))
+nearest = primitive()(_rounding("roundeven"))
+
+
+@primitive()
+def as_float(value: Value) -> Value:
+    number = _real(value)
+    if isinstance(number, Float) or at.wrapping:
+        return floats.real(number)
+    return floats.exact(number).as_kind(float)
+
+
+@primitive(math.sqrt)
+def _sqrt(value: Value) -> Value:
+    number = floats.real(_real(value))
+    guard(floats.compare("uge", number, Float("0.0")), ValueError)
+    return floats.apply("sqrt", number)
+
+
+@primitive(split=0)
+def read_only(value: Value) -> Value:
+    """A value as it would be if it were stored in a container."""
+    return value.seal() if type(value) is Cell else value
+
+
+@primitive()
+def written_by_user(value: Value, name: Value) -> Value:
+    """Whether a method of a value's class is Python with source, rather than built in or generated."""
+    code = getattr(find_method(value.kind, known(name)), "__code__", None)
+    return wrap(code is not None and code.co_filename != "<string>" and code.co_name == known(name))

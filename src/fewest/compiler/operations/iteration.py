@@ -1,0 +1,295 @@
+"""Loops over anything. The producer is compiled around the consumer, so no iterator ever exists."""
+
+import enum
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from fewest.compiler.code.cursor import at, checkpoint, emit
+from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.operations import purity
+from fewest.compiler.operations.arithmetic import as_index, binary
+from fewest.compiler.operations.control import Label, loop
+from fewest.compiler.operations.dispatch import by_kind, find_method, is_mixed, primitive, send
+from fewest.compiler.operations.order import in_any_order
+from fewest.compiler.operations.sequences import Seq, item_at, movable, sequence
+from fewest.compiler.shapes.arrays import Entries, Keyed, Shuffled, length_of
+from fewest.compiler.shapes.base import Collection, Leaves, memoised
+from fewest.compiler.shapes.captured import Lookup, rows_of
+from fewest.compiler.shapes.packed import BitSet
+from fewest.compiler.values import integers, memory, objects
+from fewest.compiler.values.guards import fail, fork, guard
+from fewest.compiler.values.kinds import (
+    NONE,
+    UNKNOWN,
+    Cell,
+    Const,
+    Gone,
+    Int,
+    Items,
+    Record,
+    Symbol,
+    Value,
+    contents,
+    current,
+    known,
+    wrap,
+)
+from fewest.compiler.values.words import Word
+
+Consumer: TypeAlias = Callable[[Value], None]
+
+MOST_UNROLLED = 64
+MOST_UNFUELLED = 4096
+
+
+class Generator(Value):
+    """Items that are made while they are consumed, which can happen only once."""
+
+    kind = type(item for item in ())
+
+    def __init__(self, produce: Consumer | Callable[[Consumer], None]) -> None:
+        self._produce = produce
+        self._unused = Cell(NONE)
+
+    def produce(self, consume: Consumer) -> None:
+        if at.flow.slots.get(self._unused) is not NONE:
+            raise Unsupported("a generator or iterator that is used twice", "make it a list")
+        self._unused.set(Gone("a generator that is used up"))
+        self._produce(consume)  # type: ignore[arg-type]
+
+
+def iterate(value: Value, consume: Consumer) -> None:
+    """Compile `for item in value: consume(item)`."""
+    value = current(value)
+    if is_mixed(value):
+        by_kind(value, lambda each: iterate(each, consume))
+    elif type(value) is Generator:
+        value.produce(consume)
+    elif value.kind is range:
+        _over_range(objects.opened(value), consume)
+    elif type(value) is Const and _is_listable(value.value):
+        _over_constant(value.value, consume)
+    elif type(contents(value)) is Shuffled or value.kind in objects.SETS:
+        _over_unordered(value, consume)
+    elif issubclass(value.kind, dict):
+        over_entries(value, lambda entry: consume(entry.items[0]))  # type: ignore[attr-defined]
+    elif objects.is_sequence(value.kind) or issubclass(value.kind, (*objects.LISTS, str)):
+        _over_sequence(value, consume)
+    elif objects.is_user_class(value.kind) and find_method(value.kind, "__iter__") is not UNKNOWN:
+        iterate(send(value, "__iter__"), consume)
+    elif value.kind in (*objects.NUMBERS, type(None)):
+        fail(TypeError)
+    else:
+        raise Unsupported(f"a loop over a {value.kind.__name__}")
+
+
+def _is_listable(thing: Any) -> bool:
+    plain = (*objects.SETS, *purity.VIEWS, *objects.LISTS, dict, enum.EnumMeta)
+    return objects.is_sequence(type(thing)) or isinstance(thing, plain)
+
+
+def _over_constant(thing: Any, consume: Consumer) -> None:
+    purity.note_inspection(thing)
+    things = thing if objects.is_sequence(type(thing)) else memoised(thing, "list", lambda: list(thing))
+    _unroll_or_loop(
+        len(things), lambda index: consume(wrap(things[index])), lambda: _count(rows_of(things), consume)
+    )
+
+
+def _over_unordered(value: Value, consume: Consumer) -> None:
+    inner = contents(value)
+    if type(inner) is Symbol:
+        inner = sequence(inner)
+    if type(inner) is Lookup:
+        return _over_sequence(inner.keys(), consume)
+    if issubclass(value.kind, dict):
+        return over_entries(value, lambda entry: consume(entry.items[0]))  # type: ignore[attr-defined]
+    source = inner.inner if type(inner) is Shuffled else inner
+    source = source.entries() if type(source) is Entries else source
+    if type(source) is Const:
+        source = rows_of(memoised(source.value, "list", lambda: list(source.value)))
+    in_any_order(lambda: _over_sequence(source, _unchanged(value, consume)))
+    return None
+
+
+def over_entries(mapping: Value, consume: Consumer) -> None:
+    """Compile a loop over a dict's (key, value) pairs."""
+    inner = contents(mapping)
+    consume = _unchanged(mapping, consume)
+    if type(inner) is Symbol:
+        inner = sequence(inner)
+    if type(inner) is Const:
+        purity.note_inspection(inner.value)
+        _over_constant(memoised(inner.value, "items", lambda: list(inner.value.items())), consume)
+    elif type(inner) is Lookup:
+        _over_sequence(inner.entries(), consume)
+    elif type(inner) is Shuffled:
+        in_any_order(lambda: over_entries(inner.inner, consume))
+    else:
+        _over_sequence(inner.entries() if type(inner) is Entries else inner, consume)
+
+
+def _unchanged(container: Value, consume: Consumer) -> Consumer:
+    """The consumer, which may not change a container that it is looping over."""
+    if type(container) is not Cell:
+        return consume
+    before = at.flow.slots[container]
+
+    def checked(item: Value) -> None:
+        consume(item)
+        if at.flow.slots.get(container) is not before:
+            raise Unsupported(
+                f"a {container.kind.__name__} that changes during a loop over it", "loop over a copy"
+            )
+
+    return checked
+
+
+def _over_sequence(value: Value, consume: Consumer) -> None:
+    source, take_back = sequence(value), checkpoint()
+    if type(value) is not Cell:
+        return _over_fixed(source, consume)
+    before = at.flow.slots[value]
+
+    def checked(item: Value) -> None:
+        consume(item)
+        if at.flow.slots.get(value) is not before:
+            raise _Changed(value)
+
+    try:
+        _over_fixed(source, checked)
+    except _Changed as change:
+        if change.args[0] is not value:
+            raise
+        take_back()
+        iterate(send(value, "__iter__"), consume)
+    return None
+
+
+class _Changed(Exception):
+    """A list changed during a loop over it, which must therefore look at it anew each turn."""
+
+
+def _over_fixed(source: Seq, consume: Consumer) -> None:
+    count = length_of(source).known
+    if type(source) is BitSet:
+        _over_bits(source, consume)
+    elif count is None:
+        _count(source, consume)
+    else:
+        _unroll_or_loop(
+            count, lambda index: consume(item_at(source, Int(index))), lambda: _count(source, consume)
+        )
+
+
+def _unroll_or_loop(count: int, turn: Callable[[int], None], as_loop: Callable[[], None]) -> None:
+    """Unroll a loop if its code stays within the budget, or if it cannot be compiled otherwise."""
+    budget, site = at.unit.unroll_budget, (at.calls, count, "too large")
+    take_back, start = checkpoint(), at.size
+    if count <= max(MOST_UNROLLED, budget // 32) and site not in at.unit.hints:
+        for index in range(count):
+            if index and (at.size - start) * count > budget * index and count - index > 1:
+                at.unit.hints[site] = True
+                take_back()
+                break
+            turn(index)
+        else:
+            return
+    try:
+        as_loop()
+    except Unsupported:
+        if count > MOST_UNROLLED or at.unit.hints.get(site) is False:
+            raise
+        at.unit.hints[site] = False
+        take_back()
+        for index in range(count):
+            turn(index)
+        del at.unit.hints[site]
+
+
+def _count(source: Seq, consume: Consumer) -> None:
+    if isinstance(source, Items) and not any(type(item) is Cell for item in source.items):
+        things = known(Items(tuple, source.items))
+        source = source if things is UNKNOWN else rows_of(things)
+    _steps(Int(0), length_of(source), 1, lambda index: consume(item_at(source, index)))
+
+
+def _until_done(turn: Callable[[Leaves, Label], Leaves], *initial: Any) -> None:
+    done = Label()
+    done.after(at.flow, lambda: loop(lambda words: turn(words, done), *initial))
+    done.land()
+
+
+def _go_on_if(truth: Int, done: Label) -> None:
+    more, finished = fork(truth)
+    done.expect(finished)
+    if more is None:
+        raise Unreachable
+    at.flow = more
+
+
+def _steps(start: Int, stop: Int, step: int, consume: Callable[[Int], None]) -> None:
+    start, stop = start.now(), stop.now()
+    low, high = (start.low, stop.high - 1) if step > 0 else (stop.low + 1, start.high)
+    if low > high:
+        return
+
+    def turn(words: Leaves, done: Label) -> Leaves:
+        counter = Int(words[0])
+        _go_on_if(integers.less(counter, stop) if step > 0 else integers.less(stop, counter), done)
+        if (high - low) // abs(step) > MOST_UNFUELLED:
+            memory.burn_fuel()
+        counter = Int(words[0], low, high)
+        consume(counter)
+        if at.wrapping:
+            return [emit(f"add nsw i64 {words[0]}, {step}")]
+        return [integers.add(Int(words[0], low, high), step).ref]
+
+    _until_done(turn, start.ref)
+
+
+def _over_bits(source: BitSet, consume: Consumer) -> None:
+    def turn(words: Leaves, done: Label) -> Leaves:
+        word = Word.joining(words)
+        _go_on_if(Word(0).below(word), done)
+        consume(source.lowest(word))
+        return (word & word - 1).parts()
+
+    _until_done(turn, *source.word.parts())
+
+
+def _over_range(span: Any, consume: Consumer) -> None:
+    start, stop, step = (as_index(part).now() for part in span.parts.values())
+    if step.known is None:
+        return iterate(send(span, "__iter__"), consume)
+    as_loop = functools.partial(_steps, start, stop, step.known, consume)
+    extent = _distance(start, stop)
+    if extent is None or extent // step.known > 1 << 32:
+        return as_loop()
+    offsets = range(0, extent, step.known)
+    return _unroll_or_loop(
+        len(offsets), lambda index: consume(binary("add", start, Int(offsets[index]))), as_loop
+    )
+
+
+def _distance(start: Int, stop: Int) -> int | None:
+    if start.known is not None and stop.known is not None:
+        return stop.known - start.known
+    return None
+
+
+@primitive(range)
+def _range(*bounds: Value) -> Value:
+    if not 1 <= len(bounds) <= 3:
+        fail(TypeError)
+    numbers = [as_index(bound) for bound in bounds]
+    start, stop, step = [Int(0), *numbers, Int(1)] if len(numbers) == 1 else [*numbers, Int(1)][:3]
+    guard(integers.unequal(step, 0), ValueError)
+    return Record(range, {"start": start, "stop": stop, "step": step})
+
+
+@primitive(split=1)
+def entries(mapping: Value) -> Value:
+    """A dict's (key, value) pairs."""
+    return Generator(functools.partial(over_entries, mapping))

@@ -1,0 +1,313 @@
+"""The few primitives on sets and dicts. The prelude builds all their methods from these."""
+
+import collections
+import functools
+import itertools
+from typing import Any
+
+from fewest.compiler import runtime
+from fewest.compiler.code.cursor import at, do, emit, stack_words
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations import purity
+from fewest.compiler.operations.arithmetic import as_index
+from fewest.compiler.operations.comparisons import equal, leaves_for_search, own_equality
+from fewest.compiler.operations.control import when
+from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.operations.finders import finder_of
+from fewest.compiler.operations.lists import appended, own, without
+from fewest.compiler.operations.outlined import call_kernel
+from fewest.compiler.operations.sequences import pick, quick_index, sequence, size
+from fewest.compiler.shapes.arrays import (
+    Entries,
+    Keyed,
+    KeyedShape,
+    Shuffled,
+    as_collection,
+    clear_index,
+    copy_to_array,
+    new_index,
+)
+from fewest.compiler.shapes.base import Fit, Shape
+from fewest.compiler.shapes.captured import Lookup, lookup_of
+from fewest.compiler.shapes.joins import MOST_OPENED_ITEMS, entry_shape, hashed, join, outline, settled, shape_of
+from fewest.compiler.shapes.packed import BitSet, Packed, set_shape
+from fewest.compiler.values import integers, objects
+from fewest.compiler.values.guards import both, fail, guard
+from fewest.compiler.values.kinds import (
+    NONE,
+    UNKNOWN,
+    Cell,
+    Const,
+    Int,
+    Items,
+    Symbol,
+    Value,
+    contents,
+    current,
+    known,
+    pair,
+    wrap,
+)
+from fewest.compiler.values.words import Word, low_mask
+
+MOST_COMPARED = 12
+MOST_SET_BITS = 256
+
+
+def _inside(container: Value, access: str = "read") -> Any:
+    inner = current(container.get(access) if type(container) is Cell else container)
+    inner = inner.inner if type(inner) is Shuffled else inner
+    if type(inner) is Const:
+        return lookup_of(inner.value)
+    return sequence(inner) if type(inner) is Symbol else inner
+
+
+def _require_hashable(key: Value) -> None:
+    key = current(key)
+    if key.kind.__hash__ is None:
+        fail()
+    for part in getattr(key, "alternatives", ()):
+        if part.kind.__hash__ is None:
+            raise Unsupported(f"a key that may be a {part.kind.__name__}")
+    if type(key) is Items:
+        for item in key.items:
+            _require_hashable(item)
+
+
+def _position(inner: Any, key: Value) -> Int:
+    _require_hashable(key)
+    if type(inner) is Lookup:
+        return finder_of(inner).position(inner.row, key)
+    if type(inner) is Entries:
+        if len(inner.keys) > MOST_COMPARED and known(key) is UNKNOWN:
+            numbered = {known(each): index for index, each in enumerate(inner.keys)}
+            return _position(lookup_of(numbered), key)
+        position = Int(-1)
+        for index, each in enumerate(inner.keys):
+            position = integers.choose(equal(each, key), index, position)
+        return position
+    if type(inner) is BitSet:
+        fit, item = Fit(strict=False), inner.shape.item
+        bit = Int(item.encode(iter(leaves_for_search(item, key, fit))).low())
+        bit = integers.choose(fit.ok, bit, 0).within(0, inner.shape.room - 1)
+        return integers.choose(both(fit.ok, inner.word.field(bit, 1).equals(1)), bit, -1)
+    if isinstance(inner, Packed):
+        if inner.shape.lane:
+            return quick_index(inner, key)  # type: ignore[no-any-return]
+        return integers.choose(both(integers.less(0, inner.length), equal(inner.item(Int(0)), key)), 0, -1)
+    return _find(inner, key)
+
+
+def _key_shape(keyed: Keyed) -> Shape:
+    return keyed.shape.item.parts[0] if issubclass(keyed.kind, dict) else keyed.shape.item
+
+
+def _find(keyed: Keyed, key: Value) -> Int:
+    if keyed.length.high == 0:
+        return Int(-1)
+    fit, shape = Fit(strict=False), _key_shape(keyed)
+    leaves, words = leaves_for_search(shape, key, fit), stack_words(shape.size)
+    for index, leaf in enumerate(leaves):
+        do(f"store i64 {leaf}, ptr {emit(f'getelementptr i64, ptr {words}, i64 {index}')}")
+    context, place = (emit(f"ptrtoint ptr {each} to i64") for each in ("%context", words))
+    arguments = context, keyed.index, keyed.entries.address, keyed.length.ref, place
+    sizes = {"words": shape.size, "stride": keyed.shape.item.size}
+    found = Int(call_kernel(runtime.find_entry, *arguments, **sizes), runtime.NO_ROOM, keyed.length.high - 1)
+    guard(integers.unequal(found, runtime.NO_ROOM))
+    return integers.choose(fit.ok, found, -1)
+
+
+@primitive(split=1)
+def position_of(container: Value, key: Value) -> Value:
+    """Where a key is, for `value_at` and `remove_at`, or else -1."""
+    return _position(_inside(container), key)
+
+
+@primitive(split=1)
+def note_use(container: Value, use: Value) -> None:
+    inner = _inside(container)
+    for each in inner.shape.containers if type(inner) is Lookup else ():
+        purity.note_inspection(each, known(use))
+
+
+@primitive()
+def value_at(mapping: Value, position: Value) -> Value:
+    inner, index = _inside(mapping), as_index(position).now()
+    if type(inner) is Lookup:
+        return finder_of(inner).value(index)
+    return pick(index, inner.values) if type(inner) is Entries else inner.item(index).items[1]
+
+
+def _as_keyed(inner: Any, entry: Value | None = None) -> Keyed:
+    """Contents as entries in memory, of a shape that holds one more entry."""
+    if type(inner) is Keyed:
+        item = inner.shape.item
+    else:
+        item = outline(shape_of(as_collection(inner)))[0]
+    item = entry_shape(inner.kind, item if entry is None else join(item, settled(shape_of(entry))))
+    length = size(inner)
+    return KeyedShape.of(inner.kind, item, length.low, length.high).convert(inner)  # type: ignore[no-any-return]
+
+
+def _replace(cell: Cell, inner: Value, access: str) -> None:
+    cell.set(Shuffled(inner) if type(at.flow.slots[cell]) is Shuffled else inner, access)
+
+
+def _is_plain_constant(key: Value) -> bool:
+    return known(key) is not UNKNOWN and own_equality(key) is None
+
+
+@primitive(set.add, split=1)
+def include(container: Value, item: Value) -> None:
+    cell = own(container)
+    inner = _inside(cell, "include")
+    if type(inner) is Entries and _is_plain_constant(item):
+        if _position(inner, item).known == -1:
+            cell.set(Entries(inner.kind, (*inner.keys, item), ()), "include")
+        return
+    if isinstance(inner, Packed):
+        shape = set_shape(inner.kind, hashed(join(inner.shape.item, hashed(shape_of(item)))), 0, inner.length.high + 1)
+        if shape.room <= max(MOST_SET_BITS, inner.shape.room):
+            return cell.set(_with_member(shape.convert(inner), inner.length, item), "include")
+    keyed = _as_keyed(inner, item)
+
+    def add() -> Value:
+        return Keyed(keyed.kind, appended(keyed.entries, item, keyed.shape.item), keyed.index)
+
+    return cell.set(when(integers.less(_position(keyed, item), 0), add, lambda: keyed), "include")
+
+
+def _with_member(members: Packed, length: Int, item: Value) -> Value:
+    shape, new = members.shape, integers.less(_position(members, item), 0)
+    code = shape.item.encode(iter(shape.item.leaves_of(item)))
+    word = shape.adding(members.word, length, code).where(new, members.word)
+    return shape.build(iter([*word.parts(), integers.add(length, new).ref]))
+
+
+@primitive(dict.__setitem__, split=1)
+def put(container: Value, key: Value, value: Value) -> None:
+    cell = own(container)
+    inner = _inside(cell, "insert")
+    if type(inner) is Entries and _is_plain_constant(key) and at.accesses is None:
+        position = _position(inner, key).low % (len(inner.keys) + 1)
+        keys = inner.keys if position < len(inner.keys) else (*inner.keys, key)
+        values = (*inner.values[:position], value, *inner.values[position + 1 :])
+        return _replace(cell, Entries(inner.kind, keys, values), "insert")
+    entry = pair(key, value)
+    keyed = _as_keyed(inner, entry)
+    position = _position(keyed, key)
+
+    def add() -> Value:
+        return Keyed(keyed.kind, appended(keyed.entries, entry, keyed.shape.item), keyed.index)
+
+    def overwrite() -> Value:
+        if at.accesses is not None and cell.born < at.unordered_since:
+            guard(equal(keyed.item(position).items[1], value))  # type: ignore[attr-defined]
+        keyed.entries.write(position, entry)
+        return Keyed(keyed.kind, keyed.entries, keyed.index)
+
+    return _replace(cell, when(integers.less(position, 0), add, overwrite), "insert")
+
+
+@primitive(set.discard, split=1)
+def exclude(container: Value, key: Value) -> None:
+    cell = own(container)
+    inner = _inside(cell, "exclude")
+    if type(inner) is Entries and _is_plain_constant(key):
+        kept = [index != _position(inner, key).known for index in range(len(inner.keys))]
+        keys, values = (tuple(itertools.compress(part, kept)) for part in (inner.keys, inner.values))
+        return _replace(cell, Entries(inner.kind, keys, values), "exclude")
+    if isinstance(inner, Packed):
+        return cell.set(_without_member(inner, _position(inner, key)), "exclude")
+    if size(inner).high == 0:
+        return None
+    keyed = _as_keyed(inner)
+    position = _position(keyed, key)
+
+    def remove() -> Value:
+        clear_index(keyed.index)
+        return Keyed(keyed.kind, without(keyed.entries, position.now()), keyed.index)
+
+    return _replace(cell, when(integers.less(position, 0), lambda: keyed, remove), "exclude")
+
+
+def _without_member(members: Packed, position: Int) -> Value:
+    shape, word, found = members.shape, members.word, integers.at_most(0, position)
+    place = integers.maximum(position, 0)
+    if type(members) is BitSet:
+        rest = word & ~(Word(1, shape.room) << place)
+    else:
+        before = low_mask(shape.offset(place), shape.room)
+        rest = word & before | word >> shape.lane & ~before
+        shape = type(shape)(shape.kind, shape.item, max(0, shape.low - 1), shape.high)
+    length = integers.subtract(members.length, found)
+    return shape.build(iter([*rest.where(found, word).parts(), length.ref]))
+
+
+@primitive(set.clear, dict.clear)
+def _clear(container: Value) -> None:
+    own(container).set(Entries(container.kind, (), ()))
+
+
+def _as_kind(inner: Any, kind: type) -> Value:
+    if type(inner) is Entries:
+        if kind is frozenset:
+            return Const(frozenset(map(known, inner.keys)))
+        return Entries(kind, inner.keys, inner.values)
+    if isinstance(inner, Packed):
+        shape = inner.shape
+        return type(shape)(kind, shape.item, shape.low, shape.high).build(iter(inner.leaves()))
+    return Keyed(kind, inner.entries, inner.index)
+
+
+@primitive()
+def duplicate(container: Value, kind: Value) -> Value:
+    """A copy of a set or dict as a kind. Unless that is frozenset, it is a new object."""
+    inner = _inside(container)
+    if type(inner) is Lookup and type(container) is Const and len(container.value) <= MOST_OPENED_ITEMS:
+        purity.note_inspection(mapping := container.value)
+        values = tuple(map(wrap, mapping.values())) if isinstance(mapping, dict) else ()
+        inner = Entries(inner.kind, tuple(map(wrap, mapping)), values)
+    elif type(inner) is Lookup:
+        inner = _as_keyed(inner)
+    elif type(inner) is Keyed:
+        inner = Keyed(inner.kind, copy_to_array(list, inner.shape.item, inner.entries), new_index())
+    result = _as_kind(inner, known(kind))
+    result = Shuffled(result) if type(contents(container)) is Shuffled else result
+    return result if known(kind) is frozenset else Cell(result)
+
+
+@primitive()
+def freeze(scratch: Value) -> Value:
+    """The frozenset of a set that nothing else refers to."""
+    inner = _inside(scratch)
+    del at.flow.slots[scratch]
+    return _as_kind(_as_keyed(inner) if type(inner) is Lookup else inner, frozenset)
+
+
+@functools.cache
+def _defaulting(factory: Any) -> type:
+    return type("defaultdict", (collections.defaultdict,), {"factory": staticmethod(factory)})
+
+
+@primitive()
+def default_dict_kind(factory: Value) -> Value:
+    """The class of a scratch defaultdict, which stands in for its factory as well."""
+    if known(factory) is UNKNOWN:
+        raise Unsupported("a defaultdict whose factory is a lambda", "use dict.get")
+    return Const(_defaulting(known(factory)))
+
+
+@primitive()
+def factory_of(mapping: Value) -> Value:
+    """What gives a defaultdict its missing values."""
+    inner = _inside(mapping)
+    if type(inner) is not Lookup:
+        return wrap(inner.kind.factory)
+    factories = {each.default_factory for each in inner.shape.containers}
+    return wrap(factories.pop()) if len(factories) == 1 else fail()
+
+
+@primitive()
+def kind_of(value: Value) -> Value:
+    return Const(value.kind)

@@ -1,0 +1,245 @@
+"""Changing lists. A cell's contents are replaced by new ones, which share an array's memory."""
+
+from typing import Any
+
+from fewest.compiler.code.cursor import at, switch
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations.arithmetic import as_index
+from fewest.compiler.operations.dispatch import Hook, each_of, primitive, run
+from fewest.compiler.operations.sequences import (
+    Seq,
+    as_kind,
+    checked_index,
+    clamp,
+    concatenate,
+    copied,
+    in_lanes,
+    item_at,
+    item_shape,
+    movable,
+    packed,
+    pick,
+    reverse,
+    sequence,
+    slice_parts,
+    stretch,
+)
+from fewest.compiler.shapes.arrays import Array, Shuffled, copy_to_array, length_of
+from fewest.compiler.shapes.base import Fit, Leaves, Shape
+from fewest.compiler.shapes.cells import cells_in
+from fewest.compiler.shapes.joins import MOST_PACKED_BITS, join, settled, shape_of
+from fewest.compiler.shapes.packed import Packed
+from fewest.compiler.values import integers, memory
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.integers import add, subtract
+from fewest.compiler.values.kinds import (
+    ONE,
+    ZERO,
+    Cell,
+    Const,
+    Int,
+    Items,
+    Symbol,
+    Value,
+    changed_after_storing,
+    contents,
+    known,
+    wrap,
+)
+from fewest.compiler.values.objects import LISTS
+from fewest.compiler.values.words import Word
+
+MOST_LISTED = 512
+MOST_SELECTED = 8
+ASSIGN_SLICE = Hook("an assignment to a slice")
+
+
+def own(container: Value) -> Cell:
+    """A container that the rules may change, because they made it."""
+    if type(container) in (Const, Symbol):
+        raise Unsupported(
+            f"a change to a {container.kind.__name__} that outlives the call", "keep the rules pure"
+        )
+    if type(container) is not Cell or container in at.flow.sealed:
+        raise changed_after_storing(container.kind)
+    return container
+
+
+def _as_array(source: Seq, item: Shape) -> Array:
+    """The contents of a cell as an array that can hold items of a shape."""
+    if type(source) is Array and item.extends(source.shape.item):
+        return Array(source.kind, item, source.address, source.length.now(), source.capacity)
+    return copy_to_array(source.kind, item, source)
+
+
+def _holding(source: Seq, value: Value) -> Shape:
+    return join(item_shape(source), settled(shape_of(value)))
+
+
+def with_room(array: Array, more: Int) -> Array:
+    """The array, moved if need be to where it can take more items."""
+    size, needed = array.shape.item.size, add(array.length, more)
+
+    def move() -> Leaves:
+        capacity = add(integers.multiply(needed, 2), 8)
+        address = memory.allocate(integers.multiply(capacity, size)).ref
+        memory.copy_words(address, array.address, integers.multiply(array.length, size))
+        return [address, capacity.ref]
+
+    full = integers.less(Int(array.capacity), needed)
+    if full.known is None:
+        address, capacity = switch(full.ref, [lambda: [array.address, array.capacity], move])
+    else:
+        address, capacity = move() if full.known else (array.address, array.capacity)
+    return Array(array.kind, array.shape.item, address, array.length, capacity)
+
+
+def appended(source: Seq, value: Value, item: Shape | None = None) -> Array:
+    array = with_room(_as_array(source, item or _holding(source, value)), ONE)
+    array.write(array.length, value)
+    return array.resized(add(array.length, 1))
+
+
+@primitive(*each_of(LISTS, "append"), split=1)
+def _append(container: Value, value: Value) -> None:
+    cell = own(container)
+    source = cell.get("append")
+    shuffled = type(source) is Shuffled
+    source = source.inner if shuffled else source
+    if type(source) is Items and len(source.items) < MOST_LISTED:
+        source = Items(source.kind, (*source.items, value))
+    elif type(source) is Packed:
+        source = concatenate(source.kind, source, Items(source.kind, (value,)))
+    else:
+        source = appended(source, value)
+    cell.set(Shuffled(source) if shuffled else source, "append")
+
+
+@primitive()
+def extend_by_sequence(container: Value, more: Value) -> None:
+    cell, extra = own(container), sequence(more)
+    source = cell.get("append")
+    if type(source) is Shuffled:
+        inner = Cell(source.inner)
+        extend_by_sequence(inner, more)
+        return cell.set(Shuffled(at.flow.slots.pop(inner)), "append")
+    if type(source) is not Array:
+        return cell.set(concatenate(source.kind, source, extra), "append")
+    count = length_of(extra)
+    array = with_room(_as_array(source, join(source.shape.item, item_shape(extra))), count)
+    array.write_all(array.length, extra)
+    return cell.set(array.resized(add(array.length, count)), "append")
+
+
+@primitive(*each_of(LISTS, "__setitem__"), split=2)
+def _set_item(container: Value, index: Value, value: Value) -> None:
+    cell = own(container)
+    if index.kind is slice:
+        run(ASSIGN_SLICE, cell, *slice_parts(index), value)
+        return
+    source = sequence(cell)
+    cell.set(_with_item(source, checked_index(index, length_of(source)), value))
+
+
+def _with_item(source: Seq, index: Int, value: Value) -> Seq:
+    if isinstance(source, Items) and index.known is not None:
+        return Items(source.kind, (*source.items[: index.known], value, *source.items[index.known + 1 :]))
+    if isinstance(source, Items) and _stays_apart(source, index, value):
+        choices = enumerate(source.items)
+        items = (pick(integers.equal(index, i), (item, value)) for i, item in choices)
+        return Items(source.kind, tuple(items))
+    item, length = _holding(source, value), length_of(source)
+    fits = item.bits is not None and item.bits * length.high <= MOST_PACKED_BITS
+    if fits and (isinstance(source, (Items, Packed)) or length.high <= 32) and type(source) is not Array:
+        lanes = in_lanes(source, item)
+        offset, room = lanes.shape.offset(index), lanes.shape.room
+        code = item.encode(iter(item.leaves_of(value))).resized(room)
+        word = lanes.word & ~(Word((1 << item.width) - 1, room) << offset) | code << offset
+        return packed(source.kind, item, word, length)
+    array = _as_array(source, item)
+    array.write(index, value)
+    return array
+
+
+def _stays_apart(source: Items, index: Int, value: Value) -> bool:
+    """Whether to choose each item anew: if they are few, or objects that must keep their identity."""
+    shapes = map(shape_of, (*source.items, value))
+    return len(source.items) <= MOST_SELECTED or any(any(cells_in(shape)) for shape in shapes)
+
+
+@primitive()
+def splice(container: Value, start: Value, stop: Value, new: Value) -> None:
+    """`container[start:stop] = new`, for a sequence."""
+    cell = own(container)
+    source = sequence(cell)
+    kind, length = source.kind, length_of(source)
+    first = clamp(start, length, ZERO)
+    last = integers.maximum(first, clamp(stop, length, length))
+    head = concatenate(kind, stretch(source, ZERO, first, kind), sequence(new))
+    cell.set(concatenate(kind, head, stretch(source, last, length, kind)))
+
+
+@primitive(*each_of(LISTS, "pop"))
+def _pop(container: Value, index: Value = Int(-1)) -> Value:  # noqa: B008
+    cell = own(container)
+    source = sequence(cell)
+    length = length_of(source)
+    position = checked_index(index, length)
+    item, rest = item_at(source, position), subtract(length, 1).within(0, length.high)
+    if type(source) is Array:
+        if known(index) == 0:
+            capacity = (Word(source.capacity) - 1).low()
+            cell.set(Array(source.kind, source.shape.item, source.place(ONE), rest, capacity))
+        else:
+            cell.set(source.resized(rest) if known(index) == -1 else without(source, position))
+    elif known(index) == -1:
+        cell.set(stretch(source, ZERO, rest, source.kind))
+    else:
+        splice(cell, position, add(position, 1), Items(tuple, ()))
+    return item
+
+
+def without(array: Array, index: Int) -> Array:
+    """An array once an item is taken out of it."""
+    rest = subtract(array.length, 1).within(0, array.length.high)
+    words = integers.multiply(subtract(rest, index), array.shape.item.size)
+    memory.copy_words(array.place(index), array.place(add(index, 1)), words)
+    return array.resized(rest)
+
+
+@primitive(*each_of(LISTS, "reverse"))
+def _reverse(container: Value) -> None:
+    own(container).set(reverse(sequence(container), container.kind))
+
+
+@primitive(*each_of(LISTS, "clear"))
+def _clear(container: Value) -> None:
+    own(container).set(Items(container.kind, ()))
+
+
+@primitive()
+def as_sequence(source: Value, kind: Value) -> Value:
+    """A copy of a sequence as another kind. A list or deque is a new object."""
+    inner = contents(source)
+    shuffled = type(inner) is Shuffled
+    result: Value = copied(sequence(inner.inner if shuffled else inner), known(kind))
+    result = Shuffled(result) if shuffled else result
+    return Cell(result) if known(kind) in LISTS else result
+
+
+@primitive()
+def finish(scratch: Value, kind: Value) -> Value:
+    """The items of a list that nothing else refers to, as a kind that cannot change."""
+    inner = at.flow.slots.pop(scratch)
+    if type(inner) is Shuffled:
+        return Shuffled(as_kind(inner.inner, known(kind)))  # type: ignore[arg-type]
+    return as_kind(inner, known(kind))
+
+
+@primitive()
+def unshuffle(container: Value) -> Value:
+    """Forget that a list's order came from a set, since it is about to be sorted. Says if it did."""
+    cell = own(container)
+    inner = cell.get()
+    cell.set(inner.inner if type(inner) is Shuffled else inner)
+    return wrap(type(inner) is Shuffled)

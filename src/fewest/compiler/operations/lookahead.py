@@ -1,0 +1,44 @@
+"""Drawing all of an iterator's items ahead of time, as `zip` must, without changing their values."""
+
+from typing import Any
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations.dispatch import primitive, run
+from fewest.compiler.operations.inquiries import is_indexable
+from fewest.compiler.values.kinds import Const, Gone, Items, Value, known
+
+
+@primitive()
+def drawn(iterable: Value) -> Value:
+    """A pair: the items in a form that can be indexed, and a note of all that they depend on."""
+    if known(is_indexable(iterable)):
+        return Items(tuple, (iterable, Const(None)))
+    outer, before = at.accesses, at.flow.slots.copy()
+    at.accesses = accesses = []
+    try:
+        items = run(tuple, iterable)
+    finally:
+        at.accesses = outer
+    if outer is not None:
+        outer += accesses
+    after = at.flow.slots
+    used = {key: before[key] for key, _ in accesses if key in before and type(after.get(key)) is not Gone}
+    column = Items(tuple, (items, Const(_Dependencies(used))))
+    unaffected(column)
+    return column
+
+
+class _Dependencies:
+    def __init__(self, slots: dict[Any, Value]) -> None:
+        self.slots = slots
+
+
+@primitive()
+def unaffected(column: Any) -> Value:
+    """The items that were drawn, if nothing that they depend on has changed since."""
+    items, note = column.items
+    slots = at.flow.slots
+    if note.value and any(slots.get(key, old) is not old for key, old in note.value.slots.items()):
+        raise Unsupported("an iterator in zip that shares variables with its loop", "make it a list")
+    return items  # type: ignore[no-any-return]

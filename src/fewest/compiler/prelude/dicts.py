@@ -1,0 +1,189 @@
+"""Dicts, with the counters and defaultdicts of `collections`."""
+
+import collections
+from typing import Any
+
+from fewest.compiler.operations.containers import empty
+from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.inquiries import is_scratch, read_only, refuse
+from fewest.compiler.operations.iteration import entries
+from fewest.compiler.operations.keyed import (
+    default_dict_kind,
+    duplicate,
+    exclude,
+    factory_of,
+    kind_of,
+    note_use,
+    position_of,
+    put,
+    value_at,
+)
+from fewest.compiler.prelude.iterables import MISSING
+
+
+@implements(dict)
+def dict_(source: Any = (), /, **named: Any) -> Any:
+    mapping = duplicate(source, dict) if isinstance(source, dict) else empty(dict)
+    if not isinstance(source, dict):
+        update(mapping, source)
+    update(mapping, named)
+    return mapping
+
+
+@implements(dict.copy, collections.defaultdict.copy, collections.Counter.copy)
+def copy(mapping: Any) -> Any:
+    return duplicate(mapping, kind_of(mapping))
+
+
+@implements(dict.fromkeys)
+def fromkeys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}  # noqa: C420
+
+
+@implements(dict.update)
+def update(mapping: Any, source: Any = (), /, **named: Any) -> None:
+    for key, value in entries(source) if isinstance(source, dict) else source:
+        put(mapping, key, value)
+    for key, value in entries(named):
+        put(mapping, key, value)
+
+
+@implements(dict.__or__)
+def merged(mapping: Any, other: Any) -> Any:
+    return {**mapping, **other}
+
+
+@implements(dict.__ior__)
+def merge(mapping: Any, other: Any) -> Any:
+    update(mapping, other)
+    return mapping
+
+
+@implements(dict.__contains__)
+def contains(mapping: Any, key: Any) -> Any:
+    note_use(mapping, "inspected")
+    return position_of(mapping, key) >= 0
+
+
+@implements(dict.get)
+def get(mapping: Any, key: Any, default: Any = None) -> Any:
+    note_use(mapping, "inspected")
+    position = position_of(mapping, key)
+    return value_at(mapping, position) if position >= 0 else default
+
+
+@implements(dict.__getitem__)
+def get_item(mapping: Any, key: Any) -> Any:
+    note_use(mapping, "indexed")
+    position = position_of(mapping, key)
+    if position >= 0:
+        return value_at(mapping, position)
+    if isinstance(mapping, (collections.defaultdict, collections.Counter)):
+        return mapping.__missing__(key)
+    if kind_of(mapping) is not dict:
+        give_up()
+    raise KeyError
+
+
+@implements(collections.defaultdict.__missing__)
+def missing(mapping: Any, key: Any) -> Any:
+    if factory_of(mapping) is None:
+        raise KeyError
+    value = factory_of(mapping)()
+    if is_scratch(mapping):
+        put(mapping, key, value)
+        return value
+    return read_only(value)
+
+
+@implements(dict.setdefault)
+def setdefault(mapping: Any, key: Any, default: Any = None) -> Any:
+    if key not in mapping:
+        put(mapping, key, default)
+    return mapping[key]
+
+
+@implements(dict.pop)
+def pop(mapping: Any, key: Any, default: Any = MISSING) -> Any:
+    value = get(mapping, key, default)
+    if value is MISSING:
+        raise KeyError
+    exclude(mapping, key)
+    return value
+
+
+@implements(dict.__delitem__)
+def delete(mapping: Any, key: Any) -> None:
+    pop(mapping, key)
+
+
+@implements(dict.__eq__)
+def equal(left: Any, right: Any) -> Any:
+    if isinstance(left, collections.Counter) and isinstance(right, collections.Counter):
+        return all(left[key] == right[key] for each in (left, right) for key in each)
+    same = (key in right and right[key] == value for key, value in entries(left))
+    return len(left) == len(right) and all(same)
+
+
+class View:
+    """What `keys`, `values` and `items` give."""
+
+    def __init__(self, mapping: Any, part: Any) -> None:
+        self.mapping, self.part = mapping, part
+
+    def __len__(self) -> int:
+        return len(self.mapping)
+
+    def __iter__(self) -> Any:
+        return (entry[self.part] for entry in entries(self.mapping))
+
+    def __contains__(self, wanted: Any) -> bool:
+        return wanted in self.mapping if self.part == 0 else any(item == wanted for item in self)
+
+    def __eq__(self, other: Any) -> Any:
+        refuse("a comparison with a dict's view", "make it a set")
+
+    __le__ = __ge__ = __lt__ = __gt__ = __and__ = __or__ = __sub__ = __xor__ = __eq__
+
+
+@implements(dict.keys)
+def keys(mapping: Any) -> Any:
+    return View(mapping, 0)
+
+
+@implements(dict.values)
+def values(mapping: Any) -> Any:
+    return View(mapping, 1)
+
+
+@implements(dict.items)
+def items(mapping: Any) -> Any:
+    return View(mapping, _WHOLE)
+
+
+_WHOLE = slice(None)
+
+
+@implements(collections.defaultdict)
+def defaultdict(factory: Any = None, source: Any = ()) -> Any:
+    mapping = empty(default_dict_kind(factory))
+    update(mapping, source)
+    return mapping
+
+
+@implements(collections.Counter)
+def counter(source: Any = ()) -> Any:
+    counts = empty(collections.Counter)
+    tally(counts, source)
+    return counts
+
+
+@implements(collections.Counter.update)
+def tally(counts: Any, source: Any) -> None:
+    if isinstance(source, dict):
+        for key, count in entries(source):
+            counts[key] += count
+    else:
+        for key in source:
+            counts[key] += 1

@@ -1,0 +1,228 @@
+"""The built-ins that take any iterable."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.inquiries import defines, greater, is_indexable, is_scratch, lesser, refuse
+from fewest.compiler.operations.lookahead import drawn, unaffected
+from fewest.compiler.values.kinds import Marker
+
+MISSING = Marker("MISSING")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def commutes(function: _Function) -> _Function:
+    """Promise that a function's result is the same in whatever order it meets the items."""
+    function.commutes = True  # type: ignore[attr-defined]
+    return function
+
+
+@implements(iter)
+def iter_(iterable: Any) -> Any:
+    if defines(iterable, "send"):
+        return iterable
+    return (item for item in iterable)
+
+
+@implements(next)
+def next_(iterator: Any, default: Any = MISSING) -> Any:
+    if not defines(iterator, "send"):
+        refuse("next() of an iterator that outlives the call", "keep the rules pure")
+    for item in iterator:
+        return item
+    if default is MISSING:
+        raise StopIteration
+    return default
+
+
+@implements(any)
+def any_(iterable: Any) -> Any:
+    for item in iterable:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+@implements(all)
+def all_(iterable: Any) -> Any:
+    for item in iterable:  # noqa: SIM110
+        if not item:
+            return False
+    return True
+
+
+@implements(sum)
+def sum_(iterable: Any, start: Any = 0) -> Any:
+    if isinstance(start, str):
+        raise TypeError
+    for item in iterable:
+        if COMPENSATED_SUMS and isinstance(item, float) and not (item * 1024).is_integer():
+            give_up()
+        start = start + item
+    return start
+
+
+COMPENSATED_SUMS = sum([0.1] * 10) == 1
+"""From Python 3.12, `sum` rounds floats more exactly than a loop does."""
+
+
+def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) -> Any:
+    items = values[0] if len(values) == 1 else values
+    best = _plain_best(beats, of_integers, items) if key is None else _keyed_best(beats, items, key)
+    if best is not MISSING:
+        return best
+    if default is MISSING:
+        raise ValueError
+    return default
+
+
+@commutes
+def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
+    best = MISSING
+    for item in items:
+        if best is MISSING:
+            best = item
+        elif type(item) is int and type(best) is int:
+            best = of_integers(best, item)
+        elif beats(item, best):
+            best = item
+    return best
+
+
+def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
+    best: Any = MISSING
+    for item in items:
+        score = key(item)
+        if best is MISSING or beats(score, best[0]):
+            best = score, item
+    return MISSING if best is MISSING else best[1]
+
+
+@implements(min)
+def min_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return _extreme(operator.lt, lesser, values, key, default)
+
+
+@implements(max)
+def max_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
+    return _extreme(operator.gt, greater, values, key, default)
+
+
+@implements(enumerate)
+def enumerate_(iterable: Any, start: Any = 0) -> Any:
+    if is_indexable(iterable):
+        length = len(iterable)
+        for position in range(length):
+            yield start + position, iterable[position]
+            if is_scratch(iterable) and len(iterable) != length:
+                give_up()
+    else:
+        for item in iterable:
+            yield start, item
+            start += 1
+
+
+@implements(zip)
+def zip_(*iterables: Any, strict: Any = False) -> Any:
+    if not iterables:
+        return
+    columns = [drawn(iterable) for iterable in iterables]
+    lengths = [len(column[0]) for column in columns]
+    if strict and min(lengths) != max(lengths):
+        give_up()
+    for position in range(min(lengths)):
+        yield tuple([unaffected(column)[position] for column in columns])
+        for index, column in enumerate(columns):
+            if is_scratch(column[0]) and len(column[0]) != lengths[index]:
+                give_up()
+
+
+@implements(reversed)
+def reversed_(iterable: Any) -> Any:
+    if isinstance(iterable, range):
+        last = iterable.start + (len(iterable) - 1) * iterable.step
+        return iter(range(last, iterable.start - iterable.step, -iterable.step))
+    if not is_indexable(iterable):
+        refuse("reversed() of something other than a sequence", "make it a list first")
+    return _backwards(iterable, len(iterable))
+
+
+def _backwards(items: Any, length: Any) -> Any:
+    for position in range(length - 1, -1, -1):
+        if position >= len(items):
+            return
+        yield items[position]
+
+
+@implements(map)
+def map_(function: Any, first: Any, *others: Any) -> Any:
+    if others:
+        return (function(*items) for items in zip(first, *others, strict=False))
+    return (function(item) for item in first)
+
+
+@implements(filter)
+def filter_(function: Any, iterable: Any) -> Any:
+    return (item for item in iterable if (item if function is None else function(item)))
+
+
+@implements(functools.reduce)
+def reduce(function: Any, iterable: Any, result: Any = MISSING) -> Any:
+    for item in iterable:
+        result = item if result is MISSING else function(result, item)
+    if result is MISSING:
+        raise TypeError
+    return result
+
+
+@implements(operator.contains)
+def contains(container: Any, wanted: Any) -> Any:
+    if defines(container, "__contains__"):
+        return bool(container.__contains__(wanted))
+    return any(item == wanted for item in container)
+
+
+@implements(operator.getitem)
+def getitem(container: Any, index: Any) -> Any:
+    return container[index]
+
+
+@implements(operator.not_)
+def not_(value: Any) -> Any:
+    return not value
+
+
+@implements(range.__len__)
+def range_length(span: Any) -> Any:
+    return max(0, -((span.start - span.stop) // span.step))
+
+
+@implements(range.__bool__)
+def range_is_not_empty(span: Any) -> Any:
+    return len(span) > 0
+
+
+@implements(range.__getitem__)
+def range_item(span: Any, index: Any) -> Any:
+    if not isinstance(index, int):
+        refuse("a slice of a range")
+    if not -len(span) <= index < len(span):
+        raise IndexError
+    return span.start + (index + len(span) if index < 0 else index) * span.step
+
+
+@implements(range.__contains__)
+def range_contains(span: Any, number: Any) -> Any:
+    if not isinstance(number, int):
+        return any(item == number for item in span)
+    inside = span.start <= number < span.stop if span.step > 0 else span.stop < number <= span.start
+    return inside and (number - span.start) % span.step == 0
+
+
+@implements(range.__iter__)
+def range_items(span: Any) -> Any:
+    return (span.start + index * span.step for index in range(len(span)))

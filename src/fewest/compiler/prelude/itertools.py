@@ -1,0 +1,206 @@
+"""The everyday parts of `itertools`."""
+
+import itertools
+from typing import Any
+
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.inquiries import is_known, refuse
+from fewest.compiler.operations.lookahead import drawn, unaffected
+from fewest.compiler.prelude.iterables import MISSING
+
+
+@implements(itertools.chain)
+def chain(*iterables: Any) -> Any:
+    return from_iterable(iterables)
+
+
+@implements(itertools.chain.from_iterable)
+def from_iterable(iterables: Any) -> Any:
+    for iterable in iterables:
+        yield from iterable
+
+
+@implements(itertools.product)
+def product(*iterables: Any, repeat: Any = 1) -> Any:
+    return _product(tuple([each if isinstance(each, range) else tuple(each) for each in iterables]) * repeat)
+
+
+def _product(pools: Any) -> Any:
+    if not is_known(len(pools)):
+        refuse("a product of a varying number of iterables")
+    if len(pools) <= 1:
+        yield from ((item,) for item in pools[0]) if pools else ((),)
+        return
+    for left in _product(pools[: len(pools) // 2]):
+        for right in _product(pools[len(pools) // 2 :]):
+            yield left + right
+
+
+def _rising(count: Any, size: Any, first: Any, gap: Any) -> Any:
+    """Tuples of `size` positions below `count`, each at least `gap` after the one before."""
+    if not is_known(size):
+        refuse("combinations of a size that varies", "loop over the sizes")
+    if size == 0:
+        yield ()
+        return
+    for position in range(first, count - gap * (size - 1)):
+        for rest in _rising(count, size - 1, position + gap, gap):
+            yield (position, *rest)
+
+
+def _choices(pool: Any, size: Any, gap: Any) -> Any:
+    if size < 0:
+        give_up()
+    if is_known(size):
+        return (tuple([pool[i] for i in chosen]) for chosen in _rising(len(pool), size, 0, gap))
+    return _varying_choices(pool, size, gap)
+
+
+def _varying_choices(pool: Any, size: Any, gap: Any) -> Any:
+    if size and gap * (size - 1) >= len(pool):
+        return
+    chosen = [gap * place for place in range(size)]
+    while True:
+        yield tuple([pool[position] for position in chosen])
+        place = size - 1
+        while place >= 0 and chosen[place] == len(pool) - 1 - gap * (size - 1 - place):
+            place -= 1
+        if place < 0:
+            return
+        chosen[place] += 1
+        for later in range(place + 1, size):
+            chosen[later] = chosen[later - 1] + gap
+
+
+@implements(itertools.combinations)
+def combinations(iterable: Any, r: Any) -> Any:
+    return _choices(tuple(iterable), r, 1)
+
+
+@implements(itertools.combinations_with_replacement)
+def combinations_with_replacement(iterable: Any, r: Any) -> Any:
+    return _choices(tuple(iterable), r, 0)
+
+
+@implements(itertools.permutations)
+def permutations(iterable: Any, r: Any = None) -> Any:
+    pool = tuple(iterable)
+    orders = _distinct(len(pool), len(pool) if r is None else r)
+    return (tuple([pool[position] for position in order]) for order in orders)
+
+
+def _distinct(count: Any, size: Any) -> Any:
+    if not is_known(size) or size < 0:
+        refuse("permutations of a size that varies")
+    if size == 0:
+        yield ()
+        return
+    for taken in _distinct(count, size - 1):
+        for position in range(count):
+            if position not in taken:
+                yield (*taken, position)
+
+
+@implements(itertools.pairwise)
+def pairwise(iterable: Any) -> Any:
+    column = drawn(iterable)
+    for position in range(len(column[0]) - 1):
+        yield unaffected(column)[position], column[0][position + 1]
+
+
+@implements(itertools.accumulate)
+def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
+    total = MISSING if initial is None else initial
+    if initial is not None:
+        yield total
+    for item in iterable:
+        total = item if total is MISSING else total + item if func is None else func(total, item)
+        yield total
+
+
+@implements(itertools.count)
+def count(start: Any = 0, step: Any = 1) -> Any:
+    while True:
+        yield start
+        start = start + step
+
+
+@implements(itertools.repeat)
+def repeat(item: Any, times: Any = None) -> Any:
+    return (item for _ in (count() if times is None else range(times)))
+
+
+@implements(itertools.cycle)
+def cycle(iterable: Any) -> Any:
+    column = drawn(iterable)
+    items = tuple(column[0])
+    while items:
+        for item in items:
+            unaffected(column)
+            yield item
+
+
+@implements(itertools.islice)
+def islice(iterable: Any, *bounds: Any) -> Any:
+    start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    start, step = start or 0, 1 if step is None else step
+    if start < 0 or step < 1 or (stop is not None and stop < 0):
+        give_up()
+    if stop is None or stop > start:
+        for position, item in enumerate(iterable):
+            if position >= start and (position - start) % step == 0:
+                yield item
+            if position + 1 == stop:
+                return
+
+
+@implements(itertools.takewhile)
+def takewhile(predicate: Any, iterable: Any) -> Any:
+    for item in iterable:
+        if not predicate(item):
+            return
+        yield item
+
+
+@implements(itertools.dropwhile)
+def dropwhile(predicate: Any, iterable: Any) -> Any:
+    dropping = True
+    for item in iterable:
+        dropping = dropping and bool(predicate(item))
+        if not dropping:
+            yield item
+
+
+@implements(itertools.filterfalse)
+def filterfalse(predicate: Any, iterable: Any) -> Any:
+    return (item for item in iterable if not (item if predicate is None else predicate(item)))
+
+
+@implements(itertools.compress)
+def compress(data: Any, selectors: Any) -> Any:
+    return (item for item, selected in zip(data, selectors, strict=False) if selected)
+
+
+@implements(itertools.starmap)
+def starmap(function: Any, iterable: Any) -> Any:
+    return (function(*arguments) for arguments in iterable)
+
+
+@implements(itertools.zip_longest)
+def zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
+    columns = [drawn(iterable) for iterable in iterables]
+    for i in range(max([len(column[0]) for column in columns], default=0)):
+        yield tuple([unaffected(each)[i] if i < len(each[0]) else fillvalue for each in columns])
+
+
+@implements(itertools.groupby)
+def groupby(iterable: Any, key: Any = None) -> Any:
+    column = drawn(iterable)
+    items, start = tuple(column[0]), 0
+    keys = items if key is None else [key(item) for item in items]
+    for stop in range(1, len(items) + 1):
+        if stop == len(items) or keys[stop] != keys[start]:
+            unaffected(column)
+            yield keys[start], iter(items[start:stop])
+            start = stop

@@ -1,0 +1,101 @@
+"""The everyday parts of `operator`, `copy` and `bisect`."""
+
+import bisect
+import enum
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from fewest.compiler.operations.attributes import part_names, require_tree
+from fewest.compiler.operations.dispatch import Keywords, calls, implements, run, stands_for
+from fewest.compiler.operations.inquiries import defines, is_sequence, refuse
+from fewest.compiler.values.kinds import Const, Value
+
+
+@implements(operator.itemgetter)
+def itemgetter(*indices: Any) -> Any:
+    return lambda items: _items(indices, items)
+
+
+def _items(indices: Any, items: Any) -> Any:
+    return items[indices[0]] if len(indices) == 1 else tuple([items[index] for index in indices])
+
+
+@implements(operator.attrgetter)
+def attrgetter(*names: Any) -> Any:
+    return lambda thing: _attributes(names, thing)
+
+
+def _attributes(names: Any, thing: Any) -> Any:
+    if any("." in name for name in names):
+        refuse("attrgetter with a dotted name")
+    return getattr(thing, names[0]) if len(names) == 1 else tuple([getattr(thing, n) for n in names])
+
+
+@calls(operator.itemgetter, operator.attrgetter)
+def _call_getter(getter: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    kind, wanted = getter.__reduce__()
+    function = _items if kind is operator.itemgetter else _attributes
+    return run(function, Const(wanted), *arguments, **keywords)  # type: ignore[no-any-return]
+
+
+def _copier(hook: str, copy_part: Any) -> Any:
+    def copy(thing: Any) -> Any:
+        if defines(thing, hook) or defines(thing, "__setstate__"):
+            if not isinstance(thing, enum.Enum):
+                refuse("a copy of an object with its own way of copying")
+        if type(thing) is list:
+            return [copy_part(item) for item in thing]
+        if type(thing) is dict:
+            return {key: copy_part(value) for key, value in thing.items()}
+        if type(thing) is set:
+            return set(thing)
+        if type(thing) is tuple:
+            return tuple([copy_part(item) for item in thing])
+        names = part_names(thing)
+        if names is None:
+            return thing
+        twin = object.__new__(type(thing))
+        for name in names:
+            object.__setattr__(twin, name, copy_part(getattr(thing, name)))
+        return twin
+
+    return copy
+
+
+shallow_copy = stands_for("copy", "copy")(_copier("__copy__", lambda part: part))
+
+
+@stands_for("copy", "deepcopy")
+def deep_copy(thing: Any) -> Any:
+    require_tree(thing)
+    return _deep_copy(thing)
+
+
+def _deep_part(part: Any) -> Any:
+    return _deep_copy(part)
+
+
+_deep_copy = _copier("__deepcopy__", _deep_part)
+
+
+def _bisection(goes_before: Any) -> Any:
+    def search(a: Any, x: Any, lo: Any = 0, hi: Any = None) -> Any:
+        if lo < 0:
+            raise ValueError
+        hi = len(a) if hi is None else hi
+        while lo < hi:
+            middle = (lo + hi) // 2
+            lo, hi = (lo, middle) if goes_before(x, a[middle]) else (middle + 1, hi)
+        return lo
+
+    return search
+
+
+implements(bisect.bisect_right)(_bisection(operator.lt))
+implements(bisect.bisect_left)(_bisection(lambda x, item: not item < x))
+
+
+@implements(bisect.insort_right)
+def insort(a: Any, x: Any) -> None:
+    a.insert(bisect.bisect_right(a, x), x)

@@ -1,0 +1,155 @@
+"""Numbers, and the everyday parts of `math`."""
+
+import math
+import string
+from typing import Any
+
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.inquiries import as_float, nearest, refuse, truncated, within
+
+
+@implements(int)
+def int_(value: Any, base: Any = None) -> Any:
+    if isinstance(value, str):
+        return parse_integer(value, 10 if base is None else base)
+    if base is not None or value is None:
+        raise TypeError
+    return truncated(value)
+
+
+@implements(float)
+def float_(value: Any) -> Any:
+    return as_float(value)
+
+
+@implements(abs)
+def abs_(value: Any) -> Any:
+    if isinstance(value, complex):
+        if value.real and value.imag:
+            give_up()  # hypot is not rounded alike everywhere
+        return abs(value.real + value.imag)
+    return value.__abs__()
+
+
+@implements(round)
+def round_(value: Any) -> Any:
+    return nearest(value)
+
+
+@implements(pow)
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return base**exp
+    if exp < 0 or mod == 0 or not isinstance(base + exp + mod, int):
+        give_up()
+    result, base = 1 % mod, base % mod
+    while exp:
+        if exp & 1:
+            result = result * base % mod
+        exp >>= 1
+        base = base * base % mod
+    return result
+
+
+@implements(complex.conjugate)
+def conjugate(number: Any) -> Any:
+    return complex(number.real, -number.imag)
+
+
+@implements(float.is_integer)
+def is_integer(number: Any) -> Any:
+    return number == math.floor(number)
+
+
+@implements(math.fabs)
+def fabs(number: Any) -> Any:
+    return abs(as_float(number))
+
+
+@implements(math.isinf)
+def isinf(number: Any) -> Any:
+    return abs(as_float(number)) == math.inf
+
+
+@implements(math.isfinite)
+def isfinite(number: Any) -> Any:
+    return abs(as_float(number)) < math.inf
+
+
+def _integer(number: Any) -> Any:
+    if not isinstance(number, int):
+        give_up()
+    return number + 0
+
+
+@implements(math.gcd)
+def gcd(*numbers: Any) -> Any:
+    result = 0
+    for number in numbers:
+        other = abs(_integer(number))
+        limit = max(result, other)
+        while other:
+            result, other = other, result % other
+        result = within(result, 0, limit)
+    return result
+
+
+@implements(math.lcm)
+def lcm(*numbers: Any) -> Any:
+    result = 1
+    for number in numbers:
+        result = abs(result // gcd(result, number) * number) if _integer(number) else 0
+    return result
+
+
+@implements(math.isqrt)
+def isqrt(number: Any) -> Any:
+    root = int(math.sqrt(_integer(number)))
+    return root - (root * root > number)
+
+
+@implements(math.prod)
+def prod(numbers: Any, *, start: Any = 1) -> Any:
+    for number in numbers:
+        start = start * number
+    return start
+
+
+@implements(math.factorial)
+def factorial(number: Any) -> Any:
+    return math.perm(number, number)
+
+
+@implements(math.perm)
+def perm(n: Any, k: Any) -> Any:
+    if _integer(n) < 0 or _integer(k) < 0:
+        raise ValueError
+    return prod(range(n - k + 1, n + 1)) if k <= n else 0
+
+
+@implements(math.comb)
+def comb(n: Any, k: Any) -> Any:
+    if _integer(n) < 0 or _integer(k) < 0:
+        raise ValueError
+    result = 1 if k <= n else 0
+    for taken in range(min(k, n - k)):
+        result = result * (n - taken) // (taken + 1)
+    return result
+
+
+def parse_integer(text: Any, base: Any) -> Any:
+    """Plain digits after a minus sign at most. CPython deals with every other spelling."""
+    negative = len(text) > 1 and text[0] == "-"
+    if not text or not 2 <= base <= 36:
+        give_up()
+    number = 0
+    for character in text[1:] if negative else text:
+        digit = _DIGITS.get(character, 36)
+        if digit >= base:
+            give_up()
+        number = number * base + digit
+    return -number if negative else number
+
+
+_DIGITS = {digit: int(digit, 36) for digit in string.digits + string.ascii_letters}

@@ -1,0 +1,186 @@
+"""Sets and frozensets."""
+
+from typing import Any
+
+from fewest.compiler.operations.containers import ONLY_ITEM, empty
+from fewest.compiler.operations.dispatch import each_of, implements
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.inquiries import is_known, refuse
+from fewest.compiler.operations.keyed import duplicate, exclude, freeze, include, position_of
+from fewest.compiler.prelude.iterables import commutes
+from fewest.compiler.values.objects import SETS
+
+
+@implements(set)
+def set_(iterable: Any = ()) -> Any:
+    if isinstance(iterable, SETS):
+        return duplicate(iterable, set)
+    members = empty(set)
+    for item in iterable:
+        include(members, item)
+    return members
+
+
+@implements(frozenset)
+def frozenset_(iterable: Any = ()) -> Any:
+    return iterable if isinstance(iterable, frozenset) else freeze(set(iterable))
+
+
+def _like(model: Any, members: Any) -> Any:
+    return freeze(members) if isinstance(model, frozenset) else members
+
+
+def _as_set(iterable: Any) -> Any:
+    return iterable if isinstance(iterable, SETS) else set(iterable)
+
+
+@implements(*each_of(SETS, "copy"))
+def copy(members: Any) -> Any:
+    return _like(members, set(members))
+
+
+@implements(*each_of(SETS, "__contains__"))
+def contains(members: Any, item: Any) -> Any:
+    return position_of(members, item) >= 0
+
+
+@implements(set.remove)
+def remove(members: Any, item: Any) -> None:
+    if item not in members:
+        raise KeyError
+    exclude(members, item)
+
+
+@implements(ONLY_ITEM)
+@commutes
+def only_item(members: Any) -> Any:
+    if len(members) != 1:
+        raise ValueError
+    for item in members:
+        found = item
+    return found
+
+
+@implements(set.pop)
+def pop(members: Any) -> Any:
+    refuse("set.pop(), whose result depends on the order of a set", "use a list as the stack")
+
+
+@implements(set.update)
+def update(members: Any, *others: Any) -> None:
+    for other in others:
+        for item in other:
+            include(members, item)
+
+
+@implements(set.difference_update)
+def difference_update(members: Any, *others: Any) -> None:
+    for other in others:
+        for item in other:
+            exclude(members, item)
+
+
+@implements(set.intersection_update)
+def intersection_update(members: Any, *others: Any) -> None:
+    for other in others:
+        difference_update(members, _outside(members, _as_set(other)))
+
+
+@implements(set.symmetric_difference_update)
+def symmetric_difference_update(members: Any, other: Any) -> None:
+    others = _as_set(other)
+    common = [item for item in others if item in members]
+    update(members, others)
+    difference_update(members, common)
+
+
+def _outside(members: Any, others: Any) -> Any:
+    return [item for item in members if item not in others]
+
+
+def _changed_copy(change: Any) -> Any:
+    def method(members: Any, *others: Any) -> Any:
+        result = set(members)
+        change(result, *others)
+        return _like(members, result)
+
+    return method
+
+
+def _operator(method: Any) -> Any:
+    def operate(members: Any, other: Any) -> Any:
+        if not isinstance(other, SETS):
+            return _foreign(other)
+        result = method(members, other)
+        return members if result is None else result
+
+    return operate
+
+
+def _foreign(other: Any) -> Any:
+    if not isinstance(other, (int, str, tuple, list, dict)):
+        refuse("an operator between a set and a dict's view", "make it a set")
+    give_up()
+
+
+@implements(*each_of(SETS, "intersection"))
+def intersection(members: Any, *others: Any) -> Any:
+    if len(others) != 1 or not isinstance(others[0], SETS):
+        return _changed_copy(intersection_update)(members, *others)
+    few, many = (others[0], members) if is_known(members) else (members, others[0])
+    return _like(members, {item for item in few if item in many})
+
+
+@implements(*each_of(SETS, "difference"))
+def difference(members: Any, *others: Any) -> Any:
+    if len(others) == 1 and isinstance(others[0], SETS) and is_known(others[0]) and len(others[0]) > 8:
+        return _like(members, set(_outside(members, others[0])))
+    return _changed_copy(difference_update)(members, *others)
+
+
+union = implements(*each_of(SETS, "union"))(_changed_copy(update))
+symmetric_difference = implements(*each_of(SETS, "symmetric_difference"))(
+    _changed_copy(symmetric_difference_update)
+)
+
+for _name, _method, _change in (
+    ("or", union, update),
+    ("and", intersection, intersection_update),
+    ("sub", difference, difference_update),
+    ("xor", symmetric_difference, symmetric_difference_update),
+):
+    implements(*each_of(SETS, f"__{_name}__"))(_operator(_method))
+    implements(getattr(set, f"__i{_name}__"))(_operator(_change))
+
+
+@implements(*each_of(SETS, "issubset", "__le__"))
+def issubset(members: Any, other: Any) -> Any:
+    others = _as_set(other)
+    return len(members) <= len(others) and all(item in others for item in members)
+
+
+@implements(*each_of(SETS, "issuperset", "__ge__"))
+def issuperset(members: Any, other: Any) -> Any:
+    return all(item in members for item in other)
+
+
+@implements(*each_of(SETS, "isdisjoint"))
+def isdisjoint(members: Any, other: Any) -> Any:
+    if isinstance(other, SETS) and is_known(other):
+        return not any(item in other for item in members)
+    return not any(item in members for item in other)
+
+
+@implements(*each_of(SETS, "__eq__"))
+def equal(members: Any, others: Any) -> Any:
+    return len(members) == len(others) and issubset(members, others)
+
+
+@implements(*each_of(SETS, "__lt__"))
+def is_proper_subset(members: Any, others: Any) -> Any:
+    return len(members) < len(others) and issubset(members, others)
+
+
+@implements(*each_of(SETS, "__gt__"))
+def is_proper_superset(members: Any, others: Any) -> Any:
+    return is_proper_subset(others, members)

@@ -1,0 +1,249 @@
+"""What every shape can do.
+
+A shape has two representations. Its *leaves* are a fixed number of 64-bit registers: they cross
+merges and fill arrays. Its *code*, if `bits` is not None, is one dense number: the same in compiled
+code (`encode`) and in CPython (`pack`). States, and the items of short sequences, are held as codes.
+"""
+
+import functools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from fewest.compiler.code.cursor import at, repeat, switch
+from fewest.compiler.code.ir import Operand
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.values import objects
+from fewest.compiler.values.guards import both, guard
+from fewest.compiler.values.kinds import (
+    FALSE,
+    TRUE,
+    Cell,
+    Const,
+    Int,
+    Symbol,
+    Union,
+    Value,
+    current,
+    wrap,
+)
+from fewest.compiler.values.memory import look_up, look_up_word
+from fewest.compiler.values.words import Word, signed
+
+Leaves: TypeAlias = list[Operand]
+
+
+class Misfit(Exception):
+    """An object is not of the shape that was to pack it."""
+
+
+class Field(NamedTuple):
+    """Some bits of a code, which hold a number below `count`."""
+
+    offset: int
+    width: int
+    count: int  # type: ignore[assignment]
+
+
+class Fit:
+    """Collects the conditions under which a value is of a shape.
+
+    Unless `strict`, it is enough to equal a value of the shape, as True equals 1.
+    """
+
+    def __init__(self, strict: bool = True) -> None:
+        self.strict = strict
+        self.ok = TRUE
+
+    def need(self, truth: Int) -> None:
+        self.ok = both(self.ok, truth)
+
+    def inside(self, action: "Callable[[Fit], Leaves]") -> Leaves:
+        """The leaves that an action gives, and then whether they fit: for a branch or a loop."""
+        inner = Fit(self.strict)
+        return [*action(inner), inner.ok.ref]
+
+    def outside(self, words: Leaves) -> Leaves:
+        self.need(Int(words[-1], 0, 1, bool))
+        return words[:-1]
+
+
+class Shape:
+    """The base of shapes, which are equal if their `key`s are."""
+
+    kind: Any = object
+    size = 0
+    bits: int | None = None
+    parts: "tuple[Shape, ...]" = ()
+    key: tuple[Any, ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and other.key == self.key)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self.key}"
+
+    @property
+    def width(self) -> int:
+        """`bits`, for a shape that has codes."""
+        if self.bits is None:
+            raise Unsupported(f"a {self.kind.__name__} where a plain value is needed")
+        return self.bits
+
+    @property
+    def count(self) -> int:
+        """A bound on the codes."""
+        return 1 << self.width
+
+    @property
+    def family(self) -> Hashable:
+        """Shapes of one family have a join that is not a union."""
+        return self.kind  # type: ignore[no-any-return]
+
+    def with_parts(self, parts: "Sequence[Shape]") -> "Shape":
+        return self
+
+    def extends(self, other: "Shape") -> bool:
+        """Whether the leaves of the other shape's values serve as this one's unchanged."""
+        return self == other
+
+    def shares_codes(self, other: "Shape") -> bool:
+        """Whether the codes of the other shape's values serve as this one's unchanged."""
+        return self == other
+
+    def fields(self, offset: int = 0) -> Iterator[Field]:
+        if self.width:
+            yield Field(offset, self.width, self.count)
+
+    def flatten(self, value: Value, fit: Fit) -> Leaves:
+        """The leaves of any value. They are rubbish unless `fit.ok`."""
+        value = current(value)
+        if type(value) is Union:
+            return self._flatten_one_of(value.tag, value.alternatives, fit)
+        if type(value) is Cell:
+            return self.flatten(value.seal(), fit)
+        if type(value) is Const and value.kind is int and at.wrapping:
+            value = Int(signed(value.value))
+        if type(value) is Const and self.bits is not None:
+            code = self.try_pack(value.value, fit.strict)
+            return self.refuse(fit) if code is None else self.decode(Word(code, self.bits))
+        if type(value) is Symbol:
+            return self._flatten_symbol(value, fit)
+        return self._flatten(objects.opened(value), fit)
+
+    def _flatten_one_of(self, tag: Int, values: Sequence[Value], fit: Fit) -> Leaves:
+        tag = tag.now()
+        cases = [
+            functools.partial(fit.inside, functools.partial(self.flatten, value))
+            for value in values[tag.low : tag.high + 1]
+        ]
+        return fit.outside(switch((Word(tag.ref) - tag.low).low(), cases))
+
+    def _flatten_symbol(self, value: Symbol, fit: Fit) -> Leaves:
+        if self.bits is None:
+            return self._flatten_one_of(value.index, [wrap(item) for item in value.options], fit)
+        codes = [self.try_pack(option, fit.strict) for option in value.options]
+        fit.need(look_up([code is not None for code in codes], value.index).as_kind(bool))
+        return self.decode(look_up_word([code or 0 for code in codes], self.bits, value.index))
+
+    def _flatten(self, value: Value, fit: Fit) -> Leaves:
+        return self.refuse(fit, value)
+
+    def refuse(self, fit: Fit, value: Value | None = None) -> Leaves:
+        """The leaves of a value that is never of this shape."""
+        if value is not None and not fit.strict:
+            objects.require_plain_equality(value.kind)
+        fit.need(FALSE)
+        return [0] * self.size
+
+    def accepts(self, kind: type, strict: bool) -> bool:
+        """Whether an object of a kind can be of this shape."""
+        return kind is self.kind or (not strict and objects.comparable(kind, self.kind))
+
+    def build(self, leaves: Iterator[Operand]) -> Value:
+        raise NotImplementedError
+
+    def encode(self, leaves: Iterator[Operand]) -> Word:
+        raise NotImplementedError
+
+    def decode(self, code: Word) -> Leaves:
+        raise NotImplementedError
+
+    def code_of(self, value: Value, fit: Fit) -> Word:
+        return self.encode(iter(self.flatten(value, fit))).resized(self.width)
+
+    def value_of(self, code: Word) -> Value:
+        return self.build(iter(self.decode(code)))
+
+    def leaves_of(self, value: Value) -> Leaves:
+        """The leaves of a value that should fit. Should it not, CPython takes over."""
+        fit = Fit(strict=not at.wrapping)
+        leaves = self.flatten(value, fit)
+        guard(fit.ok)
+        return leaves
+
+    def convert(self, value: Value) -> Any:
+        """A value that should fit, in this shape's representation."""
+        return self.build(iter(self.leaves_of(value)))
+
+    def pack(self, thing: Any, strict: bool = True) -> int:
+        """The code of an object. Raises Misfit."""
+        raise NotImplementedError
+
+    def try_pack(self, thing: Any, strict: bool = True) -> int | None:
+        try:
+            return self.pack(thing, strict)
+        except Misfit:
+            if not strict:
+                objects.require_plain_equality(type(thing))
+            return None
+
+    def pack_all(self, things: Sequence[Any]) -> list[int]:
+        """The codes of many objects that are known to fit."""
+        return list(map(self.pack, things))
+
+    def unpack(self, code: int) -> Any:
+        raise NotImplementedError
+
+
+class Shaped(Value):
+    """A value that carries its own shape."""
+
+    __slots__ = ("kind", "shape")
+    shape: Any
+
+    def leaves(self) -> Leaves:
+        raise NotImplementedError
+
+
+class Collection(Shaped):
+    """A value with items, whose number may be known only at run time."""
+
+    __slots__ = ("length",)
+    length: Int
+
+    def item(self, index: Int) -> Value:
+        """The item at an index that is in range."""
+        raise NotImplementedError
+
+    def fold(self, step: Callable[[Int, Value, Leaves], Leaves], *initial: Operand) -> Leaves:
+        """The words left by `words = step(index, item, words)` over the items."""
+        length = self.length.now()
+        if length.high == 0:
+            return list(initial)
+
+        def visit(ref: str, words: Leaves) -> Leaves:
+            index = Int(ref, 0, length.high - 1)
+            return step(index, self.item(index), words)
+
+        return repeat(length.ref, visit, *initial)
+
+
+def memoised(thing: object, purpose: Hashable, make: Callable[[], Any]) -> Any:
+    """What `make` gave for this very object earlier in the module, or gives now."""
+    key = (id(thing), purpose)
+    if key not in at.unit.memo:
+        at.unit.memo[key] = make(), thing
+    return at.unit.memo[key][0]

@@ -1,0 +1,205 @@
+"""Captured lists, grids, dicts and sets, as tables that the compiled code is given at run time.
+
+Data is stored by column, so a list of pairs is two tables, and a grid is one long table and the
+start of each row. Only the rough size and range of the data shape the code.
+"""
+
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.code.ir import Operand
+from fewest.compiler.shapes.base import Collection, Fit, Leaves, Shape, Shaped, memoised
+from fewest.compiler.shapes.inference import all_whole, by_kind, symbols
+from fewest.compiler.shapes.records import RecordShape, UnionShape
+from fewest.compiler.shapes.scalars import NOTHING, FloatShape, IntShape, SymbolShape
+from fewest.compiler.values import integers, objects
+from fewest.compiler.values.kinds import LEAST, MOST, Int, Value, float_bits
+from fewest.compiler.values.memory import Table, rounded
+from fewest.compiler.values.words import signed
+
+MOST_RECORD_PARTS = 8
+MOST_WORDS_AS_SYMBOLS = 64
+
+
+class Column:
+    """Objects of one shape, as a table for each of its leaves."""
+
+    def __init__(self, things: Sequence[Any]) -> None:
+        self.shape, leaves = _split(things)
+        self.tables = [Table(numbers, bounds) for numbers, bounds in leaves]
+
+    def load(self, index: Int) -> Value:
+        return self.shape.build(table.load(index).ref for table in self.tables)
+
+
+_Leaf = tuple[Sequence[int], tuple[int, int] | None]
+
+
+def _split(things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
+    groups = by_kind(things, _classify)
+    if str in groups and len(distinct := set(groups[str])) <= 4096:
+        if len(distinct) <= MOST_WORDS_AS_SYMBOLS and _short(distinct):
+            groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
+        elif set(map(len, distinct)) == {1}:
+            groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
+    if len(groups) < 2:
+        return _split_kind(*groups.popitem()) if groups else (NOTHING, [((), None)])
+    alternatives = [_split_kind(kind, members) for kind, members in groups.items()]
+    tag_of = {type(thing): tag for tag, group in enumerate(groups.values()) for thing in group}
+    tags = [tag_of[type(thing)] for thing in things]
+    leaves: list[_Leaf] = [(tags, None)]
+    for tag, (_, own) in enumerate(alternatives):
+        for numbers, _ in own:
+            source = iter(numbers)
+            leaves.append(([next(source) if each == tag else 0 for each in tags], None))
+    return UnionShape([shape for shape, _ in alternatives]), leaves
+
+
+def _short(strings: set[str]) -> bool:
+    """Whether strings look like names rather than the rows of a grid."""
+    lengths = set(map(len, strings))
+    return max(lengths) <= 3 or (len(lengths) > 1 and max(lengths) <= 12)
+
+
+def _classify(kind: type) -> type:
+    plain = kind in (*objects.NUMBERS, *objects.SETS, range) or issubclass(kind, dict)
+    by_parts = objects.is_user_class(kind) and not objects.is_atom(kind)
+    return kind if plain or by_parts or objects.is_sequence(kind) else object
+
+
+def _split_kind(kind: type, things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
+    if kind in (int, bool) or (kind is float and all_whole(things)):
+        numbers = list(map(int, things)) if kind is float else things
+        if at.wrapping:
+            numbers = list(map(signed, numbers))
+        low, high = min(numbers), max(numbers)
+        if low >= LEAST and high <= MOST:
+            bounds = rounded(int(low), int(high)) if len(things) > 32 else None
+            return IntShape(kind, *(bounds or (int(low), int(high)))), [(numbers, bounds)]
+    elif kind is float:
+        return FloatShape(), [([signed(float_bits(number)) for number in things], None)]
+    elif kind in objects.SETS or issubclass(kind, dict):
+        return LookupShape(things), [(range(len(things)), None)]
+    elif objects.is_sequence(kind):
+        return _split_sequences(kind, things)
+    elif kind is not object:
+        rows: list[Any] = [objects.parts_of(thing) for thing in things]
+        if all(row is not None and row.keys() == rows[0].keys() for row in rows):
+            return _split_records(kind, tuple(rows[0]), [list(row.values()) for row in rows])
+    shape = symbols(set(things) if set(map(type, things)) == {str} else things)
+    return shape, [(shape.pack_all(things), (0, shape.count - 1) if len(things) > 64 else None)]
+
+
+def _split_records(kind: type, names: Any, rows: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
+    columns = [_split([row[index] for row in rows]) for index in range(len(rows[0]))]
+    shape = RecordShape(kind, names, [shape for shape, _ in columns])
+    return shape, [leaf for _, leaves in columns for leaf in leaves]
+
+
+def _split_sequences(kind: type, things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
+    lengths = list(map(len, things))
+    low, high = min(lengths), max(lengths)
+    if low == high and (hasattr(kind, "_fields") or (kind is not str and _is_record(things[0]))):
+        return _split_records(kind, None, things)
+    items = Column("".join(things) if kind is str else list(itertools.chain.from_iterable(things)))
+    starts = list(itertools.accumulate(lengths[:-1], initial=0))
+    bounds = (low, high) if low == high or len(things) <= 32 else rounded(low, high)
+    return RowsShape(kind, items, *bounds), [(starts, None), (lengths, None)]
+
+
+def _is_record(row: Sequence[Any]) -> bool:
+    mixed = len(set(map(type, row))) > 1 and isinstance(row, tuple)
+    return len(row) <= (MOST_RECORD_PARTS if mixed else 3)
+
+
+class Rows(Collection):
+    """A stretch of a column, as a sequence that cannot be changed."""
+
+    __slots__ = ("start",)
+    shape: "RowsShape"
+
+    def __init__(self, kind: type, column: Column, start: Operand, length: Int) -> None:
+        self.shape, self.kind = RowsShape(kind, column, length.low, length.high), kind
+        self.start, self.length = Int(start, 0, 1 << 40), length
+
+    def leaves(self) -> Leaves:
+        return [self.start.ref, self.length.ref]
+
+    def item(self, index: Int) -> Value:
+        return self.shape.column.load(integers.add(self.start, index.within(0, 1 << 40)))
+
+
+class RowsShape(Shape):
+    size = 2
+
+    def __init__(self, kind: type, column: Column, low: int, high: int) -> None:
+        self.key = self.kind, self.column, self.low, self.high = kind, column, low, high
+        self.item = column.shape
+
+    def _flatten(self, value: Value, fit: Fit) -> Leaves:
+        return value.leaves() if type(value) is Rows else self.refuse(fit, value)
+
+    def build(self, leaves: Iterator[Operand]) -> Value:
+        return Rows(self.kind, self.column, next(leaves), Int(next(leaves), self.low, self.high))
+
+
+def rows_of(sequence: Any) -> Rows:
+    """A known sequence, ready to be indexed at run time."""
+    column = memoised(sequence, "column", lambda: Column(sequence))
+    return Rows(type(sequence), column, 0, Int(len(sequence)))
+
+
+class Lookup(Shaped):
+    """One of several captured sets or dicts."""
+
+    __slots__ = ("row",)
+    shape: "LookupShape"
+
+    def __init__(self, shape: "LookupShape", row: Operand) -> None:
+        self.shape, self.kind = shape, shape.kind
+        self.row = Int(row, 0, len(shape.containers) - 1)
+
+    def leaves(self) -> Leaves:
+        return [self.row.ref]
+
+    def keys(self) -> Value:
+        """The keys, in CPython's order."""
+        return self.shape.listed("keys", list).load(self.row)
+
+    def entries(self) -> Value:
+        if self.kind in objects.SETS:
+            return self.keys()
+        return self.shape.listed("entries", lambda mapping: list(mapping.items())).load(self.row)
+
+
+class LookupShape(Shape):
+    size = 1
+
+    def __init__(self, containers: Sequence[Any]) -> None:
+        self.containers = containers
+        self.kind, self.key = type(containers[0]), (id(self),)
+        self.made: dict[str, Any] = {}
+
+    @property
+    def family(self) -> Hashable:
+        return self.key
+
+    def accepts(self, kind: type, strict: bool) -> bool:
+        return False
+
+    def listed(self, name: str, to_list: Any) -> Column:
+        if name not in self.made:
+            self.made[name] = Column([to_list(container) for container in self.containers])
+        return self.made[name]  # type: ignore[no-any-return]
+
+    def _flatten(self, value: Value, fit: Fit) -> Leaves:
+        return value.leaves() if type(value) is Lookup else self.refuse(fit, value)
+
+    def build(self, leaves: Iterator[Operand]) -> Value:
+        return Lookup(self, next(leaves))
+
+
+def lookup_of(container: Any) -> Lookup:
+    return Lookup(memoised(container, "lookup", lambda: LookupShape([container])), 0)

@@ -1,0 +1,127 @@
+"""The tightest shape that holds some Python objects. It works column by column, for speed."""
+
+import enum
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.packed import PackedShape, set_shape
+from fewest.compiler.shapes.records import RecordShape, UnionShape
+from fewest.compiler.shapes.scalars import NOTHING, FloatShape, IntShape, SymbolShape
+from fewest.compiler.values import objects
+from fewest.compiler.values.kinds import EXACT, LEAST, MOST
+
+MOST_WORDS_AS_SYMBOLS = 12
+
+
+def by_kind(things: Sequence[Any], classify: Callable[[type], Any]) -> dict[Any, Sequence[Any]]:
+    """The objects, grouped by what their types are classed as, in an order that never varies."""
+    kinds = sorted(set(map(type, things)), key=lambda kind: kind.__qualname__)
+    classes = {kind: classify(kind) for kind in kinds}
+    if len(set(classes.values())) == 1:
+        return {classes[kinds[0]]: things}
+    groups: dict[Any, Any] = {name: [] for name in classes.values()}
+    for thing in things:
+        groups[classes[type(thing)]].append(thing)
+    return groups
+
+
+def infer(things: Sequence[Any]) -> Shape:
+    """A shape with codes, in which two of the objects have one code only if they are equal."""
+    groups = by_kind(things, lambda kind: object if objects.is_atom(kind) else kind)
+    shapes = [_infer_kind(kind, members) for kind, members in groups.items()]
+    options = [option for shape in shapes for option in getattr(shape, "options", ())]
+    shapes = [shape for shape in shapes if type(shape) is not SymbolShape]
+    if options:
+        shapes.insert(0, symbols(options))
+    return UnionShape(shapes) if len(shapes) > 1 else shapes[0] if shapes else NOTHING
+
+
+def symbols(things: Iterable[Any]) -> SymbolShape:
+    """Symbols in an order that does not hang on the hashes of strings."""
+    distinct = {objects.identity(thing): thing for thing in things}
+    for kind in {type(thing) for thing in distinct.values() if isinstance(thing, enum.Enum)}:
+        distinct |= {id(member): member for member in kind}
+    return SymbolShape(sorted(distinct.values(), key=_rank))
+
+
+def _rank(thing: Any) -> tuple[str, str]:
+    name = thing if type(thing) is str else thing.name if isinstance(thing, enum.Enum) else ""
+    return "" if thing is None else type(thing).__qualname__, name or ""
+
+
+def spelling(strings: Sequence[str]) -> PackedShape:
+    """The shape of strings as sequences of characters."""
+    lengths = set(map(len, strings))
+    return PackedShape(str, symbols(set("".join(strings))), min(lengths), max(lengths))
+
+
+def all_whole(numbers: Iterable[float]) -> bool:
+    return all(number.is_integer() and abs(number) <= EXACT for number in numbers)
+
+
+def _infer_kind(kind: type, things: Sequence[Any]) -> Shape:
+    if kind is object:
+        return symbols(things)
+    if kind is bool:
+        return IntShape(bool, 0, 1)
+    if kind is int or (kind is float and all_whole(things)):
+        low, high = int(min(things)), int(max(things))
+        if low < LEAST or high > MOST:
+            raise Unsupported("integers that need more than 64 bits", "split them into a tuple")
+        return IntShape(kind, low, high)
+    if kind is float:
+        return FloatShape()
+    if kind is str:
+        distinct = set(things)
+        few = len(distinct) <= min(MOST_WORDS_AS_SYMBOLS, len(things) // 20)
+        return symbols(distinct) if few or set(map(len, distinct)) == {1} else spelling(things)
+    if kind is frozenset or kind is set or objects.is_sequence(kind):
+        return _infer_collection(kind, things)
+    rows = [objects.parts_of(thing) for thing in things]
+    first = rows[0]
+    if first is None or any(row is None or row.keys() != first.keys() for row in rows):
+        raise _not_by_parts(kind)
+    columns = ([row[name] for row in rows] for name in first)  # type: ignore[index]
+    return RecordShape(kind, tuple(first), [infer(column) for column in columns])
+
+
+def _not_by_parts(kind: type) -> Unsupported:
+    if kind is complex:
+        return Unsupported("complex numbers whose parts are not whole")
+    if objects.is_user_class(kind):
+        return Unsupported(
+            f"the class {kind.__name__}, whose __eq__ does not simply compare every attribute",
+            "use a frozen dataclass, and key= for states that count as the same",
+        )
+    return Unsupported(f"values of type {kind.__name__}")
+
+
+def _infer_collection(kind: type, things: Sequence[Any]) -> Shape:
+    if hasattr(things[0], "__dict__") and any(map(vars, things)):
+        raise _not_by_parts(kind)
+    lengths = set(map(len, things))
+    low, high = min(lengths), max(lengths)
+    record = None
+    if low == high and kind not in objects.SETS:
+        record = RecordShape(kind, None, [infer([row[i] for row in things]) for i in range(high)])
+        if high < 4 or hasattr(kind, "_fields"):
+            return record
+    item = infer(list(itertools.chain.from_iterable(things)))
+    if kind in objects.SETS:
+        return set_shape(kind, item, low, high)
+    if record is not None and not _alike(record, item):
+        return record
+    return PackedShape(kind, item, low, high)
+
+
+def _alike(record: RecordShape, item: Shape) -> bool:
+    """Whether the positions of a tuple look like a row of like things rather than named fields."""
+    count = len(record.parts)
+    if type(item) is UnionShape and not any(type(part) is UnionShape for part in record.parts):
+        return count > 8 and len(item.parts) == 2 and type(item.parts[0]) is SymbolShape
+    if item.width <= 4 and type(item) is not RecordShape:
+        return True
+    return count > 32 or (count >= 6 and count * item.width <= 2 * record.width)

@@ -1,0 +1,141 @@
+"""Inlining: bind a function's arguments, and compile its body where it is called."""
+
+import ast
+import functools
+import types
+from collections.abc import Sequence
+from typing import Any
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations.dispatch import Invocable, Keywords, calls
+from fewest.compiler.operations.iteration import Consumer, Generator, iterate
+from fewest.compiler.shapes.arrays import Entries
+from fewest.compiler.syntax import source
+from fewest.compiler.syntax.frames import Frame
+from fewest.compiler.syntax.scopes import FIRST_ITERABLE, Scope, scope_of
+from fewest.compiler.syntax.statements import Statements
+from fewest.compiler.values.guards import fail
+from fewest.compiler.values.kinds import Cell, Const, Items, Value, wrap
+
+MOST_NESTED_CALLS = 8
+
+
+class TooDeep(Unsupported):
+    """A function calls itself more deeply than inlining can follow."""
+
+    scope: Scope
+
+
+class Call(Statements):
+    def nested(self, node: Any) -> Value:
+        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
+            arguments = node.args
+            defaults = [self.visit(default) for default in arguments.defaults]
+            pairs = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+            named = {each.arg: self.visit(default) for each, default in pairs if default}
+            return Function(scope_of(node), self.function, self, defaults, named)
+        comprehension = Function(scope_of(node), self.function, self, (), {})
+        return comprehension.start({FIRST_ITERABLE: self.visit(node.generators[0].iter)})
+
+    def run(self, variables: dict[str, Value]) -> Value:
+        outer, at.calls = at.calls, (*at.calls, self.scope)
+        try:
+            if outer.count(self.scope) >= MOST_NESTED_CALLS:
+                error = TooDeep("recursion", "use a loop with a list as its stack")
+                error.scope = self.scope
+                raise error
+            at.flow.slots.update(((self, name), value) for name, value in variables.items())
+            self.end.tidy = lambda: self.keep_only(frozenset())
+            self.end.after(at.flow, self._body)
+            return self.end.land()
+        finally:
+            at.calls, self.finished = outer, True
+
+    def _body(self) -> None:
+        self.block(self.scope.body)
+        if self.returns_to is not None:
+            fail()
+
+
+class Function(Invocable):
+    """A function whose source is at hand. `parent` is the frame that it was defined in."""
+
+    def __init__(
+        self, scope: Scope, function: Any, parent: Frame | None, defaults: Sequence[Value], named: Keywords
+    ) -> None:
+        self.scope, self.function, self.parent = scope, function, parent
+        self.defaults, self.named = defaults, named
+        self.portable = not defaults and not named
+
+    @classmethod
+    def of(cls, function: Any) -> "Function":
+        scope = scope_of(source.definition(function))
+        scope.commutes = getattr(function, "commutes", False)
+        named = {name: wrap(value) for name, value in (function.__kwdefaults__ or {}).items()}
+        return cls(scope, function, None, list(map(wrap, function.__defaults__ or ())), named)
+
+    def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return self.start(self.bind(arguments, keywords))
+
+    def start(self, variables: dict[str, Value]) -> Value:
+        if self.scope.is_generator:
+            return Generator(functools.partial(self._produce, variables))
+        return Call(self.scope, self.function, self.parent).run(variables)
+
+    def feed(self, arguments: Sequence[Value], consume: Consumer) -> None:
+        """Compile `for item in function(*arguments): consume(item)`, for a consumer without effects."""
+        if self.scope.is_generator:
+            return iterate(self.invoke(arguments, {}), consume)
+        frame = Call(self.scope, self.function, self.parent)
+        frame.returns_to = _outside(consume)
+        frame.run(self.bind(arguments, {}))
+        return None
+
+    def _produce(self, variables: dict[str, Value], consume: Consumer) -> None:
+        frame = Call(self.scope, self.function, self.parent)
+        frame.consume = _outside(consume)
+        frame.run(variables)
+
+    def bind(self, arguments: Sequence[Value], keywords: Keywords) -> dict[str, Value]:
+        signature = self.scope.node.args
+        positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+        nameable = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
+        variables = dict(zip(positional, arguments, strict=False))
+        named = {name: value for name, value in keywords.items() if name in nameable}
+        others = {name: value for name, value in keywords.items() if name not in named}
+        extra = tuple(arguments[len(positional) :])
+        surplus = (extra and not signature.vararg) or (others and not signature.kwarg)
+        defaults = dict(zip(reversed(positional), reversed(self.defaults), strict=False))
+        clash = variables.keys() & named
+        variables = defaults | dict(self.named) | variables | named
+        if surplus or clash or not variables.keys() >= {*positional, *nameable}:
+            if self.function.__code__.co_filename.startswith(source.COMPILER):
+                raise Unsupported(f"a call to {self.function.__name__.strip('_')} with these arguments")
+            fail(TypeError)
+        if signature.vararg:
+            variables[signature.vararg.arg] = Items(tuple, extra)
+        if signature.kwarg:
+            entries = Entries(dict, tuple(map(Const, others)), tuple(others.values()))
+            variables[signature.kwarg.arg] = Cell(entries)
+        return variables
+
+
+def _outside(consume: Consumer) -> Consumer:
+    """A consumer that runs among the calls and handlers around it, not among its producer's."""
+    calls, handlers = at.calls, at.handlers
+
+    def resume(item: Value) -> None:
+        inside = at.calls, at.handlers
+        at.calls, at.handlers = (*calls, at.calls[len(calls) :]), handlers
+        try:
+            consume(item)
+        finally:
+            at.calls, at.handlers = inside
+
+    return resume
+
+
+@calls(types.FunctionType)
+def _inline(function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    return Function.of(function).invoke(arguments, keywords)

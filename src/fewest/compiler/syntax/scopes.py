@@ -1,0 +1,154 @@
+"""What can be told of a function from its text: its variables, and where each is still needed."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+Names: TypeAlias = frozenset[str]
+Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+FIRST_ITERABLE = ".0"
+_NESTED = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_EAGER_CALLS = {
+    *("all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum"),
+    *("tuple", "join", "extend", "update"),
+}
+
+
+class Scope:
+    """A function, or a comprehension rewritten as a generator.
+
+    `pinned` variables may be read by an inner function at any time, so they are never dropped.
+    """
+
+    commutes = False
+    """Set for the prelude's functions whose result is the same in whatever order they see items."""
+
+    def __init__(self, node: Any) -> None:
+        self.node = node
+        self.body = _body(node)
+        own = list(_own_nodes(self.body))
+        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
+            parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+            declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
+            walruses = [name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)]
+            self.locals = frozenset([*parameters, *_bound(own), *walruses]).difference(
+                *(each.names for each in declared)
+            )
+            self.globals = {n for each in declared if type(each) is ast.Global for n in each.names}
+        else:
+            targets = (each for clause in node.generators for each in ast.walk(clause.target))
+            self.locals, self.globals = frozenset([FIRST_ITERABLE, *_bound(targets)]), set()
+        self.is_generator = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in own)
+        self.pinned = self.locals & _lazily_used(self.body)
+        self.live_after: dict[ast.AST, Names] = {}
+        self.live_at_head: dict[ast.AST, Names] = {}
+        self._block(self.body, frozenset(), (frozenset(), frozenset(), frozenset()))
+
+    def _block(self, body: Sequence[ast.stmt], live: Names, exits: tuple[Names, ...]) -> Names:
+        """The variables needed before statements. `exits` are those of break, continue and raise."""
+        for statement in reversed(body):
+            self.live_after[statement] = live
+            live = self._statement(statement, live, exits) | exits[2]
+        return live
+
+    def _statement(self, node: Any, live: Names, exits: tuple[Names, ...]) -> Names:
+        if isinstance(node, ast.If):
+            return _used(node.test).union(*(self._block(b, live, exits) for b in (node.body, node.orelse)))
+        if isinstance(node, (ast.For, ast.While)):
+            header = node.iter if isinstance(node, ast.For) else node.test
+            head = self._block(node.orelse, live, exits)
+            head |= _used(header) if isinstance(node, ast.While) else _used(node.target)
+            assigned = _assigned(getattr(node, "target", None))
+            while not (needed := self._block(node.body, head, (live, head, exits[2])) - assigned) <= head:
+                head |= needed
+            self.live_at_head[node] = head
+            return head | _used(header)
+        if isinstance(node, ast.Try):
+            caught = exits[2].union(*(self._block(h.body, live, exits) for h in node.handlers))
+            otherwise = self._block(node.orelse, live, exits)
+            return self._block(node.body, otherwise, (*exits[:2], caught)) | caught
+        if isinstance(node, ast.Match):
+            bodies = [self._block(case.body, live, exits) for case in node.cases]
+            tests = [_used(part) for case in node.cases for part in (case.pattern, case.guard) if part]
+            return live.union(_used(node.subject), *bodies, *tests)
+        if isinstance(node, (ast.Break, ast.Continue)):
+            return exits[isinstance(node, ast.Continue)]
+        if isinstance(node, (ast.Return, ast.Raise)):
+            return _used(node)
+        if isinstance(node, ast.Assign):
+            return live.difference(*map(_assigned, node.targets)) | _used(node)
+        return live | _used(node)
+
+
+def scope_of(node: Any) -> Scope:
+    if not hasattr(node, "scope"):
+        node.scope = Scope(node)
+    return node.scope  # type: ignore[no-any-return]
+
+
+def _body(node: Any) -> list[ast.stmt]:
+    if isinstance(node, ast.FunctionDef):
+        return node.body
+    if isinstance(node, ast.Lambda):
+        return [ast.copy_location(ast.Return(node.body), node)]
+    item = ast.Tuple([node.key, node.value], ast.Load()) if type(node) is ast.DictComp else node.elt
+    body: list[ast.stmt] = [ast.Expr(ast.Yield(item))]
+    for clause in reversed(node.generators):
+        for test in reversed(clause.ifs):
+            body = [ast.If(test, body, [])]
+        first = clause is node.generators[0]
+        source = ast.Name(FIRST_ITERABLE, ast.Load()) if first else clause.iter
+        body = [ast.For(clause.target, source, body, [])]
+    return [ast.fix_missing_locations(ast.copy_location(body[0], node))]
+
+
+def _own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Every node, without entering inner scopes."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, _NESTED):
+            yield from _own_nodes(ast.iter_child_nodes(node))
+
+
+def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
+            yield name
+
+
+def _walruses(node: ast.AST) -> list[str]:
+    return [each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)]
+
+
+def _assigned(target: ast.AST | None) -> Names:
+    return frozenset(_bound(ast.walk(target))) if target else frozenset()
+
+
+def _used(node: Any) -> Names:
+    """The names that a node may read, erring towards too many."""
+    if not hasattr(node, "used"):
+        nodes = list(ast.walk(node))
+        changed = [each.target for each in nodes if isinstance(each, ast.AugAssign)]
+        names = (each for each in nodes if isinstance(each, ast.Name))
+        node.used = frozenset(
+            name.id for name in names if not isinstance(name.ctx, ast.Store) or name in changed
+        )
+    return node.used  # type: ignore[no-any-return]
+
+
+def _lazily_used(body: Sequence[ast.stmt]) -> Names:
+    """The names in inner functions, and in generator expressions that may be consumed later."""
+    names: set[str] = set()
+    eager: set[ast.AST] = set()
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, ast.Call):
+            if getattr(node.func, "id", getattr(node.func, "attr", "")) in _EAGER_CALLS:
+                eager.update((*node.args, *(keyword.value for keyword in node.keywords)))
+        elif isinstance(node, (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)) and node not in eager:
+            names.update(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+    return frozenset(names)

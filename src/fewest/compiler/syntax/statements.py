@@ -1,0 +1,279 @@
+"""Statements. Each kind of node has a method named after it."""
+
+import ast
+import functools
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from fewest.compiler.code.cursor import at
+from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.operations import arithmetic, attributes, containers
+from fewest.compiler.operations.control import Label, loop
+from fewest.compiler.operations.dispatch import run, send
+from fewest.compiler.operations.iteration import Consumer, iterate
+from fewest.compiler.syntax.expressions import OPERATORS
+from fewest.compiler.syntax.patterns import Patterns
+from fewest.compiler.values import memory
+from fewest.compiler.values.guards import fail
+from fewest.compiler.values.kinds import NONE, UNBOUND, UNKNOWN, Value, known, wrap
+
+MOST_STATIC_TURNS = 64
+
+
+class Statements(Patterns):
+    returns_to: Consumer | None = None
+    """If set, the caller only loops over the result, so each `return` feeds this directly."""
+
+    def block(self, body: Sequence[ast.stmt]) -> None:
+        for statement in body:
+            self.visit(statement)
+
+    def on_Pass(self, node: ast.AST) -> None:
+        pass
+
+    on_Global = on_Nonlocal = on_Pass
+
+    def on_Expr(self, node: ast.Expr) -> None:
+        if isinstance(node.value, ast.YieldFrom):
+            assert self.consume is not None
+            self._feed(node.value.value, self.consume)
+        else:
+            self.visit(node.value)
+
+    def _feed(self, node: ast.expr, consume: Consumer) -> None:
+        outer, at.calls = at.calls, (*at.calls, node)
+        try:
+            iterate(self.visit(node), consume)
+        finally:
+            at.calls = outer
+
+    def on_Return(self, node: ast.Return) -> None:
+        if self.returns_to is None:
+            self.end.jump(self.visit(node.value) if node.value else NONE)
+        if node.value is None:
+            fail()
+        if isinstance(node.value, ast.ListComp):
+            iterate(self.nested(node.value), self.returns_to)
+        else:
+            self._feed(node.value, self.returns_to)
+        self.end.jump()
+
+    def on_FunctionDef(self, node: ast.FunctionDef) -> None:
+        if node.decorator_list:
+            raise Unsupported("a decorator on an inner function", "define it at the top level")
+        self.store(node.name, self.nested(node))
+
+    def on_Import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            _imported(alias.name)
+            self.store(alias.asname or name, wrap(_imported(name)))
+
+    def on_ImportFrom(self, node: ast.ImportFrom) -> None:
+        module = wrap(_imported("." * node.level + (node.module or "")))
+        for alias in node.names:
+            self.store(alias.asname or alias.name, attributes.get(module, alias.name))
+
+    def on_Assign(self, node: ast.Assign) -> None:
+        if at.accesses is not None and self._accumulates(node):
+            return
+        value = self.visit(node.value)
+        for target in node.targets:
+            self.assign(target, value)
+
+    def _accumulates(self, node: ast.Assign) -> bool:
+        """Compile `x = x + y` or `x = min(x, y)` as one access, which a loop over a set allows."""
+        match node:
+            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if name == same:
+                self._update(name, OPERATORS[type(operator)], operand, in_place=False)
+            case ast.Assign(
+                [ast.Name(name)], ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], [])
+            ) if name == same and known(self.load(how)) in (min, max):
+                old, new = self.load(name, how), self.visit(operand)
+                self.store(name, run(known(self.load(how)), old, new), how)
+            case _:
+                return False
+        return True
+
+    def _update(self, name: str, operation: str, operand: ast.expr, in_place: bool) -> None:
+        access = "add" if operation == "sub" else operation
+        old = self.load(name, access)
+        new = arithmetic.binary(operation, old, self.visit(operand), in_place)
+        if new is not old:
+            self.store(name, new, access if new.kind in (int, bool) else "write")
+
+    def on_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value is not None:
+            self.assign(node.target, self.visit(node.value))
+
+    def on_AugAssign(self, node: ast.AugAssign) -> None:
+        operation, target = OPERATORS[type(node.op)], node.target
+        if isinstance(target, ast.Name):
+            return self._update(target.id, operation, node.value, in_place=True)
+        owner = self.visit(target.value)
+        if isinstance(target, ast.Attribute):
+            name = self.mangled(target.attr)
+            old, put = attributes.get(owner, name), functools.partial(attributes.put, owner, name)
+        else:
+            index = self.visit(target.slice)
+            old = send(owner, "__getitem__", index)
+            put = functools.partial(send, owner, "__setitem__", index)
+        put(arithmetic.binary(operation, old, self.visit(node.value), in_place=True))
+        return None
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, ast.Name):
+            self.store(target.id, value)
+        elif isinstance(target, ast.Attribute):
+            attributes.put(self.visit(target.value), self.mangled(target.attr), value)
+        elif isinstance(target, ast.Subscript):
+            send(self.visit(target.value), "__setitem__", self.visit(target.slice), value)
+        else:
+            targets = target.elts  # type: ignore[attr-defined]
+            stars = [index for index, each in enumerate(targets) if isinstance(each, ast.Starred)]
+            items = containers.unpack(value, len(targets), *stars)
+            for each, item in zip(targets, items, strict=True):
+                self.assign(each.value if isinstance(each, ast.Starred) else each, item)
+
+    def on_Delete(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if isinstance(target, ast.Subscript):
+                send(self.visit(target.value), "__delitem__", self.visit(target.slice))
+            elif isinstance(target, ast.Name):
+                self.load(target.id)
+                self.store(target.id, UNBOUND)
+            else:
+                raise Unsupported("this kind of del")
+
+    def _after(self, node: ast.stmt) -> Label:
+        return self.label(self.scope.live_after[node])
+
+    def on_If(self, node: ast.If) -> None:
+        then, otherwise = (functools.partial(self.block, body) for body in (node.body, node.orelse))
+        self.choose(node.test, then, otherwise, self._after(node))
+
+    def on_Match(self, node: ast.Match) -> None:
+        subject, end = self.visit(node.subject), self._after(node)
+
+        def cases() -> None:
+            for case in node.cases:
+                missed = Label()
+                end.after(at.flow, functools.partial(self._case, case, subject, missed))
+                missed.land()
+
+        end.after(at.flow, cases)
+        end.land()
+
+    def _case(self, case: ast.match_case, subject: Value, missed: Label) -> None:
+        for name, value in self.match(case.pattern, subject, missed).items():
+            self.store(name, value)
+        if case.guard:
+            self.test(case.guard, missed)
+        self.block(case.body)
+
+    def _turn(self, node: ast.For | ast.While, end: Label) -> None:
+        """One turn of a loop's body."""
+        again = self.label(self.scope.live_at_head[node])
+        outer, self.loops = self.loops, [*self.loops, (end, again)]
+        try:
+            again.after(at.flow, lambda: self.block(node.body))
+        finally:
+            self.loops = outer
+        again.land()
+
+    def on_For(self, node: ast.For) -> None:
+        end, iterable = self._after(node), self.visit(node.iter)
+        self.keep_only(self.scope.live_at_head[node])
+
+        def consume(item: Value) -> None:
+            try:
+                self.assign(node.target, item)
+            except Unsupported as error:
+                self.blame(error, node)
+                raise
+            self._turn(node, end)
+
+        def to_the_end() -> None:
+            outer, at.calls = at.calls, (*at.calls, node)
+            try:
+                iterate(iterable, consume)
+            finally:
+                at.calls = outer
+            self.block(node.orelse)
+
+        end.after(at.flow, to_the_end)
+        end.land()
+
+    def on_While(self, node: ast.While) -> None:
+        end, exhausted = self._after(node), Label()
+        self.keep_only(self.scope.live_at_head[node])
+
+        def turn(words: Any) -> Any:
+            self.test(node.test, exhausted)
+            memory.burn_fuel()
+            self._turn(node, end)
+            return words
+
+        def otherwise() -> None:
+            exhausted.land()
+            self.block(node.orelse)
+
+        outer, at.calls = at.calls, (*at.calls, node)
+        try:
+            end.after(at.flow, lambda: loop(turn))
+        finally:
+            at.calls = outer
+        end.after(at.flow, otherwise)
+        end.land()
+
+    def on_Break(self, node: ast.Break) -> None:
+        self.loops[-1][0].jump()
+
+    def on_Continue(self, node: ast.Continue) -> None:
+        self.loops[-1][1].jump()
+
+    def on_Assert(self, node: ast.Assert) -> None:
+        if __debug__ and not at.wrapping:
+            self.choose(node.test, lambda: None, lambda: fail(None if node.msg else AssertionError), Label())
+
+    def on_Raise(self, node: ast.Raise) -> None:
+        error = node.exc
+        if isinstance(error, ast.Call) and all(isinstance(a, ast.Constant) for a in error.args):
+            error = None if error.keywords else error.func
+        kind = known(self.visit(error)) if isinstance(error, ast.Name) and not node.cause else None
+        fail(kind if isinstance(kind, type) and kind.__module__ == "builtins" else None)
+
+    def on_Try(self, node: ast.Try) -> None:
+        if node.finalbody:
+            raise Unsupported("a finally clause")
+        end, outer = self._after(node), at.handlers
+        labels = [Label() for _ in node.handlers]
+        caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
+        if any(kinds is UNKNOWN for kinds in caught):
+            raise Unsupported("an except clause that is chosen at run time")
+
+        def attempt() -> None:
+            at.handlers = (*outer, *reversed(list(zip(caught, labels, strict=True))))
+            try:
+                self.block(node.body)
+            finally:
+                at.handlers = outer
+            self.block(node.orelse)
+
+        def handle(handler: ast.ExceptHandler, label: Label) -> None:
+            label.land()
+            if handler.name:
+                self.store(handler.name, UNBOUND)  # reading the exception asks CPython
+            self.block(handler.body)
+
+        end.after(at.flow, attempt)
+        for handler, label in zip(node.handlers, labels, strict=True):
+            end.after(at.flow, functools.partial(handle, handler, label))
+        end.land()
+
+
+def _imported(name: str) -> Any:
+    if name not in sys.modules:
+        raise Unsupported(f"the import of {name}", "import it at the top of the file")
+    return sys.modules[name]

@@ -1,0 +1,1 @@
+"""What the compiler knows of a value, and arithmetic on it."""

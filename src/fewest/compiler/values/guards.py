@@ -1,0 +1,107 @@
+"""Truth values, and the checks that end a path where Python would raise or might differ."""
+
+from typing import NoReturn
+
+from fewest.compiler.code.cursor import Facts, Flow, at, emit, new_block
+from fewest.compiler.code.ir import Guard
+from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.values.kinds import FALSE, TRUE, Int
+
+
+def from_bit(bit: str) -> Int:
+    """The bool held in a one-bit register."""
+    truth = Int(emit(f"zext i1 {bit} to i64"), 0, 1, bool)
+    truth.bit = bit
+    return truth
+
+
+def bit_of(truth: Int) -> str:
+    if truth.known is not None:
+        return "true" if truth.known else "false"
+    return truth.bit or emit(f"icmp ne i64 {truth.ref}, 0")
+
+
+def negate(truth: Int) -> Int:
+    if truth.known is not None:
+        return FALSE if truth.known else TRUE
+    opposite = from_bit(emit(f"xor i1 {bit_of(truth)}, true"))
+    opposite.if_true, opposite.if_false = truth.if_false, truth.if_true
+    return opposite
+
+
+def both(left: Int, right: Int) -> Int:
+    """`left and right` for bools that are both already computed."""
+    if left.known is not None:
+        return right if left.known else FALSE
+    if right.known is not None:
+        return left if right.known else FALSE
+    truth = from_bit(emit(f"and i1 {bit_of(left)}, {bit_of(right)}"))
+    truth.if_true = _combined(left.if_true or {}, right.if_true)
+    return truth
+
+
+def either(left: Int, right: Int) -> Int:
+    if left.known is not None:
+        return TRUE if left.known else right
+    if right.known is not None:
+        return TRUE if right.known else left
+    return from_bit(emit(f"or i1 {bit_of(left)}, {bit_of(right)}"))
+
+
+def _combined(facts: Facts, more: Facts | None) -> Facts:
+    if not more:
+        return facts
+    facts = facts.copy()
+    for ref, (low, high) in more.items():
+        old_low, old_high = facts.get(ref, (low, high))
+        facts[ref] = max(low, old_low), min(high, old_high)
+    return facts
+
+
+def fork(truth: Int) -> tuple[Flow | None, Flow | None]:
+    """The paths on which a bool is true and false, with None for one that cannot be taken."""
+    flow = at.flow
+    if (answer := truth.now().known) is not None:
+        return (flow, None) if answer else (None, flow)
+    bit = bit_of(truth)
+    yes, no = flow.copy(new_block()), flow.copy(new_block())
+    flow.block.go(yes.block, no.block, by=bit)
+    yes.facts = _combined(flow.facts, truth.if_true)
+    no.facts = _combined(flow.facts, truth.if_false)
+    return yes, no
+
+
+def guard(truth: Int, error: type[BaseException] | None = None) -> None:
+    """Go on only if a bool is true. Pass `error` only if Python is sure to raise it otherwise."""
+    if truth.known is not None:
+        if not truth.known:
+            fail(error)
+    elif (handler := _handler(error)) is not None:
+        yes, no = fork(truth)
+        if no is not None:
+            at.jumps.append((handler, no))
+        if yes is None:
+            raise Unreachable
+        at.flow = yes
+    elif not at.wrapping:
+        at.flow.block.lines.append(Guard(bit_of(truth)))
+        at.flow.facts = _combined(at.flow.facts, truth.if_true)
+
+
+def fail(error: type[BaseException] | None = None) -> NoReturn:
+    """End this path: in an `except` clause that takes the error, or else by asking CPython."""
+    if (handler := _handler(error)) is not None:
+        at.jumps.append((handler, at.flow))
+    elif at.wrapping:
+        raise Unsupported(f"a kernel that raises {error.__name__ if error else 'an error'}")
+    else:
+        at.flow.block.go(at.function.unsure)
+    raise Unreachable
+
+
+def _handler(error: type[BaseException] | None) -> object:
+    if error is not None:
+        for caught, label in reversed(at.handlers):
+            if issubclass(error, caught):
+                return label
+    return None

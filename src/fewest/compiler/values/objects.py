@@ -1,0 +1,162 @@
+"""How Python's objects are taken apart, and when their equality is that of their parts."""
+
+import collections
+import enum
+import functools
+import numbers
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.values.kinds import EXACT, Const, Items, Record, Value, wrap
+
+LISTS = (list, collections.deque)
+SETS = (set, frozenset)
+NUMBERS = (int, bool, float, complex)
+_HEAP_TYPE = 1 << 9
+
+
+def is_sequence(kind: type) -> bool:
+    """Whether a kind is a built-in sequence, or a tuple in all but its names and extra methods."""
+    return kind in (str, tuple, list, bytes) or _is_plain_tuple(kind)
+
+
+@functools.lru_cache(maxsize=512)
+def _is_plain_tuple(kind: type) -> bool:
+    basics = "__eq__", "__getitem__", "__iter__", "__len__", "__contains__", "__getattribute__"
+    return issubclass(kind, tuple) and all(
+        getattr(kind, name) is getattr(tuple, name) for name in basics
+    )
+
+
+def is_atom(kind: type) -> bool:
+    """Whether objects of a kind are told apart by identity, as None and enum members are."""
+    return kind.__eq__ is object.__eq__ or issubclass(kind, enum.Enum)  # type: ignore[comparison-overlap]
+
+
+def is_user_class(kind: type) -> bool:
+    """Whether instances hold nothing but their attributes."""
+    return all(base.__flags__ & _HEAP_TYPE for base in kind.__mro__[:-1]) and (
+        kind.__new__ is object.__new__  # type: ignore[comparison-overlap]
+    )
+
+
+def identity(thing: Any) -> Hashable:
+    """What tells one option of a symbol from another."""
+    return thing if type(thing) is str else id(thing)
+
+
+def group(kind: type) -> Any:
+    """Objects can be equal only if their kinds are of one group. None stands for unknown."""
+    for base, members in ((int, NUMBERS), (set, SETS)):
+        if kind in members:
+            return base
+    if kind.__eq__ is object.__eq__:  # type: ignore[comparison-overlap]
+        return object
+    for base in (int, str, tuple, list, dict, bytes, range):  # type: ignore[assignment]
+        if kind.__eq__ is base.__eq__ or (base is dict and issubclass(kind, dict)):  # type: ignore[comparison-overlap]
+            return base
+    return kind if kind in _by_parts else None
+
+
+def comparable(kind: type, other: type) -> bool:
+    return group(kind) is group(other) and group(kind) not in (None, object)
+
+
+def require_plain_equality(kind: type) -> None:
+    if group(kind) is None:
+        raise Unsupported(f"a comparison with a {kind.__name__}, whose __eq__ is its own")
+
+
+def attributes(thing: Any) -> dict[str, Any]:
+    """An instance's own attributes, sorted by name."""
+    found = dict(getattr(thing, "__dict__", ()))
+    for name in _slot_names(type(thing)):
+        if hasattr(thing, name):
+            found[name] = getattr(thing, name)
+    return dict(sorted(found.items()))
+
+
+@functools.lru_cache(maxsize=512)
+def _slot_names(kind: type) -> tuple[str, ...]:
+    members = (item for base in kind.__mro__ for item in vars(base).items())
+    return tuple(name for name, member in members if type(member).__name__ == "member_descriptor")
+
+
+def assemble(kind: Any, names: Sequence[str], parts: Sequence[Any]) -> Any:
+    """An object made of its parts, without running its constructor."""
+    if kind in (complex, range):
+        return kind(*parts)
+    thing = object.__new__(kind)
+    for name, part in zip(names, parts, strict=True):
+        object.__setattr__(thing, name, part)
+    return thing
+
+
+def parts_of(thing: Any) -> dict[str, Any] | None:
+    """The parts of an object that is equal to another exactly when they are, or else None."""
+    kind = type(thing)
+    if kind is complex:
+        if all(part.is_integer() and abs(part) <= EXACT for part in (thing.real, thing.imag)):
+            return {"real": thing.real, "imag": thing.imag}
+    elif kind is range:
+        return {"start": thing.start, "stop": thing.stop, "step": thing.step}
+    elif not is_atom(kind) and is_user_class(kind) and not isinstance(thing, numbers.Number):
+        found = attributes(thing)
+        return found if equal_by_parts(kind, tuple(found)) else None
+    return None
+
+
+def opened(value: Value) -> Value:
+    """A constant as items or as a record, if it can be either."""
+    if type(value) is not Const:
+        return value
+    if is_sequence(value.kind):
+        return Items(value.kind, tuple(map(wrap, value.value)))
+    if (parts := parts_of(value.value)) is not None:
+        return Record(value.kind, {name: wrap(part) for name, part in parts.items()})
+    return value
+
+
+class _Spy:
+    """Stands in for an attribute. It can only be compared with its twin, and notes that it was."""
+
+    def __init__(self, name: str, differing: str, log: list[str]) -> None:
+        self.name, self.differing, self.log = name, differing, log
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Spy) or other.name != self.name or other is self:
+            raise TypeError
+        self.log.append(self.name)
+        return self.name != self.differing
+
+    def __bool__(self) -> bool:
+        raise TypeError
+
+    def __repr__(self) -> str:
+        raise TypeError
+
+
+_by_parts: set[type] = set()
+
+
+def equal_by_parts(kind: type, names: tuple[str, ...]) -> bool:
+    """Whether a class's __eq__ compares each of these attributes and does nothing else."""
+    return _spy_on(kind, kind.__eq__, tuple(sorted(names)))
+
+
+@functools.lru_cache(maxsize=512)
+def _spy_on(kind: type, equals: Any, names: tuple[str, ...]) -> bool:
+    for differing in ("", *names):
+        log: list[str] = []
+        try:
+            twins = [[_Spy(name, differing, log) for name in names] for _ in range(2)]
+            answer = equals(*(assemble(kind, names, spies) for spies in twins))
+        except Exception:
+            return False
+        # It must stop at the first difference, or a second one might cancel it.
+        complete = log[-1:] == [differing] if differing else set(log) == set(names)
+        if answer is not (not differing) or not complete:
+            return False
+    _by_parts.add(kind)
+    return True
