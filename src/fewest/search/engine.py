@@ -5,7 +5,6 @@ starts again from the start states while the Python one waits, to go on if the r
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from fewest.model.errors import NotCompilable
@@ -54,7 +53,7 @@ def answer(question: Question[Answer], problem: Problem, options: Options) -> An
             return _natively(question, problem, watch, [])
         engine = PlainEngine(problem, watch)
         if watch.wanted_engine == "auto" and _HANDS_OVER:
-            engine.hand_over = partial(_hand_over, question, problem, watch)
+            engine.hand_over = lambda seen: _hand_over(question, problem, watch, seen)
         return question(engine)
     except _Answered as answered:
         result: Answer = answered.args[0]

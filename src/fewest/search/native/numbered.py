@@ -1,0 +1,213 @@
+"""Packed states, numbered in the order reached.
+
+The states lie in a column, so a number is all that queues, parents and edges need, and widening
+the layout disturbs none of them. An open-addressed index finds a number: each slot holds half of
+the hash beside the number plus one, so a probe rarely reads a state that does not match. That is
+8 bytes a word for each state, and 13 to 27 for the index.
+"""
+
+import ctypes
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from fewest.compiler import kernel
+from fewest.compiler.lowlevel import Struct, Words, prefetch
+from fewest.model.moves import State
+from fewest.search.watch import Watch
+from fewest.states.batch import MOST_STATES
+from fewest.states.rules import PackedRules, Repack, Routine
+from fewest.stores.block import Block
+from fewest.stores.words import hash_state, read_states, same_state, state_buffer
+
+NUMBER = 0xFFFF_FFFF
+"""The bits of a slot that hold a number plus one."""
+
+MOST_NUMBERED = NUMBER - (1 << 20)
+_FULLEST = 0.6
+_LOOK_AHEAD = 16
+
+
+class Table(Struct):
+    slots: Words
+    mask: int
+    identities: Words
+    """The keys if there are keys, and otherwise the states."""
+    states: Words
+    count: int
+
+
+class Column:
+    """A growing array of one type of the `array` module, `width` items to a row."""
+
+    def __init__(self, kind: Any, watch: Watch, width: int = 1, rows: int = 0) -> None:
+        self._kind, self._row_bytes = kind, width * memoryview(b"").cast(kind).itemsize
+        self.rows = rows
+        self._show(Block(rows * self._row_bytes, watch))
+
+    def reserve(self, rows: int) -> None:
+        """Make room for so many rows. Earlier views become invalid."""
+        if rows > self.rows:
+            self._show(self._block.grown(rows * self._row_bytes))
+            self.rows = rows
+
+    def _show(self, block: Block) -> None:
+        memory: Any = (ctypes.c_char * block.size).from_address(block.address)
+        memory.block = block
+        self._block, self.address = block, block.address
+        self.view: Any = memoryview(memory).cast("B").cast(self._kind) if block.size else ()
+
+
+class PackedStates:
+    """The Python face of a `Table`."""
+
+    def __init__(self, rules: PackedRules, has_keys: bool, watch: Watch) -> None:
+        self.table = Table()
+        self.room = 0
+        """How many states fit without growing."""
+        self._watch, self._has_keys = watch, has_keys
+        self._adopt(rules)
+        self._states = Column("Q", watch, self.words)
+        self._identities = Column("Q", watch, self.identity_words) if has_keys else self._states
+        self._slots = Block(0, watch)
+
+    def _adopt(self, rules: PackedRules) -> None:
+        self._layout = rules.layout
+        self._identity_layout = rules.key_layout if self._has_keys else rules.layout
+        self.words: int = self._layout.words
+        self.identity_words: int = self._identity_layout.words
+        self._find: Any = None
+
+    def __len__(self) -> int:
+        return self.table.count
+
+    def __getitem__(self, number: int, /) -> State:
+        return self._layout.unpack(self.packed(number))
+
+    def __iter__(self) -> Iterator[State]:
+        for first in range(0, len(self), MOST_STATES):
+            address = self._states.address + 8 * self.words * first
+            count = min(MOST_STATES, len(self) - first)
+            yield from map(self._layout.unpack, read_states(address, count, self.words))
+
+    def packed(self, number: int) -> int:
+        """The bits of a state."""
+        words, view = self.words, self._states.view
+        if words == 1:
+            return int(view[number])
+        return int.from_bytes(view[number * words : (number + 1) * words], "little")
+
+    def find(self, identity: Hashable, /) -> int | None:
+        hash(identity)
+        packed = self._identity_layout.find(identity)
+        if packed is None:
+            return None
+        self._find = self._find or kernel(_find, words=self.identity_words)
+        buffer = state_buffer([packed], self.identity_words)
+        number: int = self._find(self.table, Words(ctypes.addressof(buffer)))
+        return None if number < 0 else number
+
+    def fill(self, identities: list[int]) -> None:
+        """Hold these distinct identities, to be looked up and never unpacked."""
+        self.reserve(len(identities) + 1)
+        data = state_buffer(identities, self.identity_words)
+        ctypes.memmove(self._identities.address, data, ctypes.sizeof(data))
+        self.table.count = len(identities)
+        self._index()
+
+    def reserve(self, count: int) -> None:
+        """Make room for at least so many states."""
+        if count > MOST_NUMBERED:
+            raise self._watch.limit_reached("max_memory")
+        slots = max(self.table.mask + 1, 16)
+        while slots * _FULLEST < count:
+            slots *= 4 if slots < 1 << 18 and not self._watch.is_limited else 2
+        self.room = min(int(slots * _FULLEST), MOST_NUMBERED)
+        self._slots.free()
+        self._states.reserve(self.room)
+        self._identities.reserve(self.room)
+        self.table.mask = slots - 1
+        self._index()
+
+    def repack(self, rules: PackedRules, repack: Repack) -> None:
+        """Move every state to the widened layout."""
+        layout, identity_layout = self._layout, self._identity_layout
+        self._adopt(rules)
+        self._states = self._converted(self._states, repack.states, layout, self._layout)
+        if self._has_keys:
+            new = self._identity_layout
+            self._identities = self._converted(self._identities, repack.keys, identity_layout, new)
+        else:
+            self._identities = self._states
+        self._index()
+
+    def _converted(self, column: Column, routine: Routine | None, old: Any, new: Any) -> Column:
+        if routine is None:
+            return column
+        converted, batch = Column("Q", self._watch, new.words, self.room), routine.batch()
+        for first in range(0, len(self), MOST_STATES):
+            batch.states = Words(column.address) + first * old.words
+            batch.count = min(MOST_STATES, len(self) - first)
+            routine.run(batch)
+            target = Words(converted.address) + first * new.words
+            ctypes.memmove(target, batch.results, 8 * new.words * batch.count)
+            for index in map(batch.handed_back.__getitem__, range(batch.handed_back_count)):
+                (packed,) = read_states((batch.states + index * old.words).address, 1, old.words)
+                data = state_buffer([new.pack(old.unpack(packed))], new.words)
+                ctypes.memmove(target + index * new.words, data, 8 * new.words)
+        return converted
+
+    def _index(self) -> None:
+        table = self.table
+        self._slots.free()
+        self._slots = Block(8 * (table.mask + 1), self._watch)
+        table.slots = Words(self._slots.address)
+        table.states = Words(self._states.address)
+        table.identities = Words(self._identities.address)
+        if table.count:
+            kernel(_index, words=self.identity_words)(table)
+
+
+def probe(
+    slots: Words, mask: int, identities: Words, identity: Words, hashed: int, words: int
+) -> int:
+    """The place of the slot that holds an identity, or else of the empty one where it belongs."""
+    place = hashed & mask
+    slot = slots[place]
+    while slot:
+        if (slot ^ hashed) >> 32 == 0 and same_state(
+            identities + ((slot & NUMBER) - 1) * words, identity, words
+        ):
+            break
+        place = (place + 1) & mask
+        slot = slots[place]
+    return place
+
+
+def slot_for(hashed: int, number: int) -> int:
+    """What the index holds for a state."""
+    return (hashed >> 32 << 32) | (number + 1)
+
+
+def number_in(table: Table, identity: Words, words: int) -> int:
+    """The number of an identity, or -1."""
+    hashed = hash_state(identity, words)
+    place = probe(table.slots, table.mask, table.identities, identity, hashed, words)
+    return (table.slots[place] & NUMBER) - 1
+
+
+def _find(table: Table, identity: Words, *, words: int) -> int:
+    return number_in(table, identity, words)
+
+
+def _index(table: Table, *, words: int) -> int:
+    slots, mask, identities, count = table.slots, table.mask, table.identities, table.count
+    for number in range(count):
+        if number + _LOOK_AHEAD < count:
+            later = identities + (number + _LOOK_AHEAD) * words
+            prefetch(slots + (hash_state(later, words) & mask))
+        hashed = hash_state(identities + number * words, words)
+        place = hashed & mask
+        while slots[place]:
+            place = (place + 1) & mask
+        slots[place] = slot_for(hashed, number)
+    return 0
