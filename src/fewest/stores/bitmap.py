@@ -4,9 +4,11 @@ It holds no states, only their ranks, so reading it has to compute each state fr
 come out in the order of their ranks, which keeps the bits of their successors close together.
 """
 
+from array import array
 from typing import Protocol
 
-from fewest.compiler import Kernel, kernel
+from fewest.compiler import kernel
+from fewest.compiler.kernels import Kernel
 from fewest.compiler.lowlevel import Struct, Words, atomic_or, popcount, prefetch, trailing_zeros
 from fewest.stores.block import HUGE_PAGE, Block, Budget
 from fewest.stores.store import LOOKAHEAD, MISFIT, USUAL_READ, Reader, Span
@@ -92,11 +94,11 @@ def bitmap_size(index: Index) -> int:
 
 
 class Bitmap:
-    """An empty set. `tables` is the address of what the index looks up. Its owner keeps `count`."""
+    """An empty set. `tables` is what the index looks up. Its owner keeps `count`."""
 
     name = "bitmap"
 
-    def __init__(self, index: Index, tables: Block, budget: Budget) -> None:
+    def __init__(self, index: Index, tables: "array[int]", budget: Budget) -> None:
         self.words = index.words
         self.count = 0
         self.index = index
@@ -106,7 +108,7 @@ class Bitmap:
         self._budget = budget
         rounding = -self.size % HUGE_PAGE if self.size > 4 * HUGE_PAGE else 0
         self._block = Block(self.size + rounding, budget)
-        self.shared = _Bits(Words(self._block.address), Words(tables.address))
+        self.shared = _Bits(Words(self._block.address), Words(tables.buffer_info()[0]))
 
     @property
     def read(self) -> Kernel:

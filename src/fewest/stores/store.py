@@ -11,7 +11,7 @@ any store into any other:
 
 from typing import NamedTuple, Protocol
 
-from fewest.compiler import Kernel
+from fewest.compiler.kernels import Kernel
 from fewest.compiler.lowlevel import Struct, Words
 
 MISFIT = -1

@@ -4,7 +4,6 @@ They start in a hash table, and move to a bitmap once a ranking is found that ma
 A state that the ranking does not cover moves them on: to a looser ranking, or back to a table.
 """
 
-import ctypes
 import sys
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -17,7 +16,6 @@ from fewest.search.watch import Watch
 from fewest.states.ranking import infer_ranking
 from fewest.states.rules import PackedRules
 from fewest.stores.bitmap import Bitmap
-from fewest.stores.block import UNCOUNTED, Block
 from fewest.stores.queue import Queue
 from fewest.stores.table import Table, table_size
 
@@ -262,7 +260,4 @@ class Reached:
         if not self._watch.can_claim(size * 9 // 8):
             self._next_look = 2 * states
             return None
-        ranking, entries = guess.build()
-        tables = Block(8 * len(entries), UNCOUNTED, huge=False)
-        ctypes.memmove(tables.address, entries.buffer_info()[0], 8 * len(entries))
-        return Bitmap(ranking, tables, self._watch)
+        return Bitmap(*guess.build(), self._watch)

@@ -7,7 +7,8 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
+from operator import add
 from typing import NamedTuple, Protocol
 
 from fewest.states.ranking import arrangements
@@ -22,7 +23,8 @@ from fewest.states.ranking.parts import (
 from fewest.states.ranking.record import Ranking
 
 _SHORTEST_RUN = 4
-_MOST_FIELDS = 256
+_MOST_FIELDS = 128
+_MOST_VALUES = 16
 _LARGEST_SIZE = 1 << 44
 
 
@@ -49,11 +51,14 @@ class _Multiset(NamedTuple):
         return arrangements.count_arrangements(tuple(Counter(self.items).values()))
 
 
+_Plan = Range | Permutation | _Multiset
+
+
 class Guess(NamedTuple):
     """A ranking whose size is known, but whose tables are built only if it is wanted."""
 
     words: int
-    parts: list[Range | Permutation | _Multiset]
+    parts: list[_Plan]
 
     @property
     def size(self) -> int:
@@ -86,7 +91,7 @@ def infer_ranking(
     fields = [field for field in fields if field.width]
     if len(fields) > _MOST_FIELDS or any(field.width > WIDEST for field in fields):
         return None
-    parts: list[Range | Permutation | _Multiset] = []
+    parts: list[_Plan] = []
     for run in _runs(fields):
         mask = (1 << run[0].width) - 1
         columns = [[sample >> field.offset & mask for sample in samples] for field in run]
@@ -115,30 +120,35 @@ def _runs(fields: Sequence[Field]) -> Iterator[list[Field]]:
         yield [field for _, field in run]
 
 
-def _shuffled(first: Field, columns: list[list[int]]) -> tuple[Permutation | _Multiset | None, int]:
+def _shuffled(first: Field, columns: list[list[int]]) -> tuple[_Plan | None, int]:
     """The part for leading fields that always hold the same values, and how many fields it has."""
-    best: tuple[Permutation | _Multiset | None, int] = None, 1
-    # Each sum is a histogram, with a digit for each value.
+    varied = [place for place, column in enumerate(columns) if len(set(column)) > 1]
+    lengths = [
+        n for n in _closed_lengths(columns) if n >= _SHORTEST_RUN and varied and varied[0] < n
+    ]
+    # Fields that have not varied yet probably will, so they stay with those before them.
+    apart = (n for n in lengths if any(n <= place < lengths[-1] for place in varied))
+    for length in (*islice(apart, 1), *reversed(lengths)):
+        items = [column[0] for column in columns[:length]]
+        if _is_permutation(items, first.width):
+            return Permutation.of(first.offset, first.width, items), length
+        if arrangements.can_tabulate(items, first.width):
+            return _Multiset(first.offset, first.width, items), length
+    return None, 1
+
+
+def _closed_lengths(columns: list[list[int]]) -> Iterator[int]:
+    """Each n for which the first n fields of every sample hold the same values in some order."""
     digits: dict[int, int] = {}
-    histograms = [0] * len(columns[0])
-    has_varied = False
+    histograms = [0] * len(columns[0])  # each a number, with a digit for each value
     for length, column in enumerate(columns, 1):
-        values = set(column)
-        has_varied |= len(values) > 1
-        for value in values:
+        for value in set(column):
             digits.setdefault(value, 1 << 9 * len(digits))
-        histograms = [
-            total + digits[value] for total, value in zip(histograms, column, strict=True)
-        ]
-        if has_varied and length >= _SHORTEST_RUN and len(set(histograms)) == 1:
-            items = [column[0] for column in columns[:length]]
-            if _is_permutation(items, first.width):
-                best = Permutation.of(first.offset, first.width, items), length
-            elif not isinstance(best[0], Permutation) and arrangements.can_tabulate(
-                items, first.width
-            ):
-                best = _Multiset(first.offset, first.width, items), length
-    return best
+        if len(digits) > _MOST_VALUES:
+            return
+        histograms = list(map(add, histograms, map(digits.__getitem__, column)))
+        if len(set(histograms)) == 1:
+            yield length
 
 
 def _is_permutation(items: list[int], width: int) -> bool:
@@ -146,9 +156,7 @@ def _is_permutation(items: list[int], width: int) -> bool:
     return is_small and len(set(items)) == len(items)
 
 
-def _append(
-    parts: list[Range | Permutation | _Multiset], part: Range | Permutation | _Multiset
-) -> None:
+def _append(parts: list[_Plan], part: _Plan) -> None:
     """Fields that use all their bits need no arithmetic, so they merge with the next."""
     last = parts[-1] if parts else None
     if (

@@ -1,0 +1,73 @@
+"""The hash table and the queue, held to Python's set and list."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fewest import LimitReached
+from fewest.search.native.transfer import Mover, insert_states, states_of
+from fewest.search.watch import Watch
+from fewest.stores.block import HUGE_PAGE, Block
+from fewest.stores.queue import Queue
+from fewest.stores.table import Table, table_size
+
+
+def mover(words, threads=1):
+    return Mover(threads, lambda: None, words)
+
+
+@st.composite
+def batches(draw):
+    words = draw(st.sampled_from([1, 3]))
+    top = (1 << 64 * words) - 1
+    state = st.integers(0, top) | st.sampled_from([0, 1, top, top - 1, (top + 1) // 2])
+    return words, draw(st.lists(st.lists(state, max_size=40), max_size=6))
+
+
+@given(batches())
+def test_a_full_table_is_a_set(case):
+    words, inserted = case
+    table = Table(table_size(len(set().union(*inserted)), words), words, Watch({}))
+    expected = set()
+    for batch in inserted:
+        assert insert_states(table, batch) == [s for s in dict.fromkeys(batch) if s not in expected]
+        expected.update(batch)
+    assert sorted(states_of(table.everything())) == sorted(expected)
+
+
+@pytest.mark.parametrize("words", [1, 3])
+def test_growing_keeps_every_state_and_never_holds_two_tables(words):
+    generator, watch = random.Random(words), Watch({})
+    states = [generator.getrandbits(64 * words) for _ in range(30_000)]
+    table = Table(table_size(len(states), words), words, watch)
+    table.count = len(insert_states(table, states))
+    for size in (3 * HUGE_PAGE, 7 * HUGE_PAGE + 1, 10 * HUGE_PAGE):
+        allowed = watch.claimed + table.peak_to_grow(size)
+        for span in table.grow(size):
+            assert watch.claimed <= allowed
+            mover(words, threads=4).copy(span, table)
+    assert allowed < 17 * HUGE_PAGE
+    assert insert_states(table, states) == []
+    assert sorted(states_of(table.everything())) == sorted(states)
+
+
+def test_a_queue_keeps_its_order_across_pages_and_past_32_bit_positions():
+    watch, start = Watch({"max_memory": 200_000}), (1 << 33) - 5
+    queue = Queue(3, watch, start)
+    for turn in range(20):
+        states = [(turn << 150) + number for number in range(1500)]
+        queue.reserve(len(states))
+        insert_states(queue, states)
+        assert list(states_of(queue.span(start + 1500 * turn, 1500))) == states
+        queue.forget(queue.tail)
+
+
+def test_a_block_is_counted_until_it_is_collected():
+    watch = Watch({"max_memory": 3 * HUGE_PAGE})
+    block = Block(2 * HUGE_PAGE, watch)
+    with pytest.raises(LimitReached, match="max_memory"):
+        Block(2 * HUGE_PAGE, watch)
+    del block
+    assert watch.claimed == 0
