@@ -62,7 +62,8 @@ class Timer:
 def report(question, seconds, baseline=None, baseline_seconds=None):
     row = f"{question:52} {seconds:7.3f} s"
     if baseline:
-        row += f"   {baseline:12} {baseline_seconds:7.3f} s   speed-up {baseline_seconds / seconds:.2f}"
+        ratio = baseline_seconds / seconds
+        row += f"   {baseline:12} {baseline_seconds:7.3f} s   speed-up {ratio:.2f}"
     print(row, flush=True)
 
 

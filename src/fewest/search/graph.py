@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from fewest.model.errors import InvalidArgument, NoSolution, UnknownState, brief
-from fewest.model.moves import AnyOf, State
+from fewest.model.moves import AnyOf, Move, State
 from fewest.model.results import Path, Stats
 from fewest.search.problem import Step, distinct_states
 from fewest.search.replay import moves_changed
@@ -49,7 +49,7 @@ class Graph:
         return self._states.find(state) is not None
 
     def __repr__(self) -> str:
-        moves = len(self._router.forward.links.neighbours)
+        moves = self._router.edge_count
         return f"<Graph of {len(self):,} states and {moves:,} moves>"
 
     def solve(self, a: State, b: Any) -> Path:
@@ -104,10 +104,11 @@ class Graph:
 
         result: networkx.MultiDiGraph[Any] = networkx.MultiDiGraph()
         result.add_nodes_from(self._states)
-        offsets = self._router.forward.links.offsets
-        for number, state in enumerate(self._states):
+        with self._lock:
+            degrees = self._router.degrees()
+        for state, degree in zip(self._states, degrees, strict=True):
             steps, _ = self._problem.expand(state)
-            if len(steps) != offsets[number + 1] - offsets[number]:
+            if len(steps) != degree:
                 raise moves_changed(state)
             for child, name, cost in steps:
                 if child not in result:
@@ -172,7 +173,12 @@ class Graph:
             remembered.clear()
         cheapest = remembered[source] = {}
         find = self._states.find
-        for step in self._problem.expand(state)[0]:
+        problem = self._problem
+        for result in problem.moves(state):
+            if type(result) is Move and not problem.weighted:
+                step = result.state, result.name, 1
+            else:
+                step = problem.step(state, result)
             child = find(step[0])
             if child not in cheapest or step[2] < cheapest[child][2]:
                 cheapest[child] = step

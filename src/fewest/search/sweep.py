@@ -15,7 +15,7 @@ from __future__ import annotations
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from fewest.model.moves import Cost, State
@@ -35,8 +35,9 @@ class Numbering(Protocol):
 
     def __getitem__(self, number: int, /) -> State: ...
 
-    def find(self, identity: Hashable, /) -> int | None:
-        """The number of the state with this key, or of this state if there are no keys."""
+    @property
+    def find(self) -> Callable[[Hashable], int | None]:
+        """Gives the number of the state with a key, or of a state if there are no keys."""
 
 
 class Edges(NamedTuple):

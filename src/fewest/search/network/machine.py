@@ -28,10 +28,10 @@ class Machine:
         self.is_native = watch.engine == "native"
         self._work = 0
 
-    def numbers(self, count: int, kind: str = "I") -> Any:
-        """A column of zeros: 32-bit unless `kind` is another code of the `array` module."""
+    def numbers(self, count: int, kind: str = "I", fill: int = 0) -> Any:
+        """A column of numbers: 32-bit unless `kind` is another code of the `array` module."""
         self._watch.claim(count * array(kind).itemsize)
-        return array(kind, (0,)) * count
+        return array(kind, (fill,)) * count
 
     def costs(self, count: int) -> Any:
         """A column of zero costs."""

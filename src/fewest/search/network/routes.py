@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from math import isqrt
 from typing import Any
 
 from fewest.compiler.lowlevel import Bytes, Floats, Halves, Struct, Words
@@ -10,6 +11,7 @@ from fewest.search.network.machine import Machine, Record
 from fewest.search.sweep import Edges
 
 _NOWHERE = 0xFFFF_FFFF
+_TRAIL_ROOM = 1 << 14
 _FUEL = {False: 20_000, True: 4_000_000}
 """How many states one call may reach before it returns, in CPython and compiled."""
 
@@ -40,20 +42,38 @@ class Queries(Struct):
 class Router:
     """Answers questions about one graph. It reuses its memory, so it takes one at a time."""
 
+    _sides: tuple[Any, ...] = ()
+
     def __init__(self, machine: Machine, states: int, edges: Edges, weighted: bool) -> None:
         self.machine, self._states, self._weighted = machine, states, weighted
-        sources, targets = machine.adopt(edges.sources, "I"), machine.adopt(edges.targets, "I")
-        prices = machine.adopt(edges.costs, "d")
-        self.forward = self._side(link(machine, states, sources, targets, prices))
-        self.backward = self._side(link(machine, states, targets, sources, prices))
-        self._trails = machine.numbers(4 * states + (1 << 16))
+        self._edges = Edges(*map(machine.adopt, edges, "IId"))
+        self.edge_count = len(edges.sources)
+        self._trails = machine.numbers(2 * states + _TRAIL_ROOM)
+        if machine.is_native:
+            self._link()
+
+    def _link(self) -> None:
+        """Group the edges. In CPython that waits for a query, which may make compiling pay."""
+        sources, targets, prices = self._edges
+        if not self._sides:
+            self._sides = tuple(
+                self._side(link(self.machine, self._states, tails, heads, prices))
+                for tails, heads in ((sources, targets), (targets, sources))
+            )
+            self._edges = Edges((), (), ())
+
+    def degrees(self) -> Iterator[int]:
+        """How many edges leave each state."""
+        self._link()
+        offsets = self._sides[0].links.offsets
+        return (offsets[state + 1] - offsets[state] for state in range(self._states))
 
     def _side(self, links: Any) -> Any:
         machine, states = self.machine, self._states
         heap = len(links.neighbours) + states if self._weighted else 0
         return Record(
             links=links,
-            parents=array("I", (_NOWHERE,)) * states,
+            parents=machine.numbers(states, fill=_NOWHERE),
             reached=machine.numbers(states + 1),
             sizes=machine.numbers(2, "Q"),
             costs=machine.costs(states if self._weighted else 0),
@@ -65,10 +85,13 @@ class Router:
         """The states of a cheapest route for each query, or none. See `Queries`."""
         machine, trails, count = self.machine, self._trails, len(bounds) // 2
         queries = Record(seeds=array("I", seeds), bounds=array("Q", bounds), trails=trails)
-        room, first = len(trails) - 2 * self._states - 1, 0
+        # A search from both ends reaches at least about the square root of the graph.
+        machine.expect(count * isqrt(self.edge_count))
+        self._link()
+        first = 0
         while first < count:
             fuel = _FUEL[machine.is_native]
-            arguments = self.forward, self.backward, queries, first, count, room, fuel
+            arguments = *self._sides, queries, first, count, _TRAIL_ROOM, fuel
             last = machine.run(_route_many, *arguments, weighted=self._weighted)
             place = 0
             for _ in range(first, last):
@@ -76,7 +99,7 @@ class Router:
                 yield trails[place + 1 : end]
                 place = end
             # Judge what remains by these queries, or else count a last one as what it reached.
-            spent = self.forward.sizes[0] + self.backward.sizes[0]
+            spent = sum(side.sizes[0] for side in self._sides)
             machine.expect(4 * (fuel * (count - last) // (last - first) + spent))
             first = last
 
@@ -85,12 +108,14 @@ class Router:
 
         With `unique`, only those that have exactly one cheapest route are listed.
         """
-        machine, states, side = self.machine, self._states, self.backward
-        machine.expect(2 * len(side.links.neighbours))
+        machine, states = self.machine, self._states
+        machine.expect(2 * self.edge_count)
+        self._link()
+        forward, side = self._sides
         order, seeds = array("I", (0,)) * states, array("I", goals)
         depths = array("I", (0,)) * (0 if self._weighted else states)
         ways = array("B", (0,)) * states
-        arguments = side, self.forward.links, seeds, len(seeds), order, depths, ways, int(unique)
+        arguments = side, forward.links, seeds, len(seeds), order, depths, ways, int(unique)
         count = machine.run(_settle_all, *arguments, weighted=self._weighted)
         return order[:count], side.parents[:]
 

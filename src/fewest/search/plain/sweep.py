@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from heapq import heappop, heappush
 from typing import Any
 
@@ -17,9 +17,7 @@ class StateList(list[State]):
 
     def __init__(self) -> None:
         self.numbers: dict[Hashable, int] = {}
-
-    def find(self, identity: Hashable, /) -> int | None:
-        return self.numbers.get(identity)
+        self.find: Callable[[Hashable], int | None] = self.numbers.get
 
 
 class PlainSweep(Sweep):
@@ -105,7 +103,9 @@ class PlainSweep(Sweep):
                     elif weighted:
                         child, name, price = problem.step(state, child)
                     elif type(child) is Move:
-                        child, name, _ = problem.step(state, child)
+                        if child.cost != 1:
+                            problem.step(state, child)
+                        child, name = child.state, child.name
                     cost = spent + price
                     identity = child
                     if has_keys:
