@@ -2,7 +2,7 @@
 
 import math
 import random
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 import pytest
@@ -34,7 +34,7 @@ def pack(fields, values):
 def bitmap_for(fields, samples):
     words = (fields[-1].offset + fields[-1].width + 63) // 64
     ranking, tables = infer_ranking(fields, words, samples).build()
-    return Bitmap(ranking, tables, Watch({}))
+    return Bitmap(ranking, tables, Watch({}), threads=1)
 
 
 def orders(*items):
@@ -55,6 +55,11 @@ SPACES = {
     "permutation of large values": (fields_of((5, 5, 32)), orders(0, 1, 15, 16, 31)),
     "multiset": (fields_of((8, 2, 4)), orders(0, 0, 0, 1, 3, 3, 3, 3)),
     "subset": (fields_of((15, 1, 2)), [s for s in product((0, 1), repeat=15) if sum(s) == 4]),
+    "long subset": (
+        fields_of((70, 1, 2)),
+        [tuple(int(n in pair) for n in range(70)) for pair in combinations(range(70), 2)],
+    ),
+    "large multiset": (fields_of((9, 3, 8)), orders(0, 0, 1, 2, 3, 4, 5, 6, 7)),
     "record across two words": (
         fields_of((4, 2, 4), (1, 3, 5), (5, 3, 8), offset=58),
         records(orders(0, 1, 2, 3), [(n,) for n in range(5)], orders(2, 2, 5, 5, 7)),

@@ -9,7 +9,15 @@ from typing import Protocol
 
 from fewest.compiler import kernel
 from fewest.compiler.kernels import Kernel
-from fewest.compiler.lowlevel import Struct, Words, atomic_or, popcount, prefetch, trailing_zeros
+from fewest.compiler.lowlevel import (
+    Struct,
+    Words,
+    atomic_or,
+    local_words,
+    popcount,
+    prefetch,
+    trailing_zeros,
+)
 from fewest.stores.block import HUGE_PAGE, Block, Budget
 from fewest.stores.store import LOOKAHEAD, MISFIT, USUAL_READ, Reader, Span
 from fewest.stores.words import copy_state
@@ -23,19 +31,18 @@ class Index(Protocol):
     @property
     def words(self) -> int: ...
     @property
-    def sparsest(self) -> int:
-        """Reading a bitmap beats reading a list down to one state in so many ranks."""
-
+    def memo_words(self) -> int: ...
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
         """The state's number, and a word that is zero only if it has one."""
 
-    def unrank(self, rank: int, state: Words, tables: Words) -> None:
-        """Write the state that has this number."""
+    def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
+        """Write the state that has this number. `memo` starts as zeros and lasts between calls."""
 
 
 class _Bits(Struct):
     bits: Words
     tables: Words
+    is_shared: int
 
 
 def _insert(shared: _Bits, states: Words, count: int, scratch: Words, *, index: Index) -> int:
@@ -54,12 +61,17 @@ def _insert(shared: _Bits, states: Words, count: int, scratch: Words, *, index: 
         rank = ranks[item]
         unseen[left] = item
         left += ~bits[rank >> 6] >> rank & 1
-    fresh = 0
+    fresh, is_shared = 0, shared.is_shared
     for turn in range(left):
         item = unseen[turn]
         rank = ranks[item]
         copy_state(states + fresh * words, states + item * words, words)
-        fresh += (atomic_or(bits + (rank >> 6), 1 << rank) & 1 << rank) == 0
+        if is_shared:
+            old = atomic_or(bits + (rank >> 6), 1 << rank)
+        else:
+            old = bits[rank >> 6]
+            bits[rank >> 6] = old | 1 << rank
+        fresh += ~old >> rank & 1
     return fresh
 
 
@@ -77,15 +89,32 @@ def _read(shared: _Bits, reader: Reader, *, index: Index) -> int:
             written += 4
         position += 1
     reader.position = position
+    memo = local_words(index.memo_words)
+    for item in range(index.memo_words):
+        memo[item] = 0
     for item in range(count):
-        index.unrank(ranks[item], states + item * index.words, tables)
+        index.unrank(ranks[item], states + item * index.words, tables, memo)
     return count
 
 
-def _toggle(target: Words, source: Words, count: int) -> int:
-    for word in range(count):
+class _Pair(Struct):
+    target: Words
+    source: Words
+
+
+def _toggle(pair: _Pair, reader: Reader) -> int:
+    target, source = pair.target, pair.source
+    for word in range(reader.position, reader.stop):
         target[word] ^= source[word]
+    reader.position = reader.stop
     return 0
+
+
+class _Toggling:
+    words = 1
+
+    def __init__(self, target: Words, source: Words) -> None:
+        self.shared, self.read = _Pair(target, source), kernel(_toggle)
 
 
 def bitmap_size(index: Index) -> int:
@@ -98,17 +127,17 @@ class Bitmap:
 
     name = "bitmap"
 
-    def __init__(self, index: Index, tables: "array[int]", budget: Budget) -> None:
+    def __init__(self, index: Index, tables: "array[int]", budget: Budget, threads: int) -> None:
         self.words = index.words
         self.count = 0
         self.index = index
         self.size = bitmap_size(index)
         self.insert = kernel(_insert, index=index)
         self._tables = tables
-        self._budget = budget
+        self._budget, self._threads = budget, threads
         rounding = -self.size % HUGE_PAGE if self.size > 4 * HUGE_PAGE else 0
         self._block = Block(self.size + rounding, budget)
-        self.shared = _Bits(Words(self._block.address), Words(tables.buffer_info()[0]))
+        self.shared = _Bits(Words(self._block.address), Words(tables.buffer_info()[0]), threads > 1)
 
     @property
     def read(self) -> Kernel:
@@ -121,11 +150,12 @@ class Bitmap:
 
     def empty_like(self) -> "Bitmap":
         """A new bitmap with the same index."""
-        return Bitmap(self.index, self._tables, self._budget)
+        return Bitmap(self.index, self._tables, self._budget, self._threads)
 
-    def toggle(self, other: "Bitmap", start: int, stop: int) -> None:
-        """Flip the bits that are set in the other bitmap, between two positions."""
-        kernel(_toggle)(self.shared.bits + start, other.shared.bits + start, stop - start)
+    def toggling(self, other: "Bitmap") -> Span:
+        """A span that gives no states. Reading it flips the bits that are set in the other."""
+        words = self.size // 8
+        return Span(_Toggling(self.shared.bits, other.shared.bits), 0, words, words // 4)
 
     def free(self) -> None:
         """Give the memory back."""

@@ -39,8 +39,8 @@ class Reader(Struct):
     scratch: Words
 
 
-class Store(Protocol):
-    """Packed states of `words` words each."""
+class Source(Protocol):
+    """Packed states of `words` words each, to be read."""
 
     words: int
 
@@ -48,6 +48,11 @@ class Store(Protocol):
     def shared(self) -> Struct: ...
     @property
     def read(self) -> Kernel: ...
+
+
+class Store(Source, Protocol):
+    """A source that can be added to."""
+
     @property
     def insert(self) -> Kernel: ...
 
@@ -55,7 +60,7 @@ class Store(Protocol):
 class Span(NamedTuple):
     """The states between two positions of a store. `states` may be an estimate of how many."""
 
-    store: Store
+    store: Source
     start: int
     stop: int
     states: int

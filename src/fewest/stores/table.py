@@ -32,9 +32,13 @@ from fewest.stores.words import copy_state, hash_state, same_state
 _SLOTS = 7
 _MOST_LOAD = 0.8
 _MOST_SHARDS = 64
+_SPILLS_WORTH_A_ROUND = 6
 _ONES = 0x01010101010101
 _HIGHS = 0x80 * _ONES
+_FULL = 1 << 55
 _LOCK = 1 << 56
+_END = 1 << 57
+"""The control word that follows a shard's last bucket."""
 
 
 class _Shards(Struct):
@@ -45,10 +49,6 @@ class _Shards(Struct):
 
     def shard(self, hashed: int) -> Words:
         return Words(self.addresses[multiply_high(hashed, self.count)])
-
-    def home(self, hashed: int, words: int) -> Words:
-        bucket = multiply_high(hashed * self.count, self.buckets)
-        return self.shard(hashed) + bucket * _bucket_words(words)
 
 
 def _bucket_words(words: int) -> int:
@@ -63,13 +63,7 @@ def _matches(control: int, tag: int) -> int:
 
 def _first_slot(bucket: Words, marks: int, words: int) -> Words:
     """The slot of the first marked byte, or else the last slot."""
-    return bucket + (1 + (trailing_zeros(marks | 1 << 55) >> 3) * words)
-
-
-def _is_at_home(bucket: Words, tag: int, state: Words, words: int) -> bool:
-    """True only if the state is present. It may miss one, but it needs no branch."""
-    marks = _matches(atomic_load(bucket), tag)
-    return (marks != 0) & same_state(_first_slot(bucket, marks, words), state, words)
+    return bucket + (1 + (trailing_zeros(marks | _FULL) >> 3) * words)
 
 
 def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> int:
@@ -81,39 +75,62 @@ def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> 
             if same_state(_first_slot(bucket, marks, words), state, words):
                 return 0
             marks &= marks - 1
-        used = popcount(control & _HIGHS)
-        if used == _SLOTS:
+        if control < _FULL:
+            if compare_and_swap(bucket, control, control | _LOCK) == control:
+                used = popcount(control & _HIGHS)
+                copy_state(bucket + (1 + used * words), state, words)
+                atomic_store(bucket, control | tag << 8 * used)
+                return 1
+        elif control & _FULL:
             bucket += _bucket_words(words)
-            shard = shards.shard(hash_state(state, words))
-            if bucket.address == (shard + shards.buckets * _bucket_words(words)).address:
-                bucket = shard
-        elif control < _LOCK and compare_and_swap(bucket, control, control | _LOCK) == control:
-            copy_state(bucket + (1 + used * words), state, words)
-            atomic_store(bucket, control | tag << 8 * used)
-            return 1
+        elif control == _END:
+            bucket = shards.shard(hash_state(state, words))
 
 
 def _insert(shards: _Shards, states: Words, count: int, scratch: Words, *, words: int) -> int:
-    homes, doubtful = scratch, scratch + (count + LOOKAHEAD)
+    places, doubtful = scratch, scratch + (count + LOOKAHEAD)
+    addresses, shard_count, buckets = shards.addresses, shards.count, shards.buckets
     for index in range(count):
         hashed = hash_state(states + index * words, words)
-        homes[index] = shards.home(hashed, words).address << 8 | hashed & 0x7F | 0x80
+        shard = Words(addresses[multiply_high(hashed, shard_count)])
+        home = shard + multiply_high(hashed * shard_count, buckets) * _bucket_words(words)
+        places[index] = home.address << 8 | hashed & 0x7F | 0x80
     for index in range(min(count, LOOKAHEAD)):
-        prefetch(Words(homes[index] >> 8))
-    left = 0
+        prefetch(Words(places[index] >> 8))
+    # Branch-free rounds drop the states that are present and follow the spills, so that the loop
+    # which locks and branches finds its buckets in the cache.
+    left = spilled = 0
     for index in range(count):
-        prefetch(Words(homes[index + LOOKAHEAD] >> 8))
+        prefetch(Words(places[index + LOOKAHEAD] >> 8))
         if words > 1:
-            _prefetch_slot(homes[min(index + LOOKAHEAD // 2, count - 1)], words)
-        home = homes[index]
+            _prefetch_slot(places[min(index + LOOKAHEAD // 2, count - 1)], words)
         doubtful[left] = index
-        left += 1 - _is_at_home(Words(home >> 8), home & 0xFF, states + index * words, words)
+        is_doubtful, spills = _look(places + index, states + index * words, words)
+        left, spilled = left + is_doubtful, spilled + spills
+    while spilled * _SPILLS_WORTH_A_ROUND > left:
+        before, left, spilled = left, 0, 0
+        for turn in range(before):
+            index = doubtful[left] = doubtful[turn]
+            is_doubtful, spills = _look(places + index, states + index * words, words)
+            left, spilled = left + is_doubtful, spilled + spills
     fresh = 0
     for turn in range(left):
-        home, state = homes[doubtful[turn]], states + doubtful[turn] * words
+        place, state = places[doubtful[turn]], states + doubtful[turn] * words
         copy_state(states + fresh * words, state, words)
-        fresh += _add(shards, Words(home >> 8), home & 0xFF, state, words)
+        fresh += _add(shards, Words(place >> 8), place & 0xFF, state, words)
     return fresh
+
+
+def _look(place: Words, state: Words, words: int) -> tuple[int, int]:
+    """Whether the state may be absent, and whether its place has moved on to the next bucket."""
+    bucket = Words(place[0] >> 8)
+    control = atomic_load(bucket)
+    marks = _matches(control, place[0] & 0xFF)
+    is_present = (marks != 0) & same_state(_first_slot(bucket, marks, words), state, words)
+    spills = (marks == 0) & (control & _FULL != 0)
+    moved = place[0] = place[0] + spills * (8 * _bucket_words(words) << 8)
+    prefetch(Words(moved >> 8))
+    return 1 - is_present, spills
 
 
 def _prefetch_slot(home: int, words: int) -> None:
@@ -141,7 +158,7 @@ def _read(shards: _Shards, reader: Reader, *, words: int) -> int:
 
 def table_size(capacity: int, words: int) -> int:
     """The bytes of a table that can hold so many states."""
-    return (int(capacity / (_SLOTS * _MOST_LOAD)) + 2) * 8 * _bucket_words(words)
+    return (int(capacity / (_SLOTS * _MOST_LOAD)) + 3) * 8 * _bucket_words(words)
 
 
 class Table:
@@ -198,12 +215,14 @@ class Table:
 
     def _plan(self, size: int, addresses: "ctypes.Array[ctypes.c_uint64]") -> _Shards:
         shard_size = min(size, -(-size // (_MOST_SHARDS * HUGE_PAGE)) * HUGE_PAGE)
-        buckets = shard_size // (8 * _bucket_words(self.words))
+        buckets = shard_size // (8 * _bucket_words(self.words)) - 1
         return _Shards(Words(ctypes.addressof(addresses)), -(-size // shard_size), buckets)
 
     def _allocate(self, shard: int) -> Block:
-        size = self.size // self.shared.count
+        end = self.shared.buckets * _bucket_words(self.words)
+        size = 8 * (end + _bucket_words(self.words))
         block = Block(size if self.shared.count == 1 else size + -size % HUGE_PAGE, self._budget)
+        Words(block.address)[end] = _END
         self._addresses[shard] = block.address
         return block
 
@@ -212,6 +231,5 @@ class _Retired:
     """The shards that a table had before it grew."""
 
     def __init__(self, table: Table, addresses: object, blocks: list[Block]) -> None:
-        self.words, self.shared = table.words, table.shared
-        self.read, self.insert = table.read, table.insert
+        self.words, self.shared, self.read = table.words, table.shared, table.read
         self.addresses, self.blocks = addresses, blocks

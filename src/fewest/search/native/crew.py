@@ -104,7 +104,7 @@ class Crew:
         self._hands: list[_Hand] = []
         self._working: list[_Hand] = []
         self._failure: BaseException | None = None
-        self._fuel = MOST_READ
+        self._fuel, self._length = MOST_READ, 1
         self.job = Job(counters=Words(ctypes.addressof(self._line)) + 8, words=words)
         self.job.most_added = sys.maxsize
         self.unexpanded: list[int] = []
@@ -115,12 +115,18 @@ class Crew:
         """How many states the sink has gained in this call of `run`."""
         return self.job.counters[ADDED]
 
+    @property
+    def share_done(self) -> float:
+        """Roughly how much of the span has been read, from 0 to 1."""
+        job = self.job
+        return 1 - min(max(0, job.end - job.counters[CURSOR]), self._length) / self._length
+
     def begin(self, span: Span, *, alone: bool = False) -> None:
         """Aim at a source. A crew that is `alone` keeps the order of the states."""
         job, length = self.job, span.stop - span.start
         self._source = span.store, span.store.read
         job.read, job.source = self._source[1].address, address_of(span.store.shared)
-        job.source_words = span.store.words
+        job.source_words, self._length = span.store.words, length
         job.counters[CURSOR], job.end = span.start, span.stop
         job.steps = job.steps_left = 0
         threads = 1 if alone else max(1, min(self._threads, 2 * span.states // THIN))

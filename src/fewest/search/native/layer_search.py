@@ -160,7 +160,9 @@ class LayerSearch:
         """Run the crew over the frontier, making room as it asks. Returns why else it stopped."""
         reached, crew, stop = self.reached, self._crew, FULL
         while stop == FULL:
-            room = reached.make_room(crew.room_wanted())
+            # New states thin out as a layer goes on, so expect the rest to give half as many.
+            begun, done = reached.total - reached.layers.finished, max(crew.share_done, 0.1)
+            room = reached.make_room(crew.room_wanted(), int(begun * (1 - done) / done / 2))
             crew.job.most_added = most_states - reached.total
             self._is_running = True
             try:

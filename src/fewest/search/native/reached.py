@@ -32,7 +32,8 @@ _TABLE_BYTES_A_STATE = 21
 _FIRST_CAPACITY = 4096
 _SMALL_TABLE = 4 << 20
 _SAMPLES = 256
-_TOGGLED_AT_ONCE = 1 << 23
+_SPARSEST = 512
+"""Reading a bitmap beats reading a list down to one state in so many ranks."""
 
 
 class Reached:
@@ -83,12 +84,12 @@ class Reached:
         if self.queue:
             insert_states(self.queue, fresh)
 
-    def make_room(self, wanted: int) -> int:
-        """How many states may now be added, which is at least as many as wanted."""
+    def make_room(self, wanted: int, likely: int = 0) -> int:
+        """How many states may now be added: at least those wanted. More are `likely` to come."""
         room = sys.maxsize
         if isinstance(self.seen, Table):
             if self.seen.count + wanted > self.seen.capacity:
-                self._relieve(self.seen, wanted)
+                self._relieve(self.seen, wanted, likely)
             room = self.seen.capacity - self.seen.count
         if queue := self.queue:
             ample = sum(self.layers.sizes[-1:]) // 4
@@ -107,19 +108,19 @@ class Reached:
         if isinstance(seen, Table) or self._before or layers.is_next_begun or expected < THIN:
             return
         # A bitmap gives its states in order, which is quicker even where a list would be smaller.
-        is_quicker = expected * seen.index.sparsest >= seen.index.size
+        is_quicker = expected * _SPARSEST >= seen.index.size
         is_cheap = not self._keeps_all and 3 * seen.size <= _BITMAP_BYTES_A_STATE * self.total
         is_smaller = 8 * seen.words * expected >= seen.size
         if (is_smaller or (is_quicker and is_cheap)) and self._watch.can_claim(seen.size):
             self._before = seen.empty_like()
             self._before.count = seen.count
-            self._toggle(self._before, seen)
+            self._mover().copy(self._before.toggling(seen), None)
 
     def finish_layer(self) -> None:
         """The layer being built, which is not empty, becomes the frontier."""
         if layer := self._before:
             assert isinstance(self.seen, Bitmap)
-            self._toggle(layer, self.seen)
+            self._mover().copy(layer.toggling(self.seen), None)
             layer.count, self._before = self.seen.count - layer.count, None
             self.layers.finish_dense(layer)
         else:
@@ -171,13 +172,7 @@ class Reached:
     def _mover(self, repack: Batches | None = None) -> Mover:
         return Mover(self._watch.threads, self._pause, self._rules.layout.words, repack)
 
-    def _toggle(self, target: Bitmap, source: Bitmap) -> None:
-        end = source.everything().stop
-        for start in range(0, end, _TOGGLED_AT_ONCE):
-            target.toggle(source, start, min(end, start + _TOGGLED_AT_ONCE))
-            self._pause()
-
-    def _relieve(self, table: Table, wanted: int) -> None:
+    def _relieve(self, table: Table, wanted: int, likely: int) -> None:
         """Make room in a full table, by forgetting old layers or else by growing."""
         layers, watch, words = self.layers, self._watch, table.words
         if self._forgets and layers.first_kept < layers.depth:
@@ -194,8 +189,9 @@ class Reached:
                     mover.copy(span, self.seen)
                 return
         least = table_size(table.count * 17 // 16 + wanted, words)
-        size = max(_TABLE_BYTES_A_STATE * words * table.count - layers.queue.size, least)
-        size = max(size, table.size * 5 // 4, min(4 * table.size, _SMALL_TABLE))
+        size = _TABLE_BYTES_A_STATE * words * (table.count + likely)
+        size -= layers.queue.size + 8 * words * likely
+        size = max(size, least, table.size * 5 // 4, min(4 * table.size, _SMALL_TABLE))
         # Near the memory limit, leave some of what remains for the queue.
         while size > least and not watch.can_claim(table.peak_to_grow(size) * 3 // 2):
             size = max(least, (size + table.size) // 2)
@@ -260,4 +256,4 @@ class Reached:
         if not self._watch.can_claim(size * 9 // 8):
             self._next_look = 2 * states
             return None
-        return Bitmap(*guess.build(), self._watch)
+        return Bitmap(*guess.build(), self._watch, self._watch.threads)

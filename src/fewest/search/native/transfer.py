@@ -28,7 +28,7 @@ class Mover:
     ) -> None:
         self._crew = Crew(threads, pause, words, repack)
 
-    def copy(self, span: Span, sink: Store) -> None:
+    def copy(self, span: Span, sink: Store | None) -> None:
         """The sink must have room. A queue gets the states in the order of the span."""
         crew = self._crew
         crew.begin(span, alone=isinstance(sink, Queue))

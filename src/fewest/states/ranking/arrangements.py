@@ -2,7 +2,7 @@
 
 A row stands for what remains of the multiset. For ranking it has an entry for every bit pattern of
 one chunk of fields; patterns that cannot occur lead to the row at 0, which leads only to itself.
-For unranking it has an entry for each value, and reads one field.
+For unranking it has an entry for each value, or else, if few fields remain, it lists their orders.
 """
 
 import functools
@@ -10,17 +10,21 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 
-from fewest.states.ranking.parts import ACCEPTED, BASE_SHIFT, Arrangement
+from fewest.states.ranking.parts import ACCEPTED, BASE_SHIFT, WIDEST, Arrangement
 
-CHUNK_BITS = 12
-"""The most bits that one step reads. The tables must begin with this many zeroed rows' worth."""
+_CHUNK_BITS = 12
+_FIRST_CHUNK_BITS = 16
+"""The first step has only one row, so it can read more."""
 
+_MOST_LISTED = 100_000
 _MOST_REMAINDERS = 1 << 13
 _MOST_ENTRIES = 1 << 19
 _MOST_STEPS = 60_000
 
 _Remainder = tuple[int, ...]
+_Choices = dict[_Remainder, list[tuple[int, int, _Remainder]]]
 
 
 @functools.lru_cache(maxsize=2 * _MOST_REMAINDERS)
@@ -36,7 +40,7 @@ def can_tabulate(items: Sequence[int], width: int) -> bool:
     return (
         remainders <= _MOST_REMAINDERS
         and remainders << width <= _MOST_ENTRIES
-        and width <= CHUNK_BITS
+        and width <= _CHUNK_BITS
         and count_arrangements(counts) < 1 << BASE_SHIFT
     )
 
@@ -45,22 +49,29 @@ def tabulate(offset: int, width: int, items: Sequence[int], tables: "array[int]"
     """The part for fields that hold these items, whose rows are appended to the tables."""
     values, whole = zip(*sorted(Counter(items).items()), strict=True)
     if not tables:
-        _extend(tables, 1 << CHUNK_BITS)
+        _extend(tables, 1 << _CHUNK_BITS)
     choices = _choices(whole)
-    rows = {remainder: _extend(tables, len(values)) for remainder in choices}
-    for remainder, row in rows.items():
-        tables[row : row + len(values)] = array("Q", [(1 << BASE_SHIFT) - 1] * len(values))
-        for choice, earlier, rest in choices[remainder]:
-            tables[row + choice] = rows[rest] << BASE_SHIFT | earlier
-    first_choices = rows[whole]
+    first_choices, listed = _add_unranking(tables, choices, values, width)
+    lengths = _chunk_lengths(len(items), width, len(values), len(choices))
+    first_row = _add_ranking(tables, choices, values, width, lengths)
+    ends = accumulate(lengths)
+    chunks = tuple(
+        (offset + width * (len(items) - end), width * length)
+        for end, length in zip(ends, lengths, strict=True)
+    )
+    size = count_arrangements(whole)
+    return Arrangement(
+        offset, width, len(items), size, chunks, first_row, values, first_choices, listed
+    )
 
-    chunks, place = [], len(items)
-    first_row = len(tables)
-    lengths = _chunk_lengths(len(items), width, whole, len(choices))
-    rows = {whole: _extend(tables, 1 << width * lengths[0])}
+
+def _add_ranking(
+    tables: "array[int]", choices: _Choices, values: Sequence[int], width: int, lengths: list[int]
+) -> int:
+    """Returns the first row."""
+    first_row = _extend(tables, 1 << width * lengths[0])
+    rows = {next(iter(choices)): first_row}
     for length, next_length in zip(lengths, [*lengths[1:], 0], strict=True):
-        place -= length
-        chunks.append((offset + width * place, width * length))
         next_rows: dict[_Remainder, int] = {}
         for remainder, row in rows.items():
             paths = [(0, 0, remainder)]
@@ -76,15 +87,52 @@ def tabulate(offset: int, width: int, items: Sequence[int], tables: "array[int]"
                     next_rows[rest] = _extend(tables, entries) if next_length else ACCEPTED
                 tables[row + bits] = next_rows[rest] << BASE_SHIFT | rank
         rows = next_rows
-    size = count_arrangements(whole)
-    return Arrangement(
-        offset, width, len(items), size, tuple(chunks), first_row, values, first_choices
-    )
+    return first_row
 
 
-def _choices(whole: _Remainder) -> dict[_Remainder, list[tuple[int, int, _Remainder]]]:
-    """For each remainder: a value, the arrangements that begin with a smaller one, and the rest."""
-    choices: dict[_Remainder, list[tuple[int, int, _Remainder]]] = {whole: []}
+def _add_unranking(
+    tables: "array[int]", choices: _Choices, values: Sequence[int], width: int
+) -> tuple[int, int]:
+    """Returns the first row, and how many fields are listed."""
+    rows: dict[_Remainder, int] = {}
+    orders: dict[_Remainder, list[int]] = {}
+    listed = 0
+    for length, group in groupby(reversed(choices), sum):
+        remainders = list(group)
+        is_few = sum(map(count_arrangements, remainders)) <= _MOST_LISTED
+        if not rows and is_few and width * length <= WIDEST:
+            listed, shift = length, width * (length - 1)
+            orders = {
+                remainder: [
+                    last + order
+                    for choice, _, rest in choices[remainder]
+                    for last in [values[choice] << shift]
+                    for order in orders[rest]
+                ]
+                or [0]
+                for remainder in remainders
+            }
+            continue
+        rows = rows or _add_lists(tables, orders)
+        for remainder in remainders:
+            rows[remainder] = row = len(tables)
+            tables.extend([(1 << BASE_SHIFT) - 1] * len(values))
+            for choice, earlier, rest in choices[remainder]:
+                tables[row + choice] = rows[rest] << BASE_SHIFT | earlier
+    return (rows or _add_lists(tables, orders))[next(iter(choices))], listed
+
+
+def _add_lists(tables: "array[int]", orders: dict[_Remainder, list[int]]) -> dict[_Remainder, int]:
+    rows = {}
+    for remainder, listed in orders.items():
+        rows[remainder] = len(tables)
+        tables.fromlist([len(listed), *listed])
+    return rows
+
+
+def _choices(whole: _Remainder) -> _Choices:
+    """For each remainder, longest first: each value, the orders that come earlier, the rest."""
+    choices: _Choices = {whole: []}
     remainders = [whole]
     for remainder in remainders:
         earlier = 0
@@ -99,16 +147,18 @@ def _choices(whole: _Remainder) -> dict[_Remainder, list[tuple[int, int, _Remain
     return choices
 
 
-def _chunk_lengths(length: int, width: int, whole: _Remainder, remainders: int) -> list[int]:
+def _chunk_lengths(length: int, width: int, values: int, remainders: int) -> list[int]:
     """As few chunks as keep the tables small and quick to build."""
-    for most in range(CHUNK_BITS // width, 0, -1):
+    for most in range(_CHUNK_BITS // width, 0, -1):
         rows = remainders // most + 1
-        # A value that occurs once cannot fill a chunk, so this overestimates.
-        patterns = len(whole) ** most
-        if rows << width * most <= _MOST_ENTRIES and rows * patterns <= _MOST_STEPS:
+        if rows << width * most <= _MOST_ENTRIES and rows * values**most <= _MOST_STEPS:
             break
-    steps = -(-length // most)
-    return [(length + step) // steps for step in reversed(range(steps))]
+    first = min(length, _FIRST_CHUNK_BITS // width)
+    while first > most and values**first > _MOST_STEPS // 8:
+        first -= 1
+    steps = -(-(length - first) // most)
+    first = max(length - steps * most, -(-length // (steps + 1)))
+    return [first, *((length - first + step) // steps for step in range(steps))]
 
 
 def _extend(tables: "array[int]", entries: int) -> int:

@@ -1,13 +1,13 @@
 """The kinds of thing that a run of bit fields can be, each with its dense numbering.
 
 Parts are compile-time constants, and their methods run in kernels. `rank` also gives a word that is
-zero only if the fields really are of that kind. None of them branches, so that a loop over a batch
-of states becomes vector code.
+zero only if the fields really are of that kind. Ranges and permutations neither branch nor look
+anything up, so that a loop over a batch of states becomes vector code.
 """
 
 from typing import NamedTuple
 
-from fewest.compiler.lowlevel import Words, select
+from fewest.compiler.lowlevel import Words, below, select
 
 WIDEST = 60
 """The most bits in a field that can be ranked."""
@@ -57,7 +57,7 @@ class Range(NamedTuple):
         value = bits_at(state, self.offset, self.width)
         return value, (self.size - 1 - value) >> 63
 
-    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+    def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
         put_bits(state, self.offset, self.width, rank)
 
 
@@ -96,7 +96,7 @@ class Permutation(NamedTuple):
             counts += _ABOVE << shift
         return rank, counts ^ self.final_counts
 
-    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+    def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
         unused, fields = self.ascending, 0
         for place in range(self.length - 1, 0, -1):
             digit, rank = divide(rank, self.factorials[place + 1], self.factorials[place])
@@ -109,6 +109,9 @@ BASE_SHIFT = 40
 """An entry of an arrangement's table has a row above this bit, and a part of the rank below it."""
 
 ACCEPTED = 1
+
+MEMO_HEAD = 3
+"""A part's memo is a first rank, a count of ranks and a row, and then the words of a state."""
 
 
 class Arrangement(NamedTuple):
@@ -128,6 +131,8 @@ class Arrangement(NamedTuple):
     first_row: int
     values: tuple[int, ...]
     first_choices: int
+    listed: int
+    """All the orders of so many first fields are listed."""
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
         row, total = self.first_row, 0
@@ -137,9 +142,22 @@ class Arrangement(NamedTuple):
             total += entry
         return total & (1 << BASE_SHIFT) - 1, row ^ ACCEPTED
 
-    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+    def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
+        # Ranks come in rising order, so most share their last fields with the one before.
+        words = range(self.offset // 64, (self.offset + self.width * self.length + 63) // 64)
+        if not below(rank - memo[0], memo[1]):
+            for word in words:
+                memo[MEMO_HEAD + word] = 0
+            row, rest = self._unrank_last(rank, memo + MEMO_HEAD, tables)
+            memo[0], memo[1], memo[2] = rank - rest, tables[row], row + 1
+        for word in words:
+            state[word] |= memo[MEMO_HEAD + word]
+        put_bits(state, self.offset, self.width * self.listed, tables[memo[2] + rank - memo[0]])
+
+    def _unrank_last(self, rank: int, state: Words, tables: Words) -> tuple[int, int]:
+        """Write the fields that are not listed. Returns the list of the others, and the index."""
         row = self.first_choices
-        for place in range(self.length - 1, -1, -1):
+        for place in range(self.length - 1, self.listed - 1, -1):
             entry, value = tables[row], self.values[0]
             for choice in range(1, len(self.values)):
                 other = tables[row + choice]
@@ -149,6 +167,7 @@ class Arrangement(NamedTuple):
             row = entry >> BASE_SHIFT
             rank -= entry & (1 << BASE_SHIFT) - 1
             put_bits(state, self.offset + self.width * place, self.width, value)
+        return row, rank
 
 
 Part = Range | Permutation | Arrangement

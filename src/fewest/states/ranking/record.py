@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fewest.compiler.lowlevel import Words
-from fewest.states.ranking.parts import Arrangement, Part, divide
+from fewest.states.ranking.parts import MEMO_HEAD, Part, divide
 
 
 class Ranking(NamedTuple):
@@ -20,9 +20,9 @@ class Ranking(NamedTuple):
     """For each word, the bits that belong to no part."""
 
     @property
-    def sparsest(self) -> int:
-        """Reading a bitmap beats reading a list down to one state in so many ranks."""
-        return 1 if any(isinstance(part, Arrangement) for part, _ in self.digits) else 512
+    def memo_words(self) -> int:
+        """How much `unrank` remembers from one state to the next."""
+        return len(self.digits) * (MEMO_HEAD + self.words)
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
         """The state's number, and a word that is zero only if it has one."""
@@ -35,10 +35,11 @@ class Ranking(NamedTuple):
             faults |= fault
         return rank, faults
 
-    def unrank(self, rank: int, state: Words, tables: Words) -> None:
+    def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
         """Write the state that has this number."""
         for word in range(self.words):
             state[word] = 0
         for part, weight in self.digits:
             digit, rank = divide(rank, part.size * weight, weight)
-            part.unrank(digit, state, tables)
+            part.unrank(digit, state, tables, memo)
+            memo += MEMO_HEAD + self.words
