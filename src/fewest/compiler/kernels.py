@@ -31,7 +31,9 @@ class Kernel:
         identity = _identity((function, *constants.items())) or assembly()
         self._code = machine.load(assembly, identity, vectorise=True)
         self.address = self._code.address
-        self._entry = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * len(kinds))(self.address)
+        self._entry = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * len(kinds))(
+            self.address
+        )
         self._converters = [_converter(kind) for kind in kinds]
 
     def __call__(self, *arguments: Any) -> int:

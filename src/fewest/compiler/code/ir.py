@@ -65,7 +65,10 @@ class Block:
             elif isinstance(line, Guard):
                 guards += 1
                 piece = f"{self.label}.{guards}"
-                text += [f"br i1 {line.bit}, label %{piece}, label %{UNSURE}, !prof !1", piece + ":"]
+                text += [
+                    f"br i1 {line.bit}, label %{piece}, label %{UNSURE}, !prof !1",
+                    piece + ":",
+                ]
             else:
                 text += count_up(line.counter, 1, f"%{self.label}.n{index}")
         if not text[-1].startswith("ret "):

@@ -7,7 +7,6 @@ from typing import Any
 
 from fewest.compiler.code.cursor import at, emit
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.operations import purity
 from fewest.compiler.operations.dispatch import (
     ask_cpython,
     by_kind,
@@ -22,7 +21,6 @@ from fewest.compiler.values import floats, integers, objects
 from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.kinds import (
     UNKNOWN,
-    Cell,
     Const,
     Float,
     Int,

@@ -10,12 +10,11 @@ from typing import Any
 
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.operations import instructions, purity
+from fewest.compiler.operations import instructions
 from fewest.compiler.operations.control import each_case
 from fewest.compiler.operations.dispatch import (
     Bound,
     Keywords,
-    ask_cpython,
     by_kind,
     call,
     calls,
@@ -26,7 +25,6 @@ from fewest.compiler.operations.dispatch import (
     stands_for,
 )
 from fewest.compiler.operations.sequences import item_at, items_of, sequence
-from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import Column
 from fewest.compiler.shapes.cells import CellShape
 from fewest.compiler.shapes.joins import shape_of
@@ -69,7 +67,9 @@ def get(value: Value, name: str) -> Value:
     if type(value) is Record and value.kind is super:
         owner, instance = known(value.parts["owner"]), value.parts["instance"]
         bases = instance.kind.__mro__[instance.kind.__mro__.index(owner) + 1 :]
-        return _bind(next((vars(b)[name] for b in bases if name in vars(b)), UNKNOWN), instance, name)
+        return _bind(
+            next((vars(b)[name] for b in bases if name in vars(b)), UNKNOWN), instance, name
+        )
     _require_plain_access(value.kind, "__getattribute__")
     member = find_method(value.kind, name)
     if not isinstance(member, property) and (own := _own(value, name, member)) is not None:
@@ -110,10 +110,14 @@ def _own(value: Value, name: str, member: Any) -> Value | None:
         return item_at(sequence(inner), Int(member.__reduce__()[1][0]))
     if isinstance(inner, (Int, Float)) and name in ("real", "imag"):
         kind = float if inner.kind is float else int
-        return Int(0, kind=kind) if name == "imag" else inner if kind is float else inner.as_kind(int)  # type: ignore[union-attr]
+        return (
+            Int(0, kind=kind) if name == "imag" else inner if kind is float else inner.as_kind(int)
+        )  # type: ignore[union-attr]
     if type(inner) in (Const, Symbol):
         things = inner.options if type(inner) is Symbol else [inner.value]
-        stored = isinstance(member, _STORED) or (issubclass(inner.kind, enum.Enum) and name in ("name", "value"))
+        stored = isinstance(member, _STORED) or (
+            issubclass(inner.kind, enum.Enum) and name in ("name", "value")
+        )
         if stored or any(name in getattr(thing, "__dict__", ()) for thing in things):
             return ask(inner, lambda thing: getattr(thing, name))
     return None
@@ -158,7 +162,9 @@ def _store(owner: Value, name: Value, value: Value) -> None:
     member = find_method(owner.kind, known(name))
     if type(record := owner.get()) is not Record:
         fail()
-    if not isinstance(member, _STORED) and (hasattr(member, "__set__") or not owner.kind.__dictoffset__):
+    if not isinstance(member, _STORED) and (
+        hasattr(member, "__set__") or not owner.kind.__dictoffset__
+    ):
         raise Unsupported(f"the attribute {known(name)} of {owner.kind.__name__}")
     owner.set(Record(owner.kind, dict(sorted((record.parts | {known(name): value}).items()))))
 
@@ -220,7 +226,9 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     elif known(call(Const(kind.__init__), [instance, *arguments], keywords)) is not None:
         fail()
     frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    return at.flow.slots.pop(instance) if frozen and not hasattr(kind, "__post_init__") else instance  # type: ignore[no-any-return]
+    return (
+        at.flow.slots.pop(instance) if frozen and not hasattr(kind, "__post_init__") else instance
+    )  # type: ignore[no-any-return]
 
 
 def _is_generated(function: Any) -> bool:
@@ -228,7 +236,10 @@ def _is_generated(function: Any) -> bool:
 
 
 def _by_name(
-    positional: Sequence[str], allowed: Sequence[str], arguments: Sequence[Value], keywords: Keywords
+    positional: Sequence[str],
+    allowed: Sequence[str],
+    arguments: Sequence[Value],
+    keywords: Keywords,
 ) -> dict[str, Value]:
     given = dict(zip(positional, arguments, strict=False))
     if len(arguments) > len(positional) or given.keys() & keywords or keywords.keys() - allowed:
@@ -252,7 +263,9 @@ def _fill_dataclass(instance: Cell, arguments: Sequence[Value], keywords: Keywor
     owner = next(base for base in kind.__mro__ if "__init__" in vars(base))
     fields = dataclass_fields(owner)
     names = [field.name for field in fields if field.init]
-    given = _by_name([f.name for f in fields if f.init and not f.kw_only], names, arguments, keywords)
+    given = _by_name(
+        [f.name for f in fields if f.init and not f.kw_only], names, arguments, keywords
+    )
     for field in fields:
         if field.name not in given and field.default_factory is not missing:
             given[field.name] = run(field.default_factory)
@@ -289,7 +302,9 @@ def part_names(value: Value) -> Value:
     record = objects.opened(contents(value))
     if type(record) is Record and objects.is_user_class(value.kind):
         return Const(tuple(record.parts))
-    if value.kind.__hash__ is None or (objects.is_user_class(value.kind) and type(value) is not Record):
+    if value.kind.__hash__ is None or (
+        objects.is_user_class(value.kind) and type(value) is not Record
+    ):
         raise Unsupported(f"a copy of a {value.kind.__name__}")
     return Const(None)
 

@@ -130,7 +130,9 @@ def leaves_for_search(shape: Shape, value: Value, fit: Fit) -> Leaves:
 def same_in(shape: Shape, own: Value, other: Value, strict: bool = False) -> Int:
     """Whether a value equals one of a shape in which equal values have equal leaves."""
     fit = Fit(strict)
-    pairs = zip(leaves_for_search(shape, own, fit), leaves_for_search(shape, other, fit), strict=True)
+    pairs = zip(
+        leaves_for_search(shape, own, fit), leaves_for_search(shape, other, fit), strict=True
+    )
     if type(own) is Symbol and type(other) is Const:
         position = next(pairs)[1]
         return both(fit.ok, integers.equal(own.index, Int(position)))
@@ -237,7 +239,9 @@ def unequal(left: Value, right: Value) -> Value:
     for value in left, right:
         if isinstance(find_method(value.kind, "__ne__"), types.FunctionType):
             if not issubclass(value.kind, dict):
-                raise Unsupported(f"the __ne__ of {value.kind.__name__}", "remove it: Python derives it")
+                raise Unsupported(
+                    f"the __ne__ of {value.kind.__name__}", "remove it: Python derives it"
+                )
     return negate(equal(left, right))
 
 

@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 
 from fewest.compiler.errors import NeedsUnrolling, Unsupported
-from fewest.compiler.operations.dispatch import Hook, by_kind, fresh, is_mixed, primitive, run
-from fewest.compiler.operations.sequences import copied, item_at, items_of, sequence, stretch
+from fewest.compiler.operations.dispatch import Hook, by_kind, is_mixed, primitive, run
+from fewest.compiler.operations.sequences import item_at, items_of, sequence, stretch
 from fewest.compiler.shapes.arrays import Entries, length_of
 from fewest.compiler.values import integers, objects
 from fewest.compiler.values.guards import guard
-from fewest.compiler.values.kinds import Cell, Const, Int, Items, Value, contents, current, known, wrap
+from fewest.compiler.values.kinds import (
+    Cell,
+    Const,
+    Int,
+    Items,
+    Value,
+    contents,
+    current,
+    known,
+    wrap,
+)
 
 
 @primitive()

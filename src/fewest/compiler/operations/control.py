@@ -84,7 +84,9 @@ def each_case(selector: Int, action: Callable[[int], Value | None]) -> Value:
     cases = range(selector.low, selector.high + 1)
     flows = [flow.copy(new_block()) for _ in cases]
     test = "icmp eq" if len(cases) == 2 else "sub"
-    flow.block.go(*(each.block for each in flows), by=emit(f"{test} i64 {selector.ref}, {cases[0]}"))
+    flow.block.go(
+        *(each.block for each in flows), by=emit(f"{test} i64 {selector.ref}, {cases[0]}")
+    )
     for case, each in zip(cases, flows, strict=True):
         each.facts = {**flow.facts, str(selector.ref): (case, case)}
         end.after(each, functools.partial(action, case))
@@ -276,7 +278,10 @@ def _attempt(search: _Loop, turn: Callable[[Leaves], Leaves], initial: Sequence[
         return True
     (before, leaves), block = arrival, new_block()
     for key in search.shapes:
-        if type(lost := before.slots.get(key)) is Gone and type(search.shapes[key]) is not GoneShape:
+        if (
+            type(lost := before.slots.get(key)) is Gone
+            and type(search.shapes[key]) is not GoneShape
+        ):
             search.shapes[key] = GoneShape(lost)
             return False
     before.block.go(block)

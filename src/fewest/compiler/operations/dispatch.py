@@ -227,7 +227,9 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
     for index, argument in enumerate(arguments[:split]):
         if is_mixed(argument):
             before, after = arguments[:index], arguments[index + 1 :]
-            return by_kind(argument, lambda it: _call_known(function, [*before, it, *after], keywords))  # noqa: B023
+            return by_kind(
+                argument, lambda it: _call_known(function, [*before, it, *after], keywords)
+            )  # noqa: B023
     code = emitter.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS
@@ -312,7 +314,9 @@ def _options(value: Value, numbers: bool) -> Sequence[Any] | None:
     if type(value) is Symbol:
         return value.options
     if type(value) is Int and numbers and value.high - value.low < MOST_TABULATED:
-        return None if value.kind is float else list(map(value.kind, range(value.low, value.high + 1)))
+        return (
+            None if value.kind is float else list(map(value.kind, range(value.low, value.high + 1)))
+        )
     if type(value) is Items and value.kind is str and len(value.items) == 1:
         return _options(value.items[0], numbers)
     return None

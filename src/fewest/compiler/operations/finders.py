@@ -13,7 +13,6 @@ from fewest.compiler.shapes.inference import infer
 from fewest.compiler.shapes.joins import hashed
 from fewest.compiler.shapes.scalars import IntShape
 from fewest.compiler.values import integers
-from fewest.compiler.values.guards import both
 from fewest.compiler.values.kinds import Int, Value
 from fewest.compiler.values.memory import Table, rounded
 from fewest.compiler.values.words import Word, signed, words_for
@@ -34,7 +33,10 @@ class Finder:
         self.bits = self.shape.width + (len(containers) - 1).bit_length()
         codes = self.shape.pack_all(keys)
         if len(containers) > 1:
-            rows = (itertools.repeat(row << self.shape.width, len(c)) for row, c in enumerate(containers))
+            rows = (
+                itertools.repeat(row << self.shape.width, len(c))
+                for row, c in enumerate(containers)
+            )
             codes = list(map(int.__or__, codes, itertools.chain.from_iterable(rows)))
         numbered = isinstance(containers[0], dict)
         marks = range(1, len(keys) + 1) if numbered else [1] * len(keys)

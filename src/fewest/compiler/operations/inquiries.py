@@ -1,6 +1,5 @@
 """Questions about a value's type, and the small primitives that the prelude is written with."""
 
-import builtins
 import math
 from typing import Any
 
@@ -8,13 +7,12 @@ from fewest.compiler.code.cursor import at, emit
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.arithmetic import as_index, as_number
 from fewest.compiler.operations.comparisons import truth
-from fewest.compiler.operations.control import loop
-from fewest.compiler.operations.dispatch import ask_cpython, by_kind, find_method, primitive, send
-from fewest.compiler.operations.iteration import Generator, iterate
-from fewest.compiler.operations.sequences import pick, size
+from fewest.compiler.operations.dispatch import ask_cpython, find_method, primitive, send
+from fewest.compiler.operations.iteration import Generator
+from fewest.compiler.operations.sequences import pick
 from fewest.compiler.shapes.arrays import Shuffled
 from fewest.compiler.values import floats, integers, objects
-from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.guards import guard
 from fewest.compiler.values.kinds import (
     NONE,
     UNKNOWN,
@@ -22,7 +20,6 @@ from fewest.compiler.values.kinds import (
     Const,
     Float,
     Int,
-    Record,
     Value,
     contents,
     known,
@@ -133,14 +130,18 @@ def _abs(number: Value) -> Value:
         return integers.absolute(number).as_kind(float)  # type: ignore[arg-type]
     if at.wrapping:
         negative = integers.less(as_index(number), 0)
-        return integers.choose(negative, Int(emit(f"sub i64 0, {as_index(number).ref}")), as_index(number))
+        return integers.choose(
+            negative, Int(emit(f"sub i64 0, {as_index(number).ref}")), as_index(number)
+        )
     return integers.absolute(as_index(number))
 
 
 @primitive(int.bit_count)
 def _bit_count(number: Value) -> Value:
     size = as_index(number) if at.wrapping else integers.absolute(as_index(number))
-    return integers.count_bits("ctpop", size).within(0, 64 if at.wrapping else size.high.bit_length())
+    return integers.count_bits("ctpop", size).within(
+        0, 64 if at.wrapping else size.high.bit_length()
+    )
 
 
 @primitive(int.bit_length)

@@ -1,7 +1,6 @@
 """What the vocabulary of `lowlevel` compiles to."""
 
 import ctypes
-import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -118,7 +117,9 @@ def write_field(owner: Value, name: str, value: Value) -> bool:
 
 @primitive(lowlevel.call)
 def _call(function: Value, *arguments: Value) -> Value:
-    words = [floats.to_bits(floats.real(a)) if a.kind is float else address_in(a).ref for a in arguments]  # type: ignore[arg-type]
+    words = [
+        floats.to_bits(floats.real(a)) if a.kind is float else address_in(a).ref for a in arguments
+    ]  # type: ignore[arg-type]
     listed = ", ".join(f"i64 {word}" for word in words)
     return Int(emit(f"call i64 {pointer(as_index(function).ref)}({listed})"))
 
@@ -187,7 +188,9 @@ def _compare_and_swap(base: Value, expected: Value, value: Value) -> Value:
 def _atomically(operation: str) -> Callable[[Value, Value], Value]:
     def change(base: Value, value: Value) -> Value:
         item, place = _place(base, Int(0))
-        return _loaded(item, emit(f"atomicrmw {operation} ptr {place}, {_operand(item, value)} acq_rel"))
+        return _loaded(
+            item, emit(f"atomicrmw {operation} ptr {place}, {_operand(item, value)} acq_rel")
+        )
 
     return change
 

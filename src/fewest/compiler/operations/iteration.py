@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fewest.compiler.code.cursor import at, checkpoint, emit
@@ -12,9 +12,9 @@ from fewest.compiler.operations.arithmetic import as_index, binary
 from fewest.compiler.operations.control import Label, loop
 from fewest.compiler.operations.dispatch import by_kind, find_method, is_mixed, primitive, send
 from fewest.compiler.operations.order import in_any_order
-from fewest.compiler.operations.sequences import Seq, item_at, movable, sequence
-from fewest.compiler.shapes.arrays import Entries, Keyed, Shuffled, length_of
-from fewest.compiler.shapes.base import Collection, Leaves, memoised
+from fewest.compiler.operations.sequences import Seq, item_at, sequence
+from fewest.compiler.shapes.arrays import Entries, Shuffled, length_of
+from fewest.compiler.shapes.base import Leaves, memoised
 from fewest.compiler.shapes.captured import Lookup, rows_of
 from fewest.compiler.shapes.packed import BitSet
 from fewest.compiler.values import integers, memory, objects
@@ -91,9 +91,13 @@ def _is_listable(thing: Any) -> bool:
 
 def _over_constant(thing: Any, consume: Consumer) -> None:
     purity.note_inspection(thing)
-    things = thing if objects.is_sequence(type(thing)) else memoised(thing, "list", lambda: list(thing))
+    things = (
+        thing if objects.is_sequence(type(thing)) else memoised(thing, "list", lambda: list(thing))
+    )
     _unroll_or_loop(
-        len(things), lambda index: consume(wrap(things[index])), lambda: _count(rows_of(things), consume)
+        len(things),
+        lambda index: consume(wrap(things[index])),
+        lambda: _count(rows_of(things), consume),
     )
 
 
@@ -140,7 +144,8 @@ def _unchanged(container: Value, consume: Consumer) -> Consumer:
         consume(item)
         if at.flow.slots.get(container) is not before:
             raise Unsupported(
-                f"a {container.kind.__name__} that changes during a loop over it", "loop over a copy"
+                f"a {container.kind.__name__} that changes during a loop over it",
+                "loop over a copy",
             )
 
     return checked
@@ -179,7 +184,9 @@ def _over_fixed(source: Seq, consume: Consumer) -> None:
         _count(source, consume)
     else:
         _unroll_or_loop(
-            count, lambda index: consume(item_at(source, Int(index))), lambda: _count(source, consume)
+            count,
+            lambda index: consume(item_at(source, Int(index))),
+            lambda: _count(source, consume),
         )
 
 

@@ -29,12 +29,19 @@ from fewest.compiler.shapes.arrays import (
 )
 from fewest.compiler.shapes.base import Fit, Shape
 from fewest.compiler.shapes.captured import Lookup, lookup_of
-from fewest.compiler.shapes.joins import MOST_OPENED_ITEMS, entry_shape, hashed, join, outline, settled, shape_of
+from fewest.compiler.shapes.joins import (
+    MOST_OPENED_ITEMS,
+    entry_shape,
+    hashed,
+    join,
+    outline,
+    settled,
+    shape_of,
+)
 from fewest.compiler.shapes.packed import BitSet, Packed, set_shape
-from fewest.compiler.values import integers, objects
+from fewest.compiler.values import integers
 from fewest.compiler.values.guards import both, fail, guard
 from fewest.compiler.values.kinds import (
-    NONE,
     UNKNOWN,
     Cell,
     Const,
@@ -94,7 +101,9 @@ def _position(inner: Any, key: Value) -> Int:
     if isinstance(inner, Packed):
         if inner.shape.lane:
             return quick_index(inner, key)  # type: ignore[no-any-return]
-        return integers.choose(both(integers.less(0, inner.length), equal(inner.item(Int(0)), key)), 0, -1)
+        return integers.choose(
+            both(integers.less(0, inner.length), equal(inner.item(Int(0)), key)), 0, -1
+        )
     return _find(inner, key)
 
 
@@ -112,7 +121,9 @@ def _find(keyed: Keyed, key: Value) -> Int:
     context, place = (emit(f"ptrtoint ptr {each} to i64") for each in ("%context", words))
     arguments = context, keyed.index, keyed.entries.address, keyed.length.ref, place
     sizes = {"words": shape.size, "stride": keyed.shape.item.size}
-    found = Int(call_kernel(runtime.find_entry, *arguments, **sizes), runtime.NO_ROOM, keyed.length.high - 1)
+    found = Int(
+        call_kernel(runtime.find_entry, *arguments, **sizes), runtime.NO_ROOM, keyed.length.high - 1
+    )
     guard(integers.unequal(found, runtime.NO_ROOM))
     return integers.choose(fit.ok, found, -1)
 
@@ -166,7 +177,12 @@ def include(container: Value, item: Value) -> None:
             cell.set(Entries(inner.kind, (*inner.keys, item), ()), "include")
         return
     if isinstance(inner, Packed):
-        shape = set_shape(inner.kind, hashed(join(inner.shape.item, hashed(shape_of(item)))), 0, inner.length.high + 1)
+        shape = set_shape(
+            inner.kind,
+            hashed(join(inner.shape.item, hashed(shape_of(item)))),
+            0,
+            inner.length.high + 1,
+        )
         if shape.room <= max(MOST_SET_BITS, inner.shape.room):
             return cell.set(_with_member(shape.convert(inner), inner.length, item), "include")
     keyed = _as_keyed(inner, item)
@@ -215,7 +231,9 @@ def exclude(container: Value, key: Value) -> None:
     inner = _inside(cell, "exclude")
     if type(inner) is Entries and _is_plain_constant(key):
         kept = [index != _position(inner, key).known for index in range(len(inner.keys))]
-        keys, values = (tuple(itertools.compress(part, kept)) for part in (inner.keys, inner.values))
+        keys, values = (
+            tuple(itertools.compress(part, kept)) for part in (inner.keys, inner.values)
+        )
         return _replace(cell, Entries(inner.kind, keys, values), "exclude")
     if isinstance(inner, Packed):
         return cell.set(_without_member(inner, _position(inner, key)), "exclude")
@@ -264,7 +282,11 @@ def _as_kind(inner: Any, kind: type) -> Value:
 def duplicate(container: Value, kind: Value) -> Value:
     """A copy of a set or dict as a kind. Unless that is frozenset, it is a new object."""
     inner = _inside(container)
-    if type(inner) is Lookup and type(container) is Const and len(container.value) <= MOST_OPENED_ITEMS:
+    if (
+        type(inner) is Lookup
+        and type(container) is Const
+        and len(container.value) <= MOST_OPENED_ITEMS
+    ):
         purity.note_inspection(mapping := container.value)
         values = tuple(map(wrap, mapping.values())) if isinstance(mapping, dict) else ()
         inner = Entries(inner.kind, tuple(map(wrap, mapping)), values)

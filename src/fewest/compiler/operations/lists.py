@@ -1,10 +1,7 @@
 """Changing lists. A cell's contents are replaced by new ones, which share an array's memory."""
 
-from typing import Any
-
 from fewest.compiler.code.cursor import at, switch
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.operations.arithmetic import as_index
 from fewest.compiler.operations.dispatch import Hook, each_of, primitive, run
 from fewest.compiler.operations.sequences import (
     Seq,
@@ -16,7 +13,6 @@ from fewest.compiler.operations.sequences import (
     in_lanes,
     item_at,
     item_shape,
-    movable,
     packed,
     pick,
     reverse,
@@ -25,12 +21,11 @@ from fewest.compiler.operations.sequences import (
     stretch,
 )
 from fewest.compiler.shapes.arrays import Array, Shuffled, copy_to_array, length_of
-from fewest.compiler.shapes.base import Fit, Leaves, Shape
+from fewest.compiler.shapes.base import Leaves, Shape
 from fewest.compiler.shapes.cells import cells_in
 from fewest.compiler.shapes.joins import MOST_PACKED_BITS, join, settled, shape_of
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.values import integers, memory
-from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.integers import add, subtract
 from fewest.compiler.values.kinds import (
     ONE,
@@ -143,14 +138,20 @@ def _set_item(container: Value, index: Value, value: Value) -> None:
 
 def _with_item(source: Seq, index: Int, value: Value) -> Seq:
     if isinstance(source, Items) and index.known is not None:
-        return Items(source.kind, (*source.items[: index.known], value, *source.items[index.known + 1 :]))
+        return Items(
+            source.kind, (*source.items[: index.known], value, *source.items[index.known + 1 :])
+        )
     if isinstance(source, Items) and _stays_apart(source, index, value):
         choices = enumerate(source.items)
         items = (pick(integers.equal(index, i), (item, value)) for i, item in choices)
         return Items(source.kind, tuple(items))
     item, length = _holding(source, value), length_of(source)
     fits = item.bits is not None and item.bits * length.high <= MOST_PACKED_BITS
-    if fits and (isinstance(source, (Items, Packed)) or length.high <= 32) and type(source) is not Array:
+    if (
+        fits
+        and (isinstance(source, (Items, Packed)) or length.high <= 32)
+        and type(source) is not Array
+    ):
         lanes = in_lanes(source, item)
         offset, room = lanes.shape.offset(index), lanes.shape.room
         code = item.encode(iter(item.leaves_of(value))).resized(room)

@@ -23,7 +23,11 @@ def drawn(iterable: Value) -> Value:
     if outer is not None:
         outer += accesses
     after = at.flow.slots
-    used = {key: before[key] for key, _ in accesses if key in before and type(after.get(key)) is not Gone}
+    used = {
+        key: before[key]
+        for key, _ in accesses
+        if key in before and type(after.get(key)) is not Gone
+    }
     column = Items(tuple, (items, Const(_Dependencies(used))))
     unaffected(column)
     return column
@@ -40,5 +44,7 @@ def unaffected(column: Any) -> Value:
     items, note = column.items
     slots = at.flow.slots
     if note.value and any(slots.get(key, old) is not old for key, old in note.value.slots.items()):
-        raise Unsupported("an iterator in zip that shares variables with its loop", "make it a list")
+        raise Unsupported(
+            "an iterator in zip that shares variables with its loop", "make it a list"
+        )
     return items  # type: ignore[no-any-return]

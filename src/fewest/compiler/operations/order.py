@@ -13,7 +13,7 @@ from fewest.compiler.code.cursor import Flow, at
 from fewest.compiler.errors import Unreachable, hangs_on_order
 from fewest.compiler.operations.purity import memo_key
 from fewest.compiler.shapes.arrays import Shuffled
-from fewest.compiler.values.kinds import UNKNOWN, Cell, Gone, Value, known
+from fewest.compiler.values.kinds import UNKNOWN, Cell, Value, known
 
 OUTPUT = "output"
 """Stands for the results of the rules, whose order never matters."""
@@ -56,7 +56,11 @@ def in_any_order(compile_loop: Callable[[], None]) -> None:
         if _born(key) < start and not _is_trusted(key):
             uses.setdefault(key, set()).add(access)
     after = at.flow.slots if finished else {}
-    carried = [key for key in uses if key is OUTPUT or after.get(key, before.get(key)) is not before.get(key)]
+    carried = [
+        key
+        for key in uses
+        if key is OUTPUT or after.get(key, before.get(key)) is not before.get(key)
+    ]
     exits = [jump for jump in at.jumps if id(jump[1]) not in waiting]
     if not all(_commutes(uses[key]) for key in carried if key is not OUTPUT):
         raise hangs_on_order()
@@ -80,7 +84,12 @@ def _outcome(label: Any, flow: Flow, before: dict[Any, Value], uses: dict[Any, A
     try:
         if label.tidy:
             label.tidy()
-        changed = [key for key in (label, *uses) if flow.slots.get(key, before.get(key)) is not before.get(key)]
+        outliving = [key for key in uses if type(key) is not tuple or key[0].born < label.born]
+        changed = [
+            key
+            for key in (label, *outliving)
+            if flow.slots.get(key, before.get(key)) is not before.get(key)
+        ]
         outcome = [(key, assigning(flow.slots[key])) for key in changed]
     finally:
         at.flow = current

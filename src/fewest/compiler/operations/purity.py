@@ -36,7 +36,17 @@ _READERS = _COPIERS | {
 }
 _METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 
-NEVER_TABULATED = {str.__add__, str.__mul__, str.join, tuple.__add__, range, list, set, dict, sorted}
+NEVER_TABULATED = {
+    str.__add__,
+    str.__mul__,
+    str.join,
+    tuple.__add__,
+    range,
+    list,
+    set,
+    dict,
+    sorted,
+}
 """Their tables would only grow, or hold objects that each call should make anew."""
 
 

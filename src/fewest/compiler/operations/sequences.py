@@ -32,7 +32,6 @@ from fewest.compiler.shapes.joins import (
     join_all,
     outline,
     sequence_shape,
-    settled,
     shape_of,
 )
 from fewest.compiler.shapes.packed import Packed, PackedShape
@@ -159,7 +158,9 @@ def pick(index: Int, values: Sequence[Value]) -> Value:
     for position, value in enumerate(values[1:], 1):
         chosen = integers.equal(index, position)
         pairs = zip(shape.leaves_of(value), leaves, strict=True)
-        leaves = [new if new == old else Word(new).where(chosen, Word(old)).low() for new, old in pairs]
+        leaves = [
+            new if new == old else Word(new).where(chosen, Word(old)).low() for new, old in pairs
+        ]
     return shape.build(iter(leaves))
 
 
@@ -312,7 +313,11 @@ def _repeat(container: Value, times: Value) -> Value:
         return Const(NotImplemented)
     source, count = sequence(container), integers.maximum(as_index(times), 0)
     kind, items = base_kind(source.kind), items_of(source)
-    if items is not None and count.known is not None and len(items) * count.known <= MOST_OPENED_ITEMS:
+    if (
+        items is not None
+        and count.known is not None
+        and len(items) * count.known <= MOST_OPENED_ITEMS
+    ):
         return fresh(Items(kind, items * count.known))
     guard(integers.at_most(count, 1 << 24))
     length, count = length_of(source), count.now()

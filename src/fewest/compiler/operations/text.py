@@ -6,10 +6,10 @@ from typing import Any
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.arithmetic import as_index
 from fewest.compiler.operations.dispatch import primitive
-from fewest.compiler.operations.sequences import as_kind, copied, item_shape, packed, sequence
+from fewest.compiler.operations.sequences import copied, item_shape, packed, sequence
 from fewest.compiler.shapes.scalars import SymbolShape
 from fewest.compiler.values import integers
-from fewest.compiler.values.kinds import NONE, UNKNOWN, Const, Int, Value, known, wrap
+from fewest.compiler.values.kinds import NONE, UNKNOWN, Const, Int, Value, known
 from fewest.compiler.values.words import Word
 
 _DIGITS = {base: SymbolShape("0123456789abcdef"[:base]) for base in (2, 8, 10, 16)}

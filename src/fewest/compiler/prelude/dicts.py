@@ -3,9 +3,9 @@
 import collections
 from typing import Any
 
+from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.containers import empty
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.inquiries import is_scratch, read_only, refuse
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.keyed import (

@@ -7,7 +7,14 @@ from typing import Any, TypeVar
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.inquiries import defines, greater, is_indexable, is_scratch, lesser, refuse
+from fewest.compiler.operations.inquiries import (
+    defines,
+    greater,
+    is_indexable,
+    is_scratch,
+    lesser,
+    refuse,
+)
 from fewest.compiler.operations.lookahead import drawn, unaffected
 from fewest.compiler.values.kinds import Marker
 

@@ -23,7 +23,9 @@ def from_iterable(iterables: Any) -> Any:
 
 @implements(itertools.product)
 def product(*iterables: Any, repeat: Any = 1) -> Any:
-    return _product(tuple([each if isinstance(each, range) else tuple(each) for each in iterables]) * repeat)
+    return _product(
+        tuple([each if isinstance(each, range) else tuple(each) for each in iterables]) * repeat
+    )
 
 
 def _product(pools: Any) -> Any:

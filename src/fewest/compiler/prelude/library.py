@@ -8,7 +8,7 @@ from typing import Any
 
 from fewest.compiler.operations.attributes import part_names, require_tree
 from fewest.compiler.operations.dispatch import Keywords, calls, implements, run, stands_for
-from fewest.compiler.operations.inquiries import defines, is_sequence, refuse
+from fewest.compiler.operations.inquiries import defines, refuse
 from fewest.compiler.values.kinds import Const, Value
 
 
@@ -29,7 +29,9 @@ def attrgetter(*names: Any) -> Any:
 def _attributes(names: Any, thing: Any) -> Any:
     if any("." in name for name in names):
         refuse("attrgetter with a dotted name")
-    return getattr(thing, names[0]) if len(names) == 1 else tuple([getattr(thing, n) for n in names])
+    return (
+        getattr(thing, names[0]) if len(names) == 1 else tuple([getattr(thing, n) for n in names])
+    )
 
 
 @calls(operator.itemgetter, operator.attrgetter)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.inquiries import as_float, nearest, refuse, truncated, within
+from fewest.compiler.operations.inquiries import as_float, nearest, truncated, within
 
 
 @implements(int)

@@ -5,7 +5,6 @@ import operator
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
-from fewest.compiler.operations.containers import empty
 from fewest.compiler.operations.dispatch import each_of, implements
 from fewest.compiler.operations.inquiries import (
     either,
@@ -245,7 +244,9 @@ def sort(items: Any, *, key: Any = None, reverse: Any = False) -> None:
         return
     pairs = [(key(item), item) for item in items]
     _sort(pairs, lambda pair: pair[0], reverse)
-    if shuffled and any(a[0] == b[0] and a[1] != b[1] for a, b in zip(pairs, pairs[1:], strict=False)):
+    if shuffled and any(
+        a[0] == b[0] and a[1] != b[1] for a, b in zip(pairs, pairs[1:], strict=False)
+    ):
         give_up()  # ties keep the order of a set
     items[:] = [pair[1] for pair in pairs]
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.containers import ONLY_ITEM, empty
 from fewest.compiler.operations.dispatch import each_of, implements
-from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.inquiries import is_known, refuse
 from fewest.compiler.operations.keyed import duplicate, exclude, freeze, include, position_of
 from fewest.compiler.prelude.iterables import commutes
@@ -133,7 +133,12 @@ def intersection(members: Any, *others: Any) -> Any:
 
 @implements(*each_of(SETS, "difference"))
 def difference(members: Any, *others: Any) -> Any:
-    if len(others) == 1 and isinstance(others[0], SETS) and is_known(others[0]) and len(others[0]) > 8:
+    if (
+        len(others) == 1
+        and isinstance(others[0], SETS)
+        and is_known(others[0])
+        and len(others[0]) > 8
+    ):
         return _like(members, set(_outside(members, others[0])))
     return _changed_copy(difference_update)(members, *others)
 

@@ -1,6 +1,5 @@
 """Strings. A method called on a single character needs nothing here: it becomes a table."""
 
-import enum
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
@@ -124,7 +123,9 @@ def percent_template(template: Any, operand: Any) -> Any:
 
 @implements(str.join)
 def join(separator: Any, iterable: Any) -> Any:
-    parts = iterable if is_indexable(iterable) and not isinstance(iterable, range) else list(iterable)
+    parts = (
+        iterable if is_indexable(iterable) and not isinstance(iterable, range) else list(iterable)
+    )
     if is_known(separator) and not separator:
         text = from_characters(parts)
         if text is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fewest.compiler.code.cursor import load, store
 from fewest.compiler.code.ir import Operand
 from fewest.compiler.errors import hangs_on_order
-from fewest.compiler.shapes.base import Collection, Fit, Leaves, Shape, Shaped
+from fewest.compiler.shapes.base import Collection, Fit, Leaves, Shape
 from fewest.compiler.values import integers, memory
 from fewest.compiler.values.kinds import Const, Int, Items, Value, pair, wrap
 from fewest.compiler.values.objects import LISTS, SETS

@@ -13,7 +13,7 @@ from fewest.compiler.code.ir import Operand
 from fewest.compiler.shapes.base import Collection, Fit, Leaves, Shape, Shaped, memoised
 from fewest.compiler.shapes.inference import all_whole, by_kind, symbols
 from fewest.compiler.shapes.records import RecordShape, UnionShape
-from fewest.compiler.shapes.scalars import NOTHING, FloatShape, IntShape, SymbolShape
+from fewest.compiler.shapes.scalars import NOTHING, FloatShape, IntShape
 from fewest.compiler.values import integers, objects
 from fewest.compiler.values.kinds import LEAST, MOST, Int, Value, float_bits
 from fewest.compiler.values.memory import Table, rounded

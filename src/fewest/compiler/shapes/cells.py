@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from fewest.compiler.code.cursor import at
 from fewest.compiler.code.ir import Operand
 from fewest.compiler.shapes.base import Fit, Leaves, Shape
 from fewest.compiler.values.kinds import Cell, Gone, Union, Value, current

@@ -60,7 +60,9 @@ def shape_of(value: Value) -> Shape:
     if type(value) is Items:
         return RecordShape(value.kind, None, [shape_of(item) for item in value.items])
     if type(value) is Record:
-        return RecordShape(value.kind, tuple(value.parts), list(map(shape_of, value.parts.values())))
+        return RecordShape(
+            value.kind, tuple(value.parts), list(map(shape_of, value.parts.values()))
+        )
     if type(value) is Union:
         tag = value.tag.now()
         return join_all(map(shape_of, value.alternatives[tag.low : tag.high + 1]))
@@ -221,7 +223,9 @@ def hashed(shape: Shape) -> Shape:
     if type(shape) is ShuffledShape:
         raise hangs_on_order()
     if type(shape) is RecordShape and shape.names is not None:
-        by_parts = objects.is_user_class(shape.kind) and objects.equal_by_parts(shape.kind, shape.names)
+        by_parts = objects.is_user_class(shape.kind) and objects.equal_by_parts(
+            shape.kind, shape.names
+        )
         if shape.kind is not complex and not by_parts:
             raise Unsupported(f"a {shape.kind.__name__} as a key, with its own kind of equality")
     shape = _rebuilt(shape, [hashed(part) for part in shape.parts])

@@ -1,10 +1,9 @@
 """Short sequences and sets, held in one wide register."""
 
-import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from fewest.compiler.code.cursor import repeat, switch
+from fewest.compiler.code.cursor import repeat
 from fewest.compiler.code.ir import Operand
 from fewest.compiler.shapes.arrays import as_collection
 from fewest.compiler.shapes.base import Collection, Field, Fit, Leaves, Misfit, Shape
@@ -237,7 +236,10 @@ class BitSetShape(PackedShape):
 
     def decode(self, code: Word) -> Leaves:
         word = code.resized(self.room)
-        return [*word.parts(), word.ref.bit_count() if isinstance(word.ref, int) else word.ones().ref]
+        return [
+            *word.parts(),
+            word.ref.bit_count() if isinstance(word.ref, int) else word.ones().ref,
+        ]
 
     def pack(self, thing: Any, strict: bool = True) -> int:
         return sum(1 << code for code in self._codes(thing, strict))

@@ -19,12 +19,10 @@ from fewest.compiler.values.kinds import (
     Items,
     Record,
     Symbol,
-    Union,
     Value,
     current,
     sequence_of,
     union,
-    wrap,
 )
 from fewest.compiler.values.words import Word
 
@@ -141,11 +139,17 @@ class RecordShape(Shape):
         codes = [0] * len(things)
         for index, (part, offset) in enumerate(self.places):
             column = part.pack_all([row[index] for row in rows])
-            codes = [c | new << offset for c, new in zip(codes, column, strict=True)] if offset else column
+            codes = (
+                [c | new << offset for c, new in zip(codes, column, strict=True)]
+                if offset
+                else column
+            )
         return codes
 
     def unpack(self, code: int) -> Any:
-        items = [part.unpack(code >> offset & (1 << part.width) - 1) for part, offset in self.places]
+        items = [
+            part.unpack(code >> offset & (1 << part.width) - 1) for part, offset in self.places
+        ]
         if self.names is None:
             return sequence_of(self.kind, items)
         return objects.assemble(self.kind, self.names, items)

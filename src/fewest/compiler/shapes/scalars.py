@@ -12,22 +12,16 @@ from fewest.compiler.shapes.base import Fit, Leaves, Misfit, Shape
 from fewest.compiler.values import floats, integers, objects
 from fewest.compiler.values.guards import both
 from fewest.compiler.values.kinds import (
-    FALSE,
-    Cell,
     Const,
     Float,
     Int,
     Items,
     Record,
     Symbol,
-    Union,
     Value,
-    current,
     float_bits,
     symbol,
-    wrap,
 )
-from fewest.compiler.values.memory import look_up
 from fewest.compiler.values.words import Word
 
 

@@ -9,12 +9,22 @@ from typing import Any
 from fewest.compiler.code.cursor import Flow, at
 from fewest.compiler.errors import Unreachable, Unsupported
 from fewest.compiler.operations import arithmetic, attributes, comparisons, containers
-from fewest.compiler.operations.control import Label, when
+from fewest.compiler.operations.control import Label
 from fewest.compiler.operations.dispatch import call, run, send
-from fewest.compiler.operations.iteration import Generator, iterate
 from fewest.compiler.syntax.frames import Frame
 from fewest.compiler.values.guards import fork, negate
-from fewest.compiler.values.kinds import FALSE, NONE, TRUE, Cell, Const, Int, Items, Record, Value, pair, wrap
+from fewest.compiler.values.kinds import (
+    FALSE,
+    NONE,
+    TRUE,
+    Cell,
+    Const,
+    Int,
+    Items,
+    Record,
+    Value,
+    wrap,
+)
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
@@ -88,7 +98,9 @@ class Expressions(Frame):
         else:
             require(self.visit(node), otherwise)
 
-    def choose(self, test: ast.expr, then: Callable[[], Any], otherwise: Callable[[], Any], end: Label) -> Value:
+    def choose(
+        self, test: ast.expr, then: Callable[[], Any], otherwise: Callable[[], Any], end: Label
+    ) -> Value:
         false = Label()
 
         def if_true() -> Any:
@@ -121,10 +133,14 @@ class Expressions(Frame):
 
     def on_Slice(self, node: ast.Slice) -> Value:
         parts = {"start": node.lower, "stop": node.upper, "step": node.step}
-        return Record(slice, {name: self.visit(part) if part else NONE for name, part in parts.items()})
+        return Record(
+            slice, {name: self.visit(part) if part else NONE for name, part in parts.items()}
+        )
 
     def on_BinOp(self, node: ast.BinOp) -> Value:
-        return arithmetic.binary(OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right))
+        return arithmetic.binary(
+            OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right)
+        )
 
     def on_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
@@ -148,10 +164,14 @@ class Expressions(Frame):
     def on_Compare(self, node: ast.Compare) -> Value:
         if len(node.ops) > 1:
             return self.choose(node, lambda: TRUE, lambda: FALSE, Label())
-        return _COMPARISONS[type(node.ops[0])](self.visit(node.left), self.visit(node.comparators[0]))
+        return _COMPARISONS[type(node.ops[0])](
+            self.visit(node.left), self.visit(node.comparators[0])
+        )
 
     def on_IfExp(self, node: ast.IfExp) -> Value:
-        return self.choose(node.test, lambda: self.visit(node.body), lambda: self.visit(node.orelse), Label())
+        return self.choose(
+            node.test, lambda: self.visit(node.body), lambda: self.visit(node.orelse), Label()
+        )
 
     def _display(self, kind: type, nodes: Sequence[ast.expr]) -> Value:
         """A tuple or list written out, perhaps with stars."""
@@ -249,7 +269,9 @@ class Expressions(Frame):
                 ast.Attribute(ast.Call(ast.Name("bin") as name, [number], []), "count"),
                 [ast.Constant("1")],
                 [],
-            ) if getattr(self.visit(name), "value", None) is bin and not isinstance(number, ast.Starred):
+            ) if getattr(self.visit(name), "value", None) is bin and not isinstance(
+                number, ast.Starred
+            ):
                 return run(int.bit_count, arithmetic.as_index(self.visit(number)))  # type: ignore[no-any-return]
         return None
 

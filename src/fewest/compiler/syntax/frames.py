@@ -13,7 +13,16 @@ from fewest.compiler.syntax.scopes import Names, Scope
 from fewest.compiler.syntax.source import COMPILER
 from fewest.compiler.values import integers
 from fewest.compiler.values.guards import fail, guard
-from fewest.compiler.values.kinds import UNBOUND, Gone, Symbol, Union, Value, current, symbol, union, wrap
+from fewest.compiler.values.kinds import (
+    UNBOUND,
+    Gone,
+    Symbol,
+    Union,
+    Value,
+    current,
+    symbol,
+    wrap,
+)
 from fewest.compiler.values.memory import look_up
 
 
@@ -32,7 +41,9 @@ class Frame:
         """The frame whose variable a name is, unless the name is captured or global."""
         if name in self.scope.locals:
             return self
-        return None if self.parent is None or name in self.scope.globals else self.parent.owner(name)
+        return (
+            None if self.parent is None or name in self.scope.globals else self.parent.owner(name)
+        )
 
     def load(self, name: str, access: Hashable = "read") -> Value:
         if (frame := self.owner(name)) is None:
@@ -52,7 +63,9 @@ class Frame:
             if name in function.__code__.co_freevars and name not in self.scope.globals:
                 return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
             name = self.mangled(name)
-            return (function.__globals__ if name in function.__globals__ else function.__builtins__)[name]
+            return (
+                function.__globals__ if name in function.__globals__ else function.__builtins__
+            )[name]
         except (KeyError, ValueError):
             if at.wrapping or self.function.__code__.co_filename.startswith(COMPILER):
                 raise Unsupported(f"the name {name}, which is not defined") from None
@@ -60,7 +73,9 @@ class Frame:
 
     def store(self, name: str, value: Value, access: Hashable = None) -> None:
         if (frame := self.owner(name)) is None:
-            raise Unsupported(f"an assignment to {name}, which outlives the call", "keep the rules pure")
+            raise Unsupported(
+                f"an assignment to {name}, which outlives the call", "keep the rules pure"
+            )
         if at.accesses is not None:
             at.accesses.append(((frame, name), access or assigning(value)))
         at.flow.slots[frame, name] = value

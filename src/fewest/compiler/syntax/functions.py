@@ -62,7 +62,12 @@ class Function(Invocable):
     """A function whose source is at hand. `parent` is the frame that it was defined in."""
 
     def __init__(
-        self, scope: Scope, function: Any, parent: Frame | None, defaults: Sequence[Value], named: Keywords
+        self,
+        scope: Scope,
+        function: Any,
+        parent: Frame | None,
+        defaults: Sequence[Value],
+        named: Keywords,
     ) -> None:
         self.scope, self.function, self.parent = scope, function, parent
         self.defaults, self.named = defaults, named
@@ -111,7 +116,9 @@ class Function(Invocable):
         variables = defaults | dict(self.named) | variables | named
         if surplus or clash or not variables.keys() >= {*positional, *nameable}:
             if self.function.__code__.co_filename.startswith(source.COMPILER):
-                raise Unsupported(f"a call to {self.function.__name__.strip('_')} with these arguments")
+                raise Unsupported(
+                    f"a call to {self.function.__name__.strip('_')} with these arguments"
+                )
             fail(TypeError)
         if signature.vararg:
             variables[signature.vararg.arg] = Items(tuple, extra)

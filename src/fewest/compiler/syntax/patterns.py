@@ -1,20 +1,18 @@
 """The patterns of a match statement."""
 
 import ast
-import collections
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from fewest.compiler.code.cursor import at
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import attributes, comparisons, containers
 from fewest.compiler.operations.control import Label
-from fewest.compiler.operations.dispatch import by_kind, is_mixed, run, send
+from fewest.compiler.operations.dispatch import by_kind, is_mixed, run
 from fewest.compiler.syntax.expressions import Expressions, require
 from fewest.compiler.values import integers
 from fewest.compiler.values.guards import fail
-from fewest.compiler.values.kinds import FALSE, Const, Items, Value, current, known, wrap
+from fewest.compiler.values.kinds import Items, Value, current, known, wrap
 
 Captures: TypeAlias = dict[str, Value]
 
@@ -37,7 +35,9 @@ class Patterns(Expressions):
             return self._first_of(pattern.patterns, subject, missed)
         elif is_mixed(subject):
             names: list[str] = []
-            merged = by_kind(subject, lambda each: _listed(self.match(pattern, each, missed), names))
+            merged = by_kind(
+                subject, lambda each: _listed(self.match(pattern, each, missed), names)
+            )
             return dict(zip(names, containers.spread(merged), strict=True))
         elif isinstance(pattern, ast.MatchSequence):
             return self._sequence(pattern.patterns, subject, missed)
@@ -59,7 +59,9 @@ class Patterns(Expressions):
         def alternatives() -> None:
             for pattern in patterns:
                 following = Label()
-                matched.after(at.flow, lambda: _listed(self.match(pattern, subject, following), names))  # noqa: B023
+                matched.after(
+                    at.flow, lambda: _listed(self.match(pattern, subject, following), names)
+                )  # noqa: B023
                 following.land()
             missed.jump()
 
@@ -71,7 +73,11 @@ class Patterns(Expressions):
             missed.jump()
         stars = [index for index, each in enumerate(patterns) if isinstance(each, ast.MatchStar)]
         length = run(len, subject)
-        fits = integers.at_most(len(patterns) - 1, length) if stars else integers.equal(length, len(patterns))
+        fits = (
+            integers.at_most(len(patterns) - 1, length)
+            if stars
+            else integers.equal(length, len(patterns))
+        )
         require(fits, missed)
         return self._all(patterns, containers.unpack(subject, len(patterns), *stars), missed)
 
@@ -79,7 +85,11 @@ class Patterns(Expressions):
         kind = self.visit(pattern.cls)
         require(run(isinstance, subject, kind), missed)
         positional = getattr(known(kind), "__match_args__", None)
-        if positional is None and len(pattern.patterns) == 1 and issubclass(known(kind), _MATCH_THEMSELVES):
+        if (
+            positional is None
+            and len(pattern.patterns) == 1
+            and issubclass(known(kind), _MATCH_THEMSELVES)
+        ):
             parts, names = [subject], pattern.kwd_attrs
         else:
             parts, names = [], [*(positional or ())[: len(pattern.patterns)], *pattern.kwd_attrs]

@@ -31,7 +31,9 @@ class Scope:
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
             declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
-            walruses = [name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)]
+            walruses = [
+                name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)
+            ]
             self.locals = frozenset([*parameters, *_bound(own), *walruses]).difference(
                 *(each.names for each in declared)
             )
@@ -54,13 +56,18 @@ class Scope:
 
     def _statement(self, node: Any, live: Names, exits: tuple[Names, ...]) -> Names:
         if isinstance(node, ast.If):
-            return _used(node.test).union(*(self._block(b, live, exits) for b in (node.body, node.orelse)))
+            return _used(node.test).union(
+                *(self._block(b, live, exits) for b in (node.body, node.orelse))
+            )
         if isinstance(node, (ast.For, ast.While)):
             header = node.iter if isinstance(node, ast.For) else node.test
             head = self._block(node.orelse, live, exits)
             head |= _used(header) if isinstance(node, ast.While) else _used(node.target)
             assigned = _assigned(getattr(node, "target", None))
-            while not (needed := self._block(node.body, head, (live, head, exits[2])) - assigned) <= head:
+            while (
+                not (needed := self._block(node.body, head, (live, head, exits[2])) - assigned)
+                <= head
+            ):
                 head |= needed
             self.live_at_head[node] = head
             return head | _used(header)
@@ -70,7 +77,9 @@ class Scope:
             return self._block(node.body, otherwise, (*exits[:2], caught)) | caught
         if isinstance(node, ast.Match):
             bodies = [self._block(case.body, live, exits) for case in node.cases]
-            tests = [_used(part) for case in node.cases for part in (case.pattern, case.guard) if part]
+            tests = [
+                _used(part) for case in node.cases for part in (case.pattern, case.guard) if part
+            ]
             return live.union(_used(node.subject), *bodies, *tests)
         if isinstance(node, (ast.Break, ast.Continue)):
             return exits[isinstance(node, ast.Continue)]
@@ -149,6 +158,8 @@ def _lazily_used(body: Sequence[ast.stmt]) -> Names:
         if isinstance(node, ast.Call):
             if getattr(node.func, "id", getattr(node.func, "attr", "")) in _EAGER_CALLS:
                 eager.update((*node.args, *(keyword.value for keyword in node.keywords)))
-        elif isinstance(node, (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)) and node not in eager:
+        elif (
+            isinstance(node, (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)) and node not in eager
+        ):
             names.update(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
     return frozenset(names)

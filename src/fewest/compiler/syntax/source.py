@@ -79,7 +79,10 @@ def _first_line(node: Any) -> int:
 def _could_be(node: ast.AST, code: types.CodeType) -> bool:
     if isinstance(node, ast.FunctionDef):
         return node.name == code.co_name and _first_line(node) == code.co_firstlineno
-    if not isinstance(node, ast.Lambda) or (code.co_name, code.co_firstlineno) != ("<lambda>", node.lineno):
+    if not isinstance(node, ast.Lambda) or (code.co_name, code.co_firstlineno) != (
+        "<lambda>",
+        node.lineno,
+    ):
         return False
     # Lambdas may share a line, so ask which body holds the columns that the code came from.
     body: Any = node.body

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fewest.compiler.code.cursor import at
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.control import Label, loop
 from fewest.compiler.operations.dispatch import run, send
@@ -85,10 +85,13 @@ class Statements(Patterns):
     def _accumulates(self, node: ast.Assign) -> bool:
         """Compile `x = x + y` or `x = min(x, y)` as one access, which a loop over a set allows."""
         match node:
-            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if name == same:
+            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if (
+                name == same
+            ):
                 self._update(name, OPERATORS[type(operator)], operand, in_place=False)
             case ast.Assign(
-                [ast.Name(name)], ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], [])
+                [ast.Name(name)],
+                ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], []),
             ) if name == same and known(self.load(how)) in (min, max):
                 old, new = self.load(name, how), self.visit(operand)
                 self.store(name, run(known(self.load(how)), old, new), how)
@@ -235,7 +238,9 @@ class Statements(Patterns):
 
     def on_Assert(self, node: ast.Assert) -> None:
         if __debug__ and not at.wrapping:
-            self.choose(node.test, lambda: None, lambda: fail(None if node.msg else AssertionError), Label())
+            self.choose(
+                node.test, lambda: None, lambda: fail(None if node.msg else AssertionError), Label()
+            )
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc

@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def remove_branches(function: Any, tick: Any) -> None:
+    pass

@@ -1,0 +1,237 @@
+"""Compile a function of one state into a routine that works through a batch of packed states."""
+
+import enum
+import types
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from fewest.compiler import modules
+from fewest.compiler.code.cursor import Unit, at, compiling, do, emit, load, stack_words
+from fewest.compiler.code.ir import Output
+from fewest.compiler.code.machine import ENTRY
+from fewest.compiler.code.predication import remove_branches
+from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
+from fewest.compiler.lowlevel import Words
+from fewest.compiler.operations import attributes, comparisons, containers
+from fewest.compiler.operations.arithmetic import as_number
+from fewest.compiler.operations.control import when
+from fewest.compiler.operations.dispatch import by_kind, primitive, run
+from fewest.compiler.operations.instructions import address_in
+from fewest.compiler.operations.iteration import iterate
+from fewest.compiler.operations.order import OUTPUT
+from fewest.compiler.operations.outlined import define_kernel
+from fewest.compiler.shapes.base import Fit
+from fewest.compiler.syntax.functions import Function
+from fewest.compiler.values import floats, integers, memory
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.kinds import Float, Int, Value, known
+from fewest.compiler.values.words import Word
+from fewest.states.batch import MOST_RESULTS, Batch
+from fewest.states.layout import STRAY_BITS, Layout
+from fewest.states.routines import Routine
+
+UNROLL_BUDGETS = (900, 12_000)
+"""Instructions for each unrolled loop. The larger is for rules that need it to compile at all."""
+
+MOST_SUCCESSORS = MOST_RESULTS // 4
+FUEL = 1 << 26
+"""Turns of loops in one batch: a fraction of a second."""
+
+
+class Role(enum.Enum):
+    """What a function gives for a state."""
+
+    MOVES = enum.auto()
+    TEST = enum.auto()
+    NUMBER = enum.auto()
+    KEY = enum.auto()
+
+
+@primitive()
+def _apply_rule(*addresses: Value) -> Value:
+    """How many results one state has, or -1 if CPython must say."""
+    pointers = [emit(f"inttoptr i64 {address_in(each).ref} to ptr") for each in addresses]
+    return Int(emit(f"call i64 @rule({', '.join(f'ptr {each}' for each in pointers)})"))
+
+
+def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena: bool) -> int:
+    context, states, results, costs = Words(batch.context), batch.states, batch.results, batch.costs
+    ends, handed_back, count = batch.ends, batch.handed_back, batch.count
+    context[memory.FUEL] = FUEL
+    done = produced = unsure = 0
+    while done < count:
+        if arena:
+            _clear_arena(context)
+        place = produced if many else done
+        made = _apply_rule(
+            context, states + done * words, results + place * result_words, costs + place
+        )
+        if made < 0:
+            handed_back[unsure] = done
+            unsure += 1
+        else:
+            produced += made
+        if many:
+            ends[done] = produced
+        done += 1
+        if many and (
+            produced > MOST_RESULTS - 2 * MOST_SUCCESSORS or context[memory.FUEL] < FUEL // 2
+        ):
+            break
+    batch.produced, batch.handed_back_count = produced, unsure
+    return done
+
+
+def _clear_arena(context: Words) -> None:
+    """Free what the last state used. Memoised results go too, once they fill half the arena."""
+    if 2 * context[memory.FLOOR] > context[memory.BOTTOM] + context[memory.END]:
+        context[memory.FLOOR] = context[memory.BOTTOM]
+        for slot in range(memory.MEMOS, memory.TABLES):
+            context[slot] = 0
+    context[memory.TOP] = context[memory.FLOOR]
+
+
+class Emitter:
+    """Compiles functions from the states of one layout to results, which may be of another."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        target: Layout,
+        memo: dict[Hashable, Any],
+        weighted: bool,
+        move_type: type,
+    ) -> None:
+        self.layout, self.target, self.memo = layout, target, memo
+        self.weighted, self.move_type = weighted, move_type
+
+    def compile(self, function: Any, role: Role) -> Routine:
+        try:
+            try:
+                return self._routine(lambda: self._call(function, role), role, UNROLL_BUDGETS[0])
+            except NeedsUnrolling as first:
+                try:
+                    return self._routine(
+                        lambda: self._call(function, role), role, UNROLL_BUDGETS[1]
+                    )
+                except Unsupported:
+                    raise first from None
+        except Unsupported as error:
+            error.place = error.place or place_of(function)
+            raise
+
+    def repacker(self) -> Routine:
+        """The routine that rewrites states in the target layout, which holds them all."""
+
+        def copy() -> None:
+            code = self._code()
+            if self.layout.strays is None:
+                return self._put_state(self.layout.shape.value_of(code), Int(0))
+            flag = Word(1 << self.target.bits - 1, self.target.bits)
+            stray = code.field(0, STRAY_BITS).resized(self.target.bits) | flag
+            when(
+                code.below(1 << self.layout.bits - 1),
+                lambda: self._put_state(self.layout.shape.value_of(code), Int(0)),
+                lambda: self._put_code(stray, Int(0)),
+            )
+            return None
+
+        return self._routine(copy, Role.KEY, UNROLL_BUDGETS[0])
+
+    def _routine(self, body: Callable[[], object], role: Role, budget: int) -> Routine:
+        unit, self.whole_costs = Unit(budget, self.memo), True
+        names = "context", "state", "results", "costs"
+        with modules.room_to_recurse():
+            parameters = [f"ptr noalias %{name}" for name in names]
+            with compiling(unit, "rule", parameters, wrapping=False) as function:
+                function.unsure.lines.append("ret i64 -1")
+                self.counter = stack_words(1)
+                do(f"store i64 0, ptr {self.counter}")
+                try:
+                    body()
+                    do(f"ret i64 {self._produced().ref}")
+                except Unreachable:
+                    pass
+                remove_branches(function, unit.tick)
+            words = 1 if role in (Role.TEST, Role.NUMBER) else self.target.words
+            options = {"many": role is Role.MOVES, "arena": unit.uses_arena}
+            sizes = {"words": self.layout.words, "result_words": words}
+            define_kernel(unit, ENTRY, _run_batch, [Batch], options | sizes)
+        tables = [table.data for table in unit.tables]
+        return Routine(unit.module.text(), tables, words, unit.uses_arena, self.whole_costs)
+
+    def _code(self) -> Word:
+        address = emit("ptrtoint ptr %state to i64")
+        return Word.joining(load(address, word) for word in range(self.layout.words))
+
+    def _produced(self) -> Int:
+        return Int(emit(f"load i64, ptr {self.counter}"), 0, MOST_RESULTS)
+
+    def _call(self, function: Any, role: Role) -> None:
+        code = self._code()
+        if self.layout.strays is not None:
+            guard(code.below(1 << self.layout.bits - 1))
+        state = self.layout.shape.value_of(code)
+        if role is Role.MOVES and type(function) is types.FunctionType:
+            Function.of(function).feed([state], self._put_result)
+        elif role is Role.MOVES:
+            iterate(run(function, state), self._put_result)
+        elif role is Role.TEST:
+            do(f"store i64 {comparisons.truth(run(function, state)).ref}, ptr %results")
+        elif role is Role.NUMBER:
+            by_kind(run(function, state), lambda number: self._put_number(number, Int(0)))
+        else:
+            self._put_state(run(function, state), Int(0))
+
+    def _put_result(self, result: Value) -> None:
+        by_kind(result, self._put_move)
+
+    def _put_move(self, move: Value) -> None:
+        cost: Value = Int(1)
+        if move.kind is self.move_type:
+            move, cost = attributes.get(move, "state"), attributes.get(move, "cost")
+        elif self.weighted:
+            move, cost = (
+                containers.unpack(move, 2) if issubclass(move.kind, (tuple, list)) else fail()
+            )
+        index = self._produced()
+        if at.loop_depth:
+            guard(integers.less(index, MOST_SUCCESSORS))
+        if self.weighted:
+            by_kind(cost, lambda number: self._put_number(number, index))
+        else:
+            guard(comparisons.equal(cost, Int(1)))
+        self._put_state(move, index)
+        at.flow.block.lines.append(Output(self.counter))
+        if at.accesses is not None:
+            at.accesses.append((OUTPUT, "append"))
+
+    def _put_number(self, number: Value, index: Int) -> None:
+        number = as_number(number)
+        if number.kind not in (int, bool, float) and known(number) is not None:
+            raise Unsupported(f"a cost of type {number.kind.__name__}", "use an int or a float")
+        if not isinstance(number, (Int, Float)):
+            fail()
+        self.whole_costs &= number.kind is not float
+        guard(comparisons.order("le", Int(0), number))  # type: ignore[arg-type]
+        place = emit(f"getelementptr double, ptr %costs, i64 {index.ref}")
+        do(f"store double {floats.real(number).ref}, ptr {place} ; spare")
+
+    def _put_state(self, state: Value, index: Int) -> None:
+        handlers, at.handlers = at.handlers, ()
+        fit = Fit()
+        code = self.target.shape.code_of(state, fit)
+        at.handlers = handlers
+        guard(fit.ok)
+        self._put_code(code, index)
+
+    def _put_code(self, code: Word, index: Int) -> None:
+        first = Word(index.ref) * self.target.words
+        for offset, word in enumerate(code.resized(self.target.bits).parts()):
+            place = emit(f"getelementptr i64, ptr %results, i64 {(first + offset).ref}")
+            do(f"store i64 {word}, ptr {place} ; spare")
+
+
+def place_of(function: Any) -> str:
+    code = getattr(function, "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)

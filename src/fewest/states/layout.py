@@ -1,0 +1,76 @@
+"""A layout: the one number that stands for each state."""
+
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from fewest.compiler.shapes.base import Field, Misfit, Shape
+from fewest.compiler.values import objects
+from fewest.compiler.values.kinds import LEAST, MOST
+from fewest.compiler.values.words import words_for
+
+STRAY_BITS = 32
+
+
+class Strays:
+    """The states that fit no shape, because they hold integers past 64 bits, each with a number."""
+
+    def __init__(self) -> None:
+        self.states: list[Any] = []
+        self._numbers: dict[Any, int] = {}
+        self._lock = threading.Lock()
+
+    def number(self, state: Any) -> int:
+        with self._lock:
+            if state not in self._numbers:
+                self._numbers[state] = len(self.states)
+                self.states.append(state)
+            return self._numbers[state]
+
+
+def is_stray(thing: Any) -> bool:
+    if isinstance(thing, int):
+        return not LEAST <= thing <= MOST
+    if isinstance(thing, (tuple, list, frozenset, set)):
+        return any(map(is_stray, thing))
+    parts = None if isinstance(thing, str) else objects.parts_of(thing)
+    return parts is not None and any(map(is_stray, parts.values()))
+
+
+class Layout:
+    """States are equal exactly when their numbers are.
+
+    With `strays`, the top bit marks a state that is kept on the side, and that only CPython expands.
+    """
+
+    def __init__(self, shape: Shape, strays: Strays | None = None) -> None:
+        self.shape, self.strays = shape, strays
+        self.bits = shape.width if strays is None else max(shape.width, STRAY_BITS) + 1
+        self.words = words_for(self.bits)
+
+    def pack(self, state: Any, strict: bool = True) -> int | None:
+        """A state's number, or None if the layout must widen first."""
+        try:
+            return self.shape.pack(state, strict)
+        except Misfit:
+            if self.strays is not None and is_stray(state):
+                return 1 << self.bits - 1 | self.strays.number(state)
+            return None
+
+    def find(self, thing: Any) -> int | None:
+        """The number of the state that equals an object, whatever its own type."""
+        return self.pack(thing, strict=False)
+
+    def unpack(self, number: int) -> Any:
+        if self.strays is not None and number >> self.bits - 1:
+            return self.strays.states[number % (1 << STRAY_BITS)]
+        return self.shape.unpack(number)
+
+    def holds(self, states: Iterable[Any]) -> bool:
+        return all(self.pack(state) is not None for state in states)
+
+    def fields(self) -> list[Field]:
+        """The bit fields of a number, lowest first."""
+        if self.strays is not None:
+            return [Field(0, self.bits, 1 << self.bits)]
+        return list(self.shape.fields())

@@ -1,0 +1,178 @@
+"""The user's functions, compiled for a layout that is guessed from examples and widens on demand."""
+
+import contextlib
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.inference import infer
+from fewest.compiler.shapes.joins import join
+from fewest.compiler.values import objects
+from fewest.states.emitting import Emitter, Role, place_of
+from fewest.states.layout import Layout, Strays, is_stray
+from fewest.states.patience import patience
+from fewest.states.routines import Routine
+from fewest.states.sampling import spread, walk, weight
+from fewest.states.slack import with_slack
+
+__all__ = ["PackedRules", "Repack", "Role", "Routine"]
+
+MOST_WIDENINGS = 40
+MOST_WALK_STEPS = 600
+
+
+class Repack(NamedTuple):
+    """The routines from the old layouts' words to the new ones'. None where nothing changed."""
+
+    states: Routine | None
+    keys: Routine | None
+
+
+class PackedRules:
+    """Raises Unsupported if the functions or their states must stay in Python.
+
+    `functions` must name one "moves". `seen` are states that a search has met, earliest first.
+    """
+
+    def __init__(
+        self,
+        functions: Mapping[str, tuple[Callable[..., Any], Role]],
+        starts: Sequence[Any],
+        goals: Sequence[Any],
+        seen: Sequence[Any],
+        weighted: bool,
+        move_type: type,
+    ) -> None:
+        self._functions, self._weighted, self._move_type = functions, weighted, move_type
+        self._key = next((each for each, role in functions.values() if role is Role.KEY), None)
+        self._memo: dict[Hashable, Any] = {}
+        self._widenings = 0
+        with self._blamed():
+            self._start([*starts, *spread(list(seen))], starts, goals)
+
+    def _start(self, near: list[Any], starts: Sequence[Any], goals: Sequence[Any]) -> None:
+        for goal in goals:
+            objects.parts_of(goal)
+            objects.require_plain_equality(type(goal))
+        # The walks run the user's code on states of our choosing, so it must first prove pure.
+        self.layout = self.key_layout = _guess(near[: len(near) // 2 + 1], near, goals)
+        self._routines = {"moves": self._compile("moves")}
+        first = self.layout
+        far = self._walk(near[-20:], patience(self._functions["moves"][0]) // 4)
+        samples = near + far
+        self.layout = self.key_layout = _guess(near + far[: len(far) // 4], samples, goals)
+        if self._key is not None:
+            self._compile_for_purity(self._key)
+            keys = self._keys_of(samples)
+            self.key_layout = _guess(keys[: len(keys) // 2 + 1], keys, self._keys_of(goals))
+        if (first.shape, first.bits) != (self.layout.shape, self.layout.bits):
+            self._routines.clear()
+        self._routines = {
+            name: self._routines.get(name) or self._compile(name) for name in self._functions
+        }
+
+    def routine(self, name: str) -> Routine:
+        return self._routines[name]
+
+    def widen(self, states: Sequence[Any], keys: Sequence[Any] = ()) -> Repack:
+        """Make room for these states and keys. Every routine is replaced."""
+        with self._blamed():
+            self._widenings += 1
+            if self._widenings > MOST_WIDENINGS:
+                raise Unsupported("states that keep outgrowing every layout")
+            old, old_keys = self.layout, self.key_layout
+            states = [state for state in states if old.pack(state) is None]
+            if states:
+                states += self._walk(spread(states, 20), 100)
+            self.layout = self.key_layout = _widened(old, states)
+            if self._key is not None:
+                self.key_layout = _widened(old_keys, [*keys, *self._keys_of(spread(states))])
+            self._routines = {name: self._compile(name) for name in self._functions}
+            repack_keys = self._repacker(old_keys, self.key_layout) if self._key else None
+            return Repack(self._repacker(old, self.layout), repack_keys)
+
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except Unsupported as error:
+            error.place = error.place or place_of(self._functions["moves"][0])
+            raise
+
+    def _emitter(self, layout: Layout, target: Layout) -> Emitter:
+        return Emitter(layout, target, self._memo, self._weighted, self._move_type)
+
+    def _compile(self, name: str) -> Routine:
+        function, role = self._functions[name]
+        target = self.key_layout if role is Role.KEY else self.layout
+        return self._emitter(self.layout, target).compile(function, role)
+
+    def _compile_for_purity(self, function: Callable[..., Any]) -> None:
+        self._emitter(self.layout, self.layout).compile(function, Role.TEST)
+
+    def _repacker(self, old: Layout, new: Layout) -> Routine | None:
+        same_top = old.strays is None or old.bits == new.bits
+        if new.shape.shares_codes(old.shape) and old.words == new.words and same_top:
+            return None
+        return self._emitter(old, new).repacker()
+
+    def _successors(self, state: Any) -> Iterator[Any]:
+        for result in self._functions["moves"][0](state):
+            if type(result) is self._move_type:
+                yield result.state
+            else:
+                yield result[0] if self._weighted else result
+
+    def _walk(self, origins: Sequence[Any], steps: int) -> list[Any]:
+        limit = 2 * max(map(weight, origins)) + 100
+        steps = min(steps, MOST_WALK_STEPS)
+        return walk(
+            self._successors, origins, steps, lambda state: weight(state) <= limit < 1 << 20
+        )
+
+    def _keys_of(self, states: Iterable[Any]) -> list[Any]:
+        keys = []
+        for state in states:
+            with contextlib.suppress(Exception):
+                hash(key := self._key(state))  # type: ignore[misc]
+                keys.append(key)
+        return keys
+
+
+def _shape_of(states: Sequence[Any]) -> tuple[Shape, bool]:
+    """The tightest shape of the states that can have one, and whether any cannot."""
+    try:
+        return infer(states), False
+    except Unsupported:
+        ordinary = [state for state in states if not is_stray(state)]
+        if len(ordinary) == len(states):
+            raise
+        return infer(ordinary), True
+
+
+def _guess(early: Sequence[Any], samples: Sequence[Any], goals: Sequence[Any]) -> Layout:
+    shape, has_strays = _shape_of(samples)
+    if has_strays and 2 * sum(map(is_stray, samples)) > len(samples):
+        infer(samples)
+    earlier = _shape_of(early)[0]
+    guess = with_slack(shape, earlier, widening=False)
+    # A goal may be of another type than the states that equal it, or be out of all proportion.
+    with contextlib.suppress(Unsupported):
+        if not Layout(guess).holds(goals):
+            wider = with_slack(_shape_of([*samples, *spread(goals)])[0], earlier, widening=False)
+            if wider.family == guess.family and wider.width <= max(64, 2 * guess.width):
+                guess = wider
+    return Layout(guess, Strays() if has_strays else None)
+
+
+def _widened(layout: Layout, states: Sequence[Any]) -> Layout:
+    misfits = [state for state in states if layout.pack(state) is None]
+    if not misfits:
+        return layout
+    shape, has_strays = _shape_of(misfits)
+    shape = with_slack(join(layout.shape, shape), layout.shape, widening=True)
+    wider = Layout(shape, layout.strays or (Strays() if has_strays else None))
+    if not wider.holds(misfits):
+        raise Unsupported("states that no layout can tell apart, such as those that hold a NaN")
+    return wider

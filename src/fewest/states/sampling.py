@@ -1,0 +1,57 @@
+"""Examples of states from far away, found by seeded random walks through rules proved pure."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+MOST_SUCCESSORS = 200
+MOST_SAMPLES = 400
+
+
+def spread(states: Sequence[Any], most: int = MOST_SAMPLES) -> Sequence[Any]:
+    """At most so many of the states, evenly spaced and in order, the last among them."""
+    return states[:: -1 - len(states) // most][::-1]
+
+
+def walk(
+    successors: Callable[[Any], Iterable[Any]],
+    origins: Sequence[Any],
+    steps: int,
+    is_modest: Callable[[Any], bool],
+) -> list[Any]:
+    """The states along walks that avoid their own tracks, backing up from dead ends.
+
+    Half of the steps keep to the previous move, which carries a walk far along straight lines.
+    """
+    chance, found = random.Random(0), dict.fromkeys(origins)
+    trail, heading, known = list(origins), 0, len(found)
+    for step in range(steps):
+        if not trail or step % (steps // 4 + 1) == 0:
+            trail.append(chance.choice(origins))
+        try:
+            options = list(itertools.islice(successors(trail[-1]), MOST_SUCCESSORS))
+            if heading >= len(options) or options[heading] in found or chance.random() < 0.5:
+                fresh = [index for index, option in enumerate(options) if option not in found]
+                heading = chance.choice(fresh)
+            state = options[heading]
+            if not is_modest(state):
+                raise OverflowError
+        except Exception:  # a dead end, or an error that the search will meet if it matters
+            del trail[-1 - chance.randrange(3) :]
+            continue
+        found[state] = None
+        trail.append(state)
+    return list(found)[known:]
+
+
+def weight(thing: Any) -> int:
+    """Roughly how many bits an object takes, to stop a walk on which states grow without end."""
+    if isinstance(thing, int):
+        return thing.bit_length() + 1 if thing.bit_length() < 56 else 1 << 20
+    if isinstance(thing, (str, bytes)):
+        return 4 * len(thing)
+    parts = thing if isinstance(thing, (tuple, list, frozenset)) else None
+    if parts is None and type(thing).__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
+        parts = getattr(thing, "__dict__", {}).values()
+    return sum(map(weight, parts or ())) + 1
