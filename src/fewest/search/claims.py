@@ -6,7 +6,7 @@ found. An error from the rules proves nothing about a claim, so it is left for t
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from math import inf, isclose
+from math import isclose
 
 from fewest.model.errors import InvalidRules, brief
 from fewest.model.moves import Cost, Moves, State
@@ -14,9 +14,10 @@ from fewest.model.results import Path
 from fewest.search.problem import Problem
 from fewest.search.sweep import Numbering
 
-_NEAR_EACH_END = 16
-_SAMPLES = 24
+_NEAR_EACH_END = 8
+_SAMPLES = 16
 _MOST_NEIGHBOURS = 24
+_MOST_NOTED = 2000
 _ROUNDING = 1e-9
 
 _Neighbours = dict[Hashable, tuple[State, Cost]]
@@ -35,11 +36,18 @@ class Claims:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._known: dict[tuple[bool, State], _Neighbours | None] = {}
-        self._representatives: dict[Hashable, State] = {}
+        # The checks of one call overlap, and would otherwise dwarf a small search.
+        if problem.notes is None or len(problem.notes[0]) > _MOST_NOTED:
+            problem.notes = {}, {}, set()
+        self._known: dict[tuple[bool, State], _Neighbours | None] = problem.notes[0]
+        self._representatives: dict[Hashable, State] = problem.notes[1]
+        self._checked: set[State] = problem.notes[2]
 
     def check(self, state: State, reached: Numbering | None = None) -> None:
         """Check the moves of one state, and their keys against the states `reached`."""
+        if state in self._checked:
+            return
+        self._checked.add(state)
         with self:
             self._check_directions(state)
             self._check_keys(state, reached)
@@ -139,6 +147,8 @@ class Claims:
                 or (returns := self._neighbours(other, back=home)) is None
             ):
                 continue
+            if identity in returns and _is_same(cost, returns[identity][1]):
+                continue
             there, again = ("back" if is_back else "moves" for is_back in (out, home))
             fact = f"{claim} is wrong: {there}({brief(state)}) gives {brief(other)}"
             if identity not in returns:
@@ -147,13 +157,12 @@ class Claims:
                     state,
                     other,
                 )
-            if not _is_same(cost, returns[identity][1]):
-                raise _Violation(
-                    f"{fact} at cost {cost}, but {again}({brief(other)}) gives {brief(state)} "
-                    f"at cost {returns[identity][1]}",
-                    state,
-                    other,
-                )
+            raise _Violation(
+                f"{fact} at cost {cost}, but {again}({brief(other)}) gives {brief(state)} "
+                f"at cost {returns[identity][1]}",
+                state,
+                other,
+            )
 
     def _check_keys(self, state: State, reached: Numbering | None) -> None:
         problem = self._problem
@@ -171,9 +180,8 @@ class Claims:
         if one == other:
             return
         is_goal = self._problem.is_goal
-        fact = f"key is wrong: {brief(one)} and {brief(other)} have the same key, but"
         if is_goal is not None and bool(is_goal(one)) != bool(is_goal(other)):
-            raise _Violation(f"{fact} only one of them is a goal", one, other)
+            raise _unlike(one, other, "only one of them is a goal")
         own_class = self._problem.identify(one)
         first, second = self._neighbours(one), self._neighbours(other)
         if first is None or second is None:
@@ -184,12 +192,8 @@ class Claims:
                     continue
                 if identity not in those or not _is_same(cost, those[identity][1]):
                     priced = f" at cost {cost}" if self._problem.weighted else ""
-                    raise _Violation(
-                        f"{fact} only the {which} has a move to a state like "
-                        f"{brief(child)}{priced}",
-                        one,
-                        other,
-                    )
+                    how = f"only the {which} has a move to a state like {brief(child)}{priced}"
+                    raise _unlike(one, other, how)
 
     def _check_last_moves(self, state: State) -> None:
         """A goal, or a state one move from it, must not be estimated above that."""
@@ -214,10 +218,17 @@ class Claims:
             )
 
 
+def _unlike(one: State, other: State, how: str) -> _Violation:
+    message = f"key is wrong: {brief(one)} and {brief(other)} have the same key, but {how}"
+    return _Violation(message, one, other)
+
+
 def _is_same(one: Cost, other: Cost) -> bool:
-    if inf not in (one, other) and (isinstance(one, float) or isinstance(other, float)):
-        return isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING**2)
-    return bool(one == other)
+    """Equal, or floats that differ only by rounding."""
+    return one == other or (
+        (isinstance(one, float) or isinstance(other, float))
+        and isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING / 1000)
+    )
 
 
 def _spread(count: int, most: int) -> Iterator[int]:

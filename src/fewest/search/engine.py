@@ -18,7 +18,6 @@ from fewest.search.sweep import Pacer, Plan, Sweep
 from fewest.search.watch import Watch
 
 Answer = TypeVar("Answer")
-_HANDS_OVER = False  # until the native engine is in place
 
 
 class Engine(Pacer, Protocol):
@@ -52,7 +51,7 @@ def answer(question: Question[Answer], problem: Problem, options: Options) -> An
         if watch.wanted_engine == "native":
             return _natively(question, problem, watch, [])
         engine = PlainEngine(problem, watch)
-        if watch.wanted_engine == "auto" and _HANDS_OVER:
+        if watch.wanted_engine == "auto":
             engine.hand_over = lambda seen: _hand_over(question, problem, watch, seen)
         return question(engine)
     except _Answered as answered:

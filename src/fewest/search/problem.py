@@ -26,6 +26,8 @@ class Problem:
     reversible = False
     has_claims = False
     """Whether there is a `reversible`, `back`, `key` or `heuristic` to spot-check."""
+    notes: Any = None
+    """What the spot checks have learnt so far."""
 
     def __init__(self, start: State, moves: Moves, options: Options) -> None:
         if not callable(moves):

@@ -25,6 +25,7 @@ NUMBER = 0xFFFF_FFFF
 MOST_NUMBERED = NUMBER - (1 << 20)
 _FULLEST = 0.6
 _LOOK_AHEAD = 16
+_INDEXED_AT_ONCE = 1 << 22
 
 
 class Table(Struct):
@@ -163,8 +164,9 @@ class PackedStates:
         table.slots = Words(self._slots.address)
         table.states = Words(self._states.address)
         table.identities = Words(self._identities.address)
-        if table.count:
-            kernel(_index, words=self.identity_words)(table)
+        for first in range(0, table.count, _INDEXED_AT_ONCE):
+            last = min(first + _INDEXED_AT_ONCE, table.count)
+            kernel(_index, words=self.identity_words)(table, first, last)
 
 
 def probe(
@@ -199,10 +201,10 @@ def _find(table: Table, identity: Words, *, words: int) -> int:
     return number_in(table, identity, words)
 
 
-def _index(table: Table, *, words: int) -> int:
-    slots, mask, identities, count = table.slots, table.mask, table.identities, table.count
-    for number in range(count):
-        if number + _LOOK_AHEAD < count:
+def _index(table: Table, first: int, last: int, *, words: int) -> int:
+    slots, mask, identities = table.slots, table.mask, table.identities
+    for number in range(first, last):
+        if number + _LOOK_AHEAD < last:
             later = identities + (number + _LOOK_AHEAD) * words
             prefetch(slots + (hash_state(later, words) & mask))
         hashed = hash_state(identities + number * words, words)
