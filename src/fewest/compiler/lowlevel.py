@@ -63,7 +63,13 @@ class _StructType(type(ctypes.Structure)):  # type: ignore[misc]
             cls._fields_ = [(field, scalars.get(kind, kind)) for field, kind in annotations.items()]
 
 
-class Struct(ctypes.Structure, metaclass=_StructType):
+if typing.TYPE_CHECKING:
+    _Structure = ctypes.Structure
+else:
+    _Structure = _StructType("_Structure", (ctypes.Structure,), {})
+
+
+class Struct(_Structure):
     """A record in memory whose annotated fields are `int`, `float`, pointers or other structs.
 
     Kernels take it by reference and may call its methods. `Kind.from_address(n)` works in both

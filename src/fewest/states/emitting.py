@@ -7,7 +7,7 @@ from typing import Any
 
 from fewest.compiler import modules
 from fewest.compiler.code.cursor import Unit, at, compiling, do, emit, load, stack_words
-from fewest.compiler.code.ir import Output
+from fewest.compiler.code.ir import SPARE, Output
 from fewest.compiler.code.machine import ENTRY
 from fewest.compiler.code.predication import remove_branches
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
@@ -24,7 +24,7 @@ from fewest.compiler.shapes.base import Fit
 from fewest.compiler.syntax.functions import Function
 from fewest.compiler.values import floats, integers, memory
 from fewest.compiler.values.guards import fail, guard
-from fewest.compiler.values.kinds import Float, Int, Value, known
+from fewest.compiler.values.kinds import ZERO, Float, Int, Value, known
 from fewest.compiler.values.words import Word
 from fewest.states.batch import MOST_RESULTS, Batch
 from fewest.states.layout import STRAY_BITS, Layout
@@ -126,13 +126,13 @@ class Emitter:
         def copy() -> None:
             code = self._code()
             if self.layout.strays is None:
-                return self._put_state(self.layout.shape.value_of(code), Int(0))
+                return self._put(self._encode(self.layout.shape.value_of(code)))
             flag = Word(1 << self.target.bits - 1, self.target.bits)
             stray = code.field(0, STRAY_BITS).resized(self.target.bits) | flag
             when(
                 code.below(1 << self.layout.bits - 1),
-                lambda: self._put_state(self.layout.shape.value_of(code), Int(0)),
-                lambda: self._put_code(stray, Int(0)),
+                lambda: self._put(self._encode(self.layout.shape.value_of(code))),
+                lambda: self._put(stray),
             )
             return None
 
@@ -144,6 +144,7 @@ class Emitter:
         with modules.room_to_recurse():
             parameters = [f"ptr noalias %{name}" for name in names]
             with compiling(unit, "rule", parameters, wrapping=False) as function:
+                function.attributes += " alwaysinline"
                 function.unsure.lines.append("ret i64 -1")
                 self.counter = stack_words(1)
                 do(f"store i64 0, ptr {self.counter}")
@@ -179,9 +180,9 @@ class Emitter:
         elif role is Role.TEST:
             do(f"store i64 {comparisons.truth(run(function, state)).ref}, ptr %results")
         elif role is Role.NUMBER:
-            by_kind(run(function, state), lambda number: self._put_number(number, Int(0)))
+            do(f"store double {self._number(run(function, state)).ref}, ptr %costs")
         else:
-            self._put_state(run(function, state), Int(0))
+            self._put(self._encode(run(function, state)))
 
     def _put_result(self, result: Value) -> None:
         by_kind(result, self._put_move)
@@ -194,42 +195,49 @@ class Emitter:
             move, cost = (
                 containers.unpack(move, 2) if issubclass(move.kind, (tuple, list)) else fail()
             )
-        index = self._produced()
-        if at.loop_depth:
-            guard(integers.less(index, MOST_SUCCESSORS))
         if self.weighted:
-            by_kind(cost, lambda number: self._put_number(number, index))
+            cost = self._number(cost)
         else:
             guard(comparisons.equal(cost, Int(1)))
-        self._put_state(move, index)
+        code, index = self._encode(move), self._produced()
+        if at.loop_depth:
+            guard(integers.less(index, MOST_SUCCESSORS))
+        if isinstance(cost, Float) and self.weighted:
+            place = emit(f"getelementptr double, ptr %costs, i64 {index.ref}")
+            do(f"store double {cost.ref}, ptr {place} {SPARE}")
+        self._put(code, index, SPARE)
         at.flow.block.lines.append(Output(self.counter))
         if at.accesses is not None:
             at.accesses.append((OUTPUT, "append"))
 
-    def _put_number(self, number: Value, index: Int) -> None:
-        number = as_number(number)
-        if number.kind not in (int, bool, float) and known(number) is not None:
-            raise Unsupported(f"a cost of type {number.kind.__name__}", "use an int or a float")
-        if not isinstance(number, (Int, Float)):
-            fail()
-        self.whole_costs &= number.kind is not float
-        guard(comparisons.order("le", Int(0), number))  # type: ignore[arg-type]
-        place = emit(f"getelementptr double, ptr %costs, i64 {index.ref}")
-        do(f"store double {floats.real(number).ref}, ptr {place} ; spare")
+    def _number(self, value: Value) -> Float:
+        """A cost or an estimate, which CPython must judge unless it is 0 or more."""
 
-    def _put_state(self, state: Value, index: Int) -> None:
-        handlers, at.handlers = at.handlers, ()
+        def convert(number: Value) -> Value:
+            number = as_number(number)
+            if number.kind not in (int, bool, float) and known(number) is not None:
+                raise Unsupported(f"a cost of type {number.kind.__name__}", "use an int or a float")
+            if not isinstance(number, (Int, Float)):
+                fail()
+            self.whole_costs &= number.kind is not float
+            guard(comparisons.truth(comparisons.order("le", Int(0), number)))
+            return floats.real(number)
+
+        result = by_kind(value, convert)
+        assert isinstance(result, Float)
+        return result
+
+    def _encode(self, state: Value) -> Word:
         fit = Fit()
         code = self.target.shape.code_of(state, fit)
-        at.handlers = handlers
         guard(fit.ok)
-        self._put_code(code, index)
+        return code
 
-    def _put_code(self, code: Word, index: Int) -> None:
+    def _put(self, code: Word, index: Int = ZERO, mark: str = "") -> None:
         first = Word(index.ref) * self.target.words
         for offset, word in enumerate(code.resized(self.target.bits).parts()):
             place = emit(f"getelementptr i64, ptr %results, i64 {(first + offset).ref}")
-            do(f"store i64 {word}, ptr {place} ; spare")
+            do(f"store i64 {word}, ptr {place} {mark}")
 
 
 def place_of(function: Any) -> str:

@@ -20,6 +20,7 @@ __all__ = ["PackedRules", "Repack", "Role", "Routine"]
 
 MOST_WIDENINGS = 40
 MOST_WALK_STEPS = 600
+FEWEST_SAMPLES = 50
 
 
 class Repack(NamedTuple):
@@ -58,16 +59,17 @@ class PackedRules:
         # The walks run the user's code on states of our choosing, so it must first prove pure.
         self.layout = self.key_layout = _guess(near[: len(near) // 2 + 1], near, goals)
         self._routines = {"moves": self._compile("moves")}
-        first = self.layout
         far = self._walk(near[-20:], patience(self._functions["moves"][0]) // 4)
         samples = near + far
-        self.layout = self.key_layout = _guess(near + far[: len(far) // 4], samples, goals)
+        if len(near) < FEWEST_SAMPLES or not self.layout.holds(far):
+            first = self.layout
+            self.layout = self.key_layout = _guess(near + far[: len(far) // 4], samples, goals)
+            if (first.shape, first.bits) != (self.layout.shape, self.layout.bits):
+                self._routines.clear()
         if self._key is not None:
             self._compile_for_purity(self._key)
             keys = self._keys_of(samples)
             self.key_layout = _guess(keys[: len(keys) // 2 + 1], keys, self._keys_of(goals))
-        if (first.shape, first.bits) != (self.layout.shape, self.layout.bits):
-            self._routines.clear()
         self._routines = {
             name: self._routines.get(name) or self._compile(name) for name in self._functions
         }

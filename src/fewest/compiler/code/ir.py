@@ -8,6 +8,9 @@ Operand: TypeAlias = str | int
 UNSURE = "unsure"
 """The label of the block where a function gives up on its arguments."""
 
+SPARE = "; spare"
+"""Ends a store to the next result's place, which does no harm unless an `Output` follows."""
+
 
 class Guard(NamedTuple):
     """Among a block's lines: go on only if this one-bit register is true."""
@@ -16,9 +19,10 @@ class Guard(NamedTuple):
 
 
 class Output(NamedTuple):
-    """Among a block's lines: add one to the counter at this address."""
+    """Among a block's lines: add a bit to the count of results, which is at this address."""
 
     counter: str
+    bit: str = "true"
 
 
 Line: TypeAlias = str | Guard | Output
@@ -70,7 +74,7 @@ class Block:
                     piece + ":",
                 ]
             else:
-                text += count_up(line.counter, 1, f"%{self.label}.n{index}")
+                text += _count_up(line, f"%{self.label}.n{index}")
         if not text[-1].startswith("ret "):
             text.append(self._ending())
         return text
@@ -85,12 +89,12 @@ class Block:
         return f"switch i64 {self.selector}, {labels[-1]} [{cases}]"
 
 
-def count_up(counter: str, amount: Operand, name: str) -> list[str]:
-    """The lines that add to a counter in memory."""
+def _count_up(output: Output, name: str) -> list[str]:
     return [
-        f"{name}.old = load i64, ptr {counter}",
-        f"{name}.new = add i64 {name}.old, {amount}",
-        f"store i64 {name}.new, ptr {counter}",
+        f"{name}.old = load i64, ptr {output.counter}",
+        f"{name}.step = zext i1 {output.bit} to i64",
+        f"{name}.new = add i64 {name}.old, {name}.step",
+        f"store i64 {name}.new, ptr {output.counter}",
     ]
 
 
@@ -101,6 +105,7 @@ class Function:
         self.name = name
         self.parameters = parameters
         self.exported = exported
+        self.attributes = "nounwind"
         self.entry = Block("entry")
         self.unsure = Block(UNSURE)
         self.blocks: list[Block] = []
@@ -108,7 +113,7 @@ class Function:
     def text(self) -> str:
         linkage = "" if self.exported else "internal "
         parameters = ", ".join(self.parameters)
-        text = [f"define {linkage}i64 @{self.name}({parameters}) nounwind {{"]
+        text = [f"define {linkage}i64 @{self.name}({parameters}) {self.attributes} {{"]
         for block in (self.entry, *self.blocks, self.unsure):
             text += block.text()
         return "\n".join([*text, "}"])
