@@ -1,4 +1,4 @@
-"""The two ways in which compiling stops."""
+"""The ways in which compiling stops."""
 
 
 class Unsupported(Exception):
@@ -15,6 +15,10 @@ class Unsupported(Exception):
 
 class NeedsUnrolling(Unsupported):
     """A refusal that might not arise if more loops were unrolled."""
+
+
+class OverBudget(Exception):
+    """An unrolled loop has grown too large, and is to be compiled again as a loop."""
 
 
 class Unreachable(Exception):

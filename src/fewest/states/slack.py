@@ -60,7 +60,9 @@ class _Slack:
         )
 
     def _integers(self, shape: IntShape, earlier: Shape | None, repeated: bool) -> Shape:
-        if shape.kind is bool or (shape.count == 1 and not self.widening):
+        if shape.kind is bool:
+            return shape if repeated else IntShape(bool, 0, 1)
+        if shape.count == 1 and not self.widening:
             return shape
         old = earlier if type(earlier) is IntShape else shape
         rising, falling = shape.high > old.high, shape.low < min(0, old.low)

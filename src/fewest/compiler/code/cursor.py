@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from fewest.compiler.code.ir import Block, Function, Module, Operand, Phi
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
 
 MOST_INSTRUCTIONS = 60_000
 MOST_EFFORT = 600_000
@@ -65,6 +65,7 @@ class Cursor:
     function: Function
     flow: Flow
     wrapping: bool  # kernel arithmetic, without guards
+    trial_size: int  # the size at which to stop unrolling the innermost loop
     loop_depth: int
     unordered_since: int  # when the innermost loop over a set began
     size: int  # instructions so far
@@ -86,7 +87,7 @@ def compiling(
     with lock:
         outer = vars(at).copy()
         at.unit, at.wrapping, at.size, at.loop_depth = unit, wrapping, 0, 0
-        at.unordered_since = 0
+        at.unordered_since, at.trial_size = 0, MOST_INSTRUCTIONS
         at.jumps, at.handlers, at.calls, at.accesses = [], (), (), None
         at.function = function = Function(name, parameters, exported)
         at.flow = Flow(new_block(), {}, {}, frozenset())
@@ -104,6 +105,8 @@ def new_block() -> Block:
     at.function.blocks.append(block)
     if at.size > MOST_INSTRUCTIONS or at.unit.clock > MOST_EFFORT:
         raise Unsupported("rules too large to compile")
+    if at.size > at.trial_size:
+        raise OverBudget
     return block
 
 

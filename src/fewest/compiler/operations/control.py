@@ -4,6 +4,7 @@ Where paths meet, each slot that differs gets the shape that holds all its value
 compiled again until the shapes at its head hold whatever comes round.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from fewest.compiler.code.ir import Operand
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
 from fewest.compiler.shapes.base import Leaves, Shape
 from fewest.compiler.shapes.cells import ExactShape, GoneShape, cells_in
-from fewest.compiler.shapes.joins import join, join_all, owned, shape_of, widened
+from fewest.compiler.shapes.joins import lengthened, join, join_all, owned, shape_of, widened
 from fewest.compiler.values.guards import fork
 from fewest.compiler.values.kinds import NONE, UNBOUND, Cell, Gone, Int, Value
 
@@ -192,6 +193,11 @@ class _Loop:
         self.changes: dict[Any, int] = {}
         self.sealed = at.flow.sealed
         self.hints: dict[Hashable, Shape] = at.unit.hints.setdefault((at.calls, "loop"), {})
+        if self.hints:  # an outer loop is compiling this one again
+            for key in at.flow.slots:
+                if _name(key) in self.hints and not _is_dead(key):
+                    with contextlib.suppress(Unsupported):
+                        self.shapes[key] = _portable(self._first_guess(key))
 
     def settles(self, head: dict[Any, Value]) -> bool:
         """Whether the head allows for the path that has come round. If not, it will next time."""
@@ -216,7 +222,7 @@ class _Loop:
         if new == old:
             return True
         self.changes[key] = self.changes.get(key, 0) + 1
-        self.shapes[key] = widened(old, new) if old and self.changes[key] > 2 else new
+        self.shapes[key] = widened(old, new) if old and self.changes[key] > 1 else lengthened(new)
         if _is_plain(self.shapes[key]):
             self.hints[_name(key)] = self.shapes[key]
         return False

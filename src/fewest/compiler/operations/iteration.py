@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fewest.compiler.code.cursor import at, checkpoint, emit
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
 from fewest.compiler.operations import purity
 from fewest.compiler.operations.arithmetic import as_index, binary
 from fewest.compiler.operations.control import Label, loop
@@ -193,26 +193,39 @@ def _over_fixed(source: Seq, consume: Consumer) -> None:
 def _unroll_or_loop(count: int, turn: Callable[[int], None], as_loop: Callable[[], None]) -> None:
     """Unroll a loop if its code stays within the budget, or if it cannot be compiled otherwise."""
     budget, site = at.unit.unroll_budget, (at.calls, count, "too large")
-    take_back, start = checkpoint(), at.size
+    take_back = checkpoint()
+    if count <= 2:
+        return _unroll(count, turn, None)
     if count <= max(MOST_UNROLLED, budget // 32) and site not in at.unit.hints:
-        for index in range(count):
-            if index and (at.size - start) * count > budget * index and count - index > 1:
-                at.unit.hints[site] = True
-                take_back()
-                break
-            turn(index)
-        else:
-            return
+        try:
+            return _unroll(count, turn, budget)
+        except OverBudget:
+            at.unit.hints[site] = True
+            take_back()
     try:
-        as_loop()
+        return as_loop()
     except Unsupported:
         if count > MOST_UNROLLED or at.unit.hints.get(site) is False:
             raise
-        at.unit.hints[site] = False
-        take_back()
+    at.unit.hints[site] = False  # so that nested loops that fail either way do so quickly
+    take_back()
+    _unroll(count, turn, None)
+    at.unit.hints[site] = True
+    return None
+
+
+def _unroll(count: int, turn: Callable[[int], None], budget: int | None) -> None:
+    outer, start = at.trial_size, at.size
+    try:
         for index in range(count):
+            if budget is not None:
+                # Turns differ, so allow the early ones somewhat more than their share.
+                at.trial_size = start + budget * (2 * index + 3) // (2 * count + 1)
             turn(index)
-        del at.unit.hints[site]
+            if budget is not None and at.size > at.trial_size and index + 1 < count:
+                raise OverBudget
+    finally:
+        at.trial_size = outer
 
 
 def _count(source: Seq, consume: Consumer) -> None:

@@ -65,9 +65,7 @@ def all_whole(numbers: Iterable[float]) -> bool:
 def _infer_kind(kind: type, things: Sequence[Any]) -> Shape:
     if kind is object:
         return symbols(things)
-    if kind is bool:
-        return IntShape(bool, 0, 1)
-    if kind is int or (kind is float and all_whole(things)):
+    if kind in (int, bool) or (kind is float and all_whole(things)):
         low, high = int(min(things)), int(max(things))
         if low < LEAST or high > MOST:
             raise Unsupported("integers that need more than 64 bits", "split them into a tuple")
@@ -107,11 +105,13 @@ def _infer_collection(kind: type, things: Sequence[Any]) -> Shape:
     record = None
     if low == high and kind not in objects.SETS:
         record = RecordShape(kind, None, [infer([row[i] for row in things]) for i in range(high)])
-        if high < 4 or hasattr(kind, "_fields"):
+        if hasattr(kind, "_fields") or (high < 4 and not _are_stacks(record)):
             return record
     item = infer(list(itertools.chain.from_iterable(things)))
     if kind in objects.SETS:
         return set_shape(kind, item, low, high)
+    if record is not None and _are_stacks(record):
+        return RecordShape(kind, None, [item] * high)
     if record is not None and not _alike(record, item):
         return record
     return PackedShape(kind, item, low, high)
@@ -125,3 +125,12 @@ def _alike(record: RecordShape, item: Shape) -> bool:
     if item.width <= 4 and type(item) is not RecordShape:
         return True
     return count > 32 or (count >= 6 and count * item.width <= 2 * record.width)
+
+
+def _are_stacks(record: RecordShape) -> bool:
+    """Whether a tuple holds piles of like things, between which the things probably move."""
+    parts: Any = record.parts
+    piles = all(type(part) is PackedShape and part.kind is parts[0].kind for part in parts)
+    if not piles or len(parts) < 2 or all(part.low == part.high for part in parts):
+        return False
+    return len({part.item.family for part in parts}) == 1 and max(part.lane for part in parts) <= 5

@@ -269,3 +269,12 @@ def widened(old: Shape, new: Shape) -> Shape:
     if type(old) is type(new) and len(old.parts) == len(new.parts):
         return _rebuilt(new, list(map(widened, old.parts, new.parts)))
     return new
+
+
+def lengthened(shape: Shape) -> Shape:
+    """The shape without bounds on lengths in memory, which a loop seldom keeps and nothing needs."""
+    if type(shape) is ArrayShape and shape.low < shape.high:
+        return ArrayShape(shape.kind, shape.item, 0, MOST_ITEMS)
+    if type(shape) is KeyedShape:
+        return KeyedShape.of(shape.kind, shape.item, 0, MOST_ITEMS)
+    return shape

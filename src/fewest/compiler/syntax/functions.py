@@ -15,6 +15,7 @@ from fewest.compiler.syntax import source
 from fewest.compiler.syntax.frames import Frame
 from fewest.compiler.syntax.scopes import FIRST_ITERABLE, Scope, scope_of
 from fewest.compiler.syntax.statements import Statements
+from fewest.compiler.syntax.streaming import as_generator
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.kinds import Cell, Const, Items, Value, wrap
 
@@ -90,10 +91,15 @@ class Function(Invocable):
 
     def feed(self, arguments: Sequence[Value], consume: Consumer) -> None:
         """Compile `for item in function(*arguments): consume(item)`, for a consumer without effects."""
-        if self.scope.is_generator:
-            return iterate(self.invoke(arguments, {}), consume)
+        if not self.scope.is_generator and (generator := as_generator(self.scope.node)):
+            twin = Function(scope_of(generator), self.function, self.parent, self.defaults, self.named)
+            return twin.feed(arguments, consume)
         frame = Call(self.scope, self.function, self.parent)
-        frame.returns_to = _outside(consume)
+        frame.feeds_search = True
+        if self.scope.is_generator:
+            frame.consume = _outside(consume)
+        else:
+            frame.returns_to = _outside(consume)
         frame.run(self.bind(arguments, {}))
         return None
 

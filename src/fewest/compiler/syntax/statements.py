@@ -25,6 +25,8 @@ class Statements(Patterns):
     returns_to: Consumer | None = None
     """If set, the caller only loops over the result, so each `return` feeds this directly."""
 
+    feeds_search = False
+
     def block(self, body: Sequence[ast.stmt]) -> None:
         for statement in body:
             self.visit(statement)
@@ -44,7 +46,9 @@ class Statements(Patterns):
     def _feed(self, node: ast.expr, consume: Consumer) -> None:
         outer, at.calls = at.calls, (*at.calls, node)
         try:
-            iterate(self.visit(node), consume)
+            # A list comprehension whose items go straight to the search need not be built.
+            lazy = isinstance(node, ast.ListComp) and self.feeds_search
+            iterate(self.nested(node) if lazy else self.visit(node), consume)
         finally:
             at.calls = outer
 
@@ -53,10 +57,7 @@ class Statements(Patterns):
             self.end.jump(self.visit(node.value) if node.value else NONE)
         if node.value is None:
             fail()
-        if isinstance(node.value, ast.ListComp):
-            iterate(self.nested(node.value), self.returns_to)
-        else:
-            self._feed(node.value, self.returns_to)
+        self._feed(node.value, self.returns_to)
         self.end.jump()
 
     def on_FunctionDef(self, node: ast.FunctionDef) -> None:

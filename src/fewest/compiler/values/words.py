@@ -27,17 +27,22 @@ def signed(number: int) -> int:
 class Word:
     """A register whose width is a multiple of 64. Arithmetic wraps, and constants fold."""
 
-    __slots__ = ("ref", "type", "width")
+    __slots__ = ("ref", "width")
 
     def __init__(self, ref: Operand, bits: int = 64) -> None:
-        self.width = 64 * words_for(bits)
-        self.ref = ref % (1 << self.width) if isinstance(ref, int) else ref
-        self.type = f"i{self.width}"
+        self.width = width = 64 if bits <= 64 else bits + -bits % 64
+        self.ref = ref % (1 << width) if isinstance(ref, int) else ref
+
+    @property
+    def type(self) -> str:
+        return f"i{self.width}"
 
     @classmethod
     def joining(cls, parts: Iterable[Operand]) -> "Word":
         """The word made of 64-bit parts, least significant first."""
         parts = list(parts)
+        if len(parts) == 1:
+            return cls(parts[0])
         word = cls(0, 64 * len(parts))
         for index, part in enumerate(parts):
             word |= cls(part).resized(word.width) << 64 * index
@@ -52,8 +57,10 @@ class Word:
         return signed(ref) if isinstance(ref, int) else ref
 
     def resized(self, bits: int) -> "Word":
-        width = 64 * words_for(bits)
-        if width == self.width or isinstance(self.ref, int):
+        width = 64 if bits <= 64 else bits + -bits % 64
+        if width == self.width:
+            return self
+        if isinstance(self.ref, int):
             return Word(self.ref, width)
         cast = "zext" if width > self.width else "trunc"
         return Word(emit(f"{cast} {self.type} {self.ref} to i{width}"), width)
@@ -63,7 +70,7 @@ class Word:
         return (self >> offset).resized(bits) & (1 << bits) - 1
 
     def _apply(self, name: str, fold: Callable[[int, int], int], other: Bits) -> "Word":
-        right = (Word(other, self.width) if isinstance(other, int) else other).resized(self.width)
+        right = Word(other, self.width) if isinstance(other, int) else other.resized(self.width)
         if isinstance(self.ref, int) and isinstance(right.ref, int):
             return Word(fold(self.ref, right.ref), self.width)
         if right.ref == 0 or (self.ref == 0 and name != "sub"):
@@ -101,13 +108,14 @@ class Word:
 
     def _shift(self, name: str, fold: Callable[[int, int], int], count: Whole) -> "Word":
         """Shifting by the width or more gives zero, which LLVM's instructions do not promise."""
-        amount, zero = integers.whole(count), Word(0, self.width)
-        if amount.low >= self.width:
-            return zero
-        if amount.known is not None:
-            return self._apply(name, fold, max(0, amount.known))
+        if isinstance(count, int):
+            if count >= self.width:
+                return Word(0, self.width)
+            return self._apply(name, fold, count) if count > 0 else self
+        if (amount := count.now()).known is not None or amount.low >= self.width:
+            return self._shift(name, fold, amount.low)
         shifted = self._apply(name, fold, Word(amount.ref))
-        return shifted.where(integers.less(amount, self.width), zero)
+        return shifted.where(integers.less(amount, self.width), Word(0, self.width))
 
     def where(self, truth: Int, otherwise: "Word") -> "Word":
         """This word if a bool is true, or else the other."""
