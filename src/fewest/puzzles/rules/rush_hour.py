@@ -29,14 +29,14 @@ def moves(board: str) -> Iterator[Move]:
     for letter, length, stride in VEHICLES:
         first = board.index(letter)
         place = first % 6 if stride == 1 else first // 6
-        for sign, room, nose in ((-1, place, 0), (1, 6 - length - place, length - 1)):
-            cells, step = list(board), sign * stride
+        for sign, room, nose in (("-", place, 0), ("+", 6 - length - place, length - 1)):
+            cells, step = list(board), stride if sign == "+" else -stride
             for distance in range(1, room + 1):
                 ahead = first + nose * stride + distance * step
                 if cells[ahead] != ".":
                     break
                 cells[ahead], cells[ahead - length * step] = letter, "."
-                yield Move("".join(cells), f"{letter}{sign * distance:+}")
+                yield Move("".join(cells), f"{letter}{sign}{distance}")
 
 
 def is_goal(board: str) -> bool:
