@@ -1,7 +1,9 @@
-"""The kernel that compiled rules call to search their scratch sets and dicts."""
+"""The kernels that compiled rules call: to search scratch sets and dicts, and to keep memos."""
 
-from fewest.compiler.lowlevel import Halves, Struct, Words, leading_zeros
-from fewest.compiler.values.memory import END, TOP
+import ctypes
+
+from fewest.compiler.lowlevel import Halves, Struct, Words, address_of, leading_zeros
+from fewest.compiler.values.memory import END, FLOOR, TOP
 
 MOST_SCANNED = 6
 FEWEST_SLOTS = 128
@@ -57,11 +59,70 @@ def find_entry(
 
 def _enlarge(context: Words, index: Index, count: int) -> bool:
     size = max(FEWEST_SLOTS, 1 << 66 - leading_zeros(count))
-    if context[TOP] + 4 * size > context[END]:
+    slots = Halves(_allocate(context, size // 2).address)
+    if not slots.address:
         return False
-    slots = Halves(context[TOP])
-    context[TOP] += 4 * size
+    if address_of(index) < context[FLOOR]:  # the container is in a memo, and outlives this state
+        context[FLOOR] = context[TOP]
     for slot in range(size):
         slots[slot] = 0
     index.slots, index.size, index.covered = slots, size, 0
     return True
+
+
+def _allocate(context: Words, words: int) -> Words:
+    """Room in the arena, or the address 0."""
+    address = context[TOP]
+    if address + 8 * words > context[END]:
+        return Words(0)
+    context[TOP] = address + 8 * words
+    return Words(address)
+
+
+class Memo(Struct):
+    """The entries of a cached function: the words of its arguments, then those of its result."""
+
+    index: Index
+    entries: Words
+    count: int
+    capacity: int
+
+
+_MEMO_WORDS = ctypes.sizeof(Memo) // 8
+
+
+def recall(context: Words, slot: int, entry: Words, *, words: int, stride: int) -> int:
+    """Complete an entry from the memo in a slot of the context: 1 if it is there, or else 0."""
+    if not context[slot]:
+        return 0
+    memo = Memo.from_address(context[slot])
+    position = find_entry(
+        context, memo.index, memo.entries, memo.count, entry, words=words, stride=stride
+    )
+    if position < 0:
+        return 0
+    for word in range(words, stride):
+        entry[word] = memo.entries[position * stride + word]
+    return 1
+
+
+def remember(context: Words, slot: int, entry: Words, *, words: int, stride: int) -> int:
+    """Add an entry to a memo, and keep all that is in the arena, since the entry may point there."""
+    if not context[slot]:
+        if not (header := _allocate(context, _MEMO_WORDS)).address:
+            return NO_ROOM
+        for word in range(_MEMO_WORDS):
+            header[word] = 0
+        context[slot], context[FLOOR] = header.address, context[TOP]
+    memo = Memo.from_address(context[slot])
+    if memo.count == memo.capacity:
+        if not (entries := _allocate(context, (2 * memo.count + 16) * stride)).address:
+            return NO_ROOM
+        for word in range(memo.count * stride):
+            entries[word] = memo.entries[word]
+        memo.entries, memo.capacity = entries, 2 * memo.count + 16
+    for word in range(stride):
+        memo.entries[memo.count * stride + word] = entry[word]
+    memo.count += 1
+    context[FLOOR] = context[TOP]
+    return 0

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.shapes.arrays import ArrayShape
 from fewest.compiler.shapes.base import Shape
-from fewest.compiler.shapes.inference import spelling
+from fewest.compiler.shapes.inference import MOST_MEMBER_WORDS, spelling
 from fewest.compiler.shapes.joins import check_distinct, outline
 from fewest.compiler.shapes.packed import BitSetShape, PackedShape, set_shape
 from fewest.compiler.shapes.records import RecordShape, UnionShape
@@ -44,7 +44,7 @@ class _Slack:
         if type(shape) is IntShape:
             return self._integers(shape, earlier, repeated)
         if type(shape) is SymbolShape:
-            return check_distinct(self._symbols(shape, earlier))
+            return check_distinct(self._symbols(shape, earlier, repeated))
         if isinstance(shape, (PackedShape, ArrayShape)):
             return self._collection(shape, earlier)
         if type(shape) is UnionShape:
@@ -85,8 +85,10 @@ class _Slack:
         # Round sizes let the levels of one game share their code.
         return bits + -bits % 4 if self.spare_bits == 4 else bits
 
-    def _symbols(self, shape: SymbolShape, earlier: Shape | None) -> Shape:
-        if shape.kind is str and shape.count > MOST_WORDS_AS_SYMBOLS:
+    def _symbols(self, shape: SymbolShape, earlier: Shape | None, repeated: bool) -> Shape:
+        if shape.kind is str and shape.count > (
+            MOST_MEMBER_WORDS if repeated else MOST_WORDS_AS_SYMBOLS
+        ):
             if any(len(option) != 1 for option in shape.options):
                 return self._collection(spelling(shape.options), None)
         if not self.widening or type(earlier) is not SymbolShape:

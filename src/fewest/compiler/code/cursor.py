@@ -50,6 +50,7 @@ class Unit:
         self.hints: dict[Hashable, Any] = {}
         self.uses_arena = False
         self.memo_slots = 0
+        self.loops = 0
         self.clock = 0
 
     def tick(self) -> int:
@@ -66,6 +67,7 @@ class Cursor:
     flow: Flow
     wrapping: bool  # kernel arithmetic, without guards
     trial_size: int  # the size at which to stop unrolling the innermost loop
+    depth: Any  # how many subroutines are under way
     loop_depth: int
     unordered_since: int  # when the innermost loop over a set began
     size: int  # instructions so far
@@ -88,6 +90,7 @@ def compiling(
         outer = vars(at).copy()
         at.unit, at.wrapping, at.size, at.loop_depth = unit, wrapping, 0, 0
         at.unordered_since, at.trial_size = 0, MOST_INSTRUCTIONS
+        at.depth = 0
         at.jumps, at.handlers, at.calls, at.accesses = [], (), (), None
         at.function = function = Function(name, parameters, exported)
         at.flow = Flow(new_block(), {}, {}, frozenset())

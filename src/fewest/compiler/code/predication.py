@@ -14,8 +14,30 @@ from fewest.compiler.code.ir import SPARE, UNSURE, Block, Function, Guard, Line,
 MOST_INSTRUCTIONS = 56
 """About what one mispredicted branch costs."""
 
-_FREE = {"zext", "sext", "trunc", "inttoptr", "ptrtoint", "getelementptr", "bitcast", "extractvalue"}
-_HARMLESS = {"add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "icmp", "select", "load"}
+_FREE = {
+    "zext",
+    "sext",
+    "trunc",
+    "inttoptr",
+    "ptrtoint",
+    "getelementptr",
+    "bitcast",
+    "extractvalue",
+}
+_HARMLESS = {
+    "add",
+    "sub",
+    "mul",
+    "and",
+    "or",
+    "xor",
+    "shl",
+    "lshr",
+    "ashr",
+    "icmp",
+    "select",
+    "load",
+}
 _HARMLESS |= {"fadd", "fsub", "fmul", "fcmp", "sitofp"}
 _DIVISION = re.compile(r"[su](div|rem) \w+ \S+, [1-9]\d*$")
 _LOAD = re.compile(r"(\S+ = load \w+), ptr (%v\d+)")
@@ -97,7 +119,9 @@ class _Flattener:
             for other in others:
                 reached = self._emit(f"or i1 {reached}, {other}")
             for name, sources in block.phis:
-                self.head.lines.append(f"{name} = bitcast i64 {self._choose(sources, block)} to i64")
+                self.head.lines.append(
+                    f"{name} = bitcast i64 {self._choose(sources, block)} to i64"
+                )
             for line in block.lines:
                 self._move(line, reached)
             self._leave(block, reached)

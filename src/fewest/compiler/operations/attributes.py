@@ -11,7 +11,8 @@ from typing import Any
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import instructions
-from fewest.compiler.operations.control import each_case
+from fewest.compiler.operations.comparisons import identical
+from fewest.compiler.operations.control import Label, each_case
 from fewest.compiler.operations.dispatch import (
     Bound,
     Keywords,
@@ -29,7 +30,7 @@ from fewest.compiler.shapes.captured import Column
 from fewest.compiler.shapes.cells import CellShape
 from fewest.compiler.shapes.joins import shape_of
 from fewest.compiler.values import objects
-from fewest.compiler.values.guards import fail
+from fewest.compiler.values.guards import fail, negate
 from fewest.compiler.values.kinds import (
     UNKNOWN,
     Cell,
@@ -173,9 +174,28 @@ def _store(owner: Value, name: Value, value: Value) -> None:
 def _getattr(owner: Value, name: Value, default: Value | None = None) -> Value:
     if type(name) is Symbol:
         return each_case(name.index, lambda i: _getattr(owner, wrap(name.options[i]), default))
-    if type(name) is not Const or default is not None:
-        raise Unsupported("this use of getattr")
-    return get(owner, name.value)
+    if type(name) is not Const:
+        raise Unsupported("getattr with a name that is made at run time")
+    if default is None:
+        return get(owner, name.value)
+    missing, end = Label(), Label()
+
+    def attempt() -> Value:
+        handlers, at.handlers = at.handlers, (*at.handlers, (AttributeError, missing))
+        try:
+            return get(owner, name.value)
+        finally:
+            at.handlers = handlers
+
+    end.after(at.flow, attempt)
+    end.after(at.flow, lambda: missing.land() and default)
+    return end.land()
+
+
+@primitive(hasattr)
+def _hasattr(owner: Value, name: Value) -> Value:
+    absent = Const(object())
+    return negate(identical(_getattr(owner, name, absent), absent))
 
 
 @primitive(setattr, split=2)

@@ -14,7 +14,7 @@ from fewest.compiler.code.ir import Operand
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
 from fewest.compiler.shapes.base import Leaves, Shape
 from fewest.compiler.shapes.cells import ExactShape, GoneShape, cells_in
-from fewest.compiler.shapes.joins import lengthened, join, join_all, owned, shape_of, widened
+from fewest.compiler.shapes.joins import join, join_all, lengthened, owned, shape_of, widened
 from fewest.compiler.values.guards import fork
 from fewest.compiler.values.kinds import NONE, UNBOUND, Cell, Gone, Int, Value
 
@@ -272,6 +272,7 @@ def _name(key: Any) -> Hashable:
 def loop(turn: Callable[[Leaves], Leaves], *initial: Operand) -> NoReturn:
     """Repeat `words = turn(words)` until it jumps out."""
     search, take_back = _Loop(), checkpoint()
+    at.unit.loops += 1
     for _ in range(MOST_ATTEMPTS):
         if _attempt(search, turn, initial):
             raise Unreachable

@@ -229,7 +229,7 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
             before, after = arguments[:index], arguments[index + 1 :]
             return by_kind(
                 argument, lambda it: _call_known(function, [*before, it, *after], keywords)
-            )  # noqa: B023
+            )
     code = emitter.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS

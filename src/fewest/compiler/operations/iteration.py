@@ -194,7 +194,7 @@ def _unroll_or_loop(count: int, turn: Callable[[int], None], as_loop: Callable[[
     """Unroll a loop if its code stays within the budget, or if it cannot be compiled otherwise."""
     budget, site = at.unit.unroll_budget, (at.calls, count, "too large")
     take_back = checkpoint()
-    if count <= 2:
+    if count <= 1:
         return _unroll(count, turn, None)
     if count <= max(MOST_UNROLLED, budget // 32) and site not in at.unit.hints:
         try:

@@ -14,7 +14,7 @@ from fewest.compiler.operations.comparisons import equal, leaves_for_search, own
 from fewest.compiler.operations.control import when
 from fewest.compiler.operations.dispatch import primitive
 from fewest.compiler.operations.finders import finder_of
-from fewest.compiler.operations.lists import appended, own, without
+from fewest.compiler.operations.lists import own, with_room, without
 from fewest.compiler.operations.outlined import call_kernel
 from fewest.compiler.operations.sequences import pick, quick_index, sequence, size
 from fewest.compiler.shapes.arrays import (
@@ -42,6 +42,7 @@ from fewest.compiler.shapes.packed import BitSet, Packed, set_shape
 from fewest.compiler.values import integers
 from fewest.compiler.values.guards import both, fail, guard
 from fewest.compiler.values.kinds import (
+    ONE,
     UNKNOWN,
     Cell,
     Const,
@@ -69,7 +70,7 @@ def _inside(container: Value, access: str = "read") -> Any:
     return sequence(inner) if type(inner) is Symbol else inner
 
 
-def _require_hashable(key: Value) -> None:
+def require_hashable(key: Value) -> None:
     key = current(key)
     if key.kind.__hash__ is None:
         fail()
@@ -78,11 +79,11 @@ def _require_hashable(key: Value) -> None:
             raise Unsupported(f"a key that may be a {part.kind.__name__}")
     if type(key) is Items:
         for item in key.items:
-            _require_hashable(item)
+            require_hashable(item)
 
 
 def _position(inner: Any, key: Value) -> Int:
-    _require_hashable(key)
+    require_hashable(key)
     if type(inner) is Lookup:
         return finder_of(inner).position(inner.row, key)
     if type(inner) is Entries:
@@ -186,11 +187,14 @@ def include(container: Value, item: Value) -> None:
         if shape.room <= max(MOST_SET_BITS, inner.shape.room):
             return cell.set(_with_member(shape.convert(inner), inner.length, item), "include")
     keyed = _as_keyed(inner, item)
+    return cell.set(_with_entry(keyed, _position(keyed, item), item), "include")
 
-    def add() -> Value:
-        return Keyed(keyed.kind, appended(keyed.entries, item, keyed.shape.item), keyed.index)
 
-    return cell.set(when(integers.less(_position(keyed, item), 0), add, lambda: keyed), "include")
+def _with_entry(keyed: Keyed, position: Int, entry: Value) -> Keyed:
+    """The container with an entry written over its key's, or else at the end."""
+    entries, new = with_room(keyed.entries, ONE), integers.less(position, 0)
+    entries.write(integers.choose(new, entries.length, position), entry)
+    return Keyed(keyed.kind, entries.resized(integers.add(entries.length, new)), keyed.index)
 
 
 def _with_member(members: Packed, length: Int, item: Value) -> Value:
@@ -212,17 +216,14 @@ def put(container: Value, key: Value, value: Value) -> None:
     entry = pair(key, value)
     keyed = _as_keyed(inner, entry)
     position = _position(keyed, key)
-
-    def add() -> Value:
-        return Keyed(keyed.kind, appended(keyed.entries, entry, keyed.shape.item), keyed.index)
-
-    def overwrite() -> Value:
-        if at.accesses is not None and cell.born < at.unordered_since:
-            guard(equal(keyed.item(position).items[1], value))  # type: ignore[attr-defined]
-        keyed.entries.write(position, entry)
-        return Keyed(keyed.kind, keyed.entries, keyed.index)
-
-    return _replace(cell, when(integers.less(position, 0), add, overwrite), "insert")
+    if at.accesses is not None and cell.born < at.unordered_since and keyed.length.high:
+        # In a loop over a set, the last of two values for one key would depend on the order.
+        when(
+            integers.less(position, 0),
+            lambda: None,
+            lambda: guard(equal(value_at(keyed, position), value)),
+        )
+    return _replace(cell, _with_entry(keyed, position, entry), "insert")
 
 
 @primitive(set.discard, split=1)

@@ -18,7 +18,8 @@ def define_kernel(
 ) -> None:
     names = [f"%argument{index}" for index in range(len(kinds))]
     parameters = [f"i64 {each}" for each in names]
-    with compiling(unit, name, parameters, wrapping=True, exported=name == ENTRY):
+    with compiling(unit, name, parameters, wrapping=True, exported=name == ENTRY) as defined:
+        defined.attributes += " noinline"
         arguments = [_argument(kind, each) for kind, each in zip(kinds, names, strict=True)]
         try:
             result = run(function, *arguments, **{key: wrap(v) for key, v in constants.items()})

@@ -12,7 +12,7 @@ from fewest.compiler.values.objects import LISTS, SETS
 from fewest.compiler.values.words import Word
 
 MOST_ITEMS = 1 << 31
-SPARE_ITEMS = 16
+SPARE_ITEMS = 40
 
 
 class Array(Collection):

@@ -40,9 +40,9 @@ _Leaf = tuple[Sequence[int], tuple[int, int] | None]
 def _split(things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
     groups = by_kind(things, _classify)
     if str in groups and len(distinct := set(groups[str])) <= 4096:
-        if len(distinct) <= MOST_WORDS_AS_SYMBOLS and _short(distinct):
-            groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
-        elif set(map(len, distinct)) == {1}:
+        if (len(distinct) <= MOST_WORDS_AS_SYMBOLS and _short(distinct)) or set(
+            map(len, distinct)
+        ) == {1}:
             groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
     if len(groups) < 2:
         return _split_kind(*groups.popitem()) if groups else (NOTHING, [((), None)])

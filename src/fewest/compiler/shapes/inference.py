@@ -14,6 +14,7 @@ from fewest.compiler.values import objects
 from fewest.compiler.values.kinds import EXACT, LEAST, MOST
 
 MOST_WORDS_AS_SYMBOLS = 12
+MOST_MEMBER_WORDS = 200
 
 
 def by_kind(things: Sequence[Any], classify: Callable[[type], Any]) -> dict[Any, Sequence[Any]]:
@@ -107,13 +108,16 @@ def _infer_collection(kind: type, things: Sequence[Any]) -> Shape:
         record = RecordShape(kind, None, [infer([row[i] for row in things]) for i in range(high)])
         if hasattr(kind, "_fields") or (high < 4 and not _are_stacks(record)):
             return record
-    item = infer(list(itertools.chain.from_iterable(things)))
+    items = list(itertools.chain.from_iterable(things))
+    item = infer(items)
     if kind in objects.SETS:
+        if item.kind is str and len(words := set(items)) <= min(MOST_MEMBER_WORDS, len(items) // 4):
+            item = symbols(words)
         return set_shape(kind, item, low, high)
     if record is not None and _are_stacks(record):
         return RecordShape(kind, None, [item] * high)
     if record is not None and not _alike(record, item):
-        return record
+        return _pooled(record, item)
     return PackedShape(kind, item, low, high)
 
 
@@ -134,3 +138,20 @@ def _are_stacks(record: RecordShape) -> bool:
     if not piles or len(parts) < 2 or all(part.low == part.high for part in parts):
         return False
     return len({part.item.family for part in parts}) == 1 and max(part.lane for part in parts) <= 5
+
+
+def _pooled(record: RecordShape, item: Shape) -> Shape:
+    """A row of like records, such as pieces, whose moving parts may go wherever any has gone."""
+    pieces = record.parts
+    if type(item) is not RecordShape or any(type(piece) is not RecordShape for piece in pieces):
+        return record
+    mobile = [any(piece.parts[index].width for piece in pieces) for index in range(len(item.parts))]
+
+    def pool(piece: Shape) -> Shape:
+        triples = zip(piece.parts, item.parts, mobile, strict=True)
+        resting = not piece.width  # it has yet to show which of its parts move
+        return piece.with_parts(
+            [anyone if own.width or (moves and resting) else own for own, anyone, moves in triples]
+        )
+
+    return record.with_parts([pool(piece) for piece in pieces])

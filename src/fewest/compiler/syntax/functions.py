@@ -2,14 +2,13 @@
 
 import ast
 import functools
-import types
 from collections.abc import Sequence
 from typing import Any
 
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.operations.dispatch import Invocable, Keywords, calls
-from fewest.compiler.operations.iteration import Consumer, Generator, iterate
+from fewest.compiler.operations.dispatch import Invocable, Keywords
+from fewest.compiler.operations.iteration import Consumer, Generator
 from fewest.compiler.shapes.arrays import Entries
 from fewest.compiler.syntax import source
 from fewest.compiler.syntax.frames import Frame
@@ -87,12 +86,17 @@ class Function(Invocable):
     def start(self, variables: dict[str, Value]) -> Value:
         if self.scope.is_generator:
             return Generator(functools.partial(self._produce, variables))
+        return self.inline(variables)
+
+    def inline(self, variables: dict[str, Value]) -> Value:
         return Call(self.scope, self.function, self.parent).run(variables)
 
     def feed(self, arguments: Sequence[Value], consume: Consumer) -> None:
         """Compile `for item in function(*arguments): consume(item)`, for a consumer without effects."""
         if not self.scope.is_generator and (generator := as_generator(self.scope.node)):
-            twin = Function(scope_of(generator), self.function, self.parent, self.defaults, self.named)
+            twin = Function(
+                scope_of(generator), self.function, self.parent, self.defaults, self.named
+            )
             return twin.feed(arguments, consume)
         frame = Call(self.scope, self.function, self.parent)
         frame.feeds_search = True
@@ -147,8 +151,3 @@ def _outside(consume: Consumer) -> Consumer:
             at.calls, at.handlers = inside
 
     return resume
-
-
-@calls(types.FunctionType)
-def _inline(function: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    return Function.of(function).invoke(arguments, keywords)

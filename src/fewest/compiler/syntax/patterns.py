@@ -61,7 +61,7 @@ class Patterns(Expressions):
                 following = Label()
                 matched.after(
                     at.flow, lambda: _listed(self.match(pattern, subject, following), names)
-                )  # noqa: B023
+                )
                 following.land()
             missed.jump()
 

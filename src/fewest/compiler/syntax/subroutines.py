@@ -1,0 +1,224 @@
+"""The functions that are not inlined: recursive ones, and those whose results are remembered.
+
+Each becomes an LLVM function that takes a buffer, with its arguments' leaves and then room for its
+result's. Both shapes are found by compiling it again until they hold all that its own calls use.
+"""
+
+import functools
+import types
+from collections.abc import Sequence
+from typing import Any
+
+from fewest.compiler import runtime
+from fewest.compiler.code.cursor import (
+    at,
+    checkpoint,
+    compiling,
+    do,
+    emit,
+    load,
+    stack_words,
+    store,
+    switch,
+)
+from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
+from fewest.compiler.operations.dispatch import Keywords, calls
+from fewest.compiler.operations.keyed import require_hashable
+from fewest.compiler.operations.outlined import call_kernel
+from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.joins import hashed, join, settled, shape_of, widened
+from fewest.compiler.shapes.scalars import NOTHING
+from fewest.compiler.syntax.functions import Function, TooDeep
+from fewest.compiler.syntax.source import COMPILER
+from fewest.compiler.values import integers, memory
+from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.kinds import Int, Items, Value
+
+MOST_DEPTH = 200
+"""Deeper calls are left to CPython, whose own limit is higher."""
+
+MOST_ATTEMPTS = 12
+CHEAP_INSTRUCTIONS = 250
+
+
+class _Outgrown(Exception):
+    """A subroutine calls itself with arguments that its shape does not hold."""
+
+
+class _Subroutine:
+    def __init__(
+        self, function: Function, names: list[str], arguments: Shape, memoised: bool
+    ) -> None:
+        self.function, self.names, self.arguments = function, names, arguments
+        self.result: Shape = NOTHING
+        self.slot = _memo_slot() if memoised else None
+        self.name = ""
+        self.finished = self.recursive = False
+
+    def define(self) -> None:
+        everyone, functions = _subroutines(), at.unit.module.functions
+        count = len(everyone)
+        for attempt in range(MOST_ATTEMPTS):
+            before = self.arguments, self.result
+            self.name = f"helper{at.unit.tick()}"
+            try:
+                self._compile()
+            except _Outgrown as outgrown:
+                if outgrown.args[0] is not self:
+                    raise
+            else:
+                self.finished = True
+                return
+            if attempt > 1:
+                self.arguments, self.result = map(widened, before, (self.arguments, self.result))
+            if self.slot is not None:
+                self.arguments = _as_key(self.arguments)
+            # Those that were compiled meanwhile may call the version that has just been dropped.
+            dropped = {each.name for each in everyone[count:]}
+            functions[:] = [function for function in functions if function.name not in dropped]
+            del everyone[count:]
+        raise Unsupported("recursion whose arguments or results keep changing their types")
+
+    def _compile(self) -> None:
+        parameters = ["ptr %context", "i64 %buffer", "i64 %depth"]
+        with compiling(at.unit, self.name, parameters, wrapping=False) as function:
+            function.unsure.lines.append("ret i64 -1")
+            function.attributes += " noinline"
+            at.depth = Int("%depth", 0, MOST_DEPTH)
+            memory.burn_fuel()
+            leaves = (load("%buffer", index) for index in range(self.arguments.size))
+            arguments: Any = self.arguments.build(leaves)
+            try:
+                result = self.function.inline(dict(zip(self.names, arguments.items, strict=True)))
+            except Unreachable:
+                return
+            shape = join(self.result, settled(shape_of(result)))
+            self.result, outgrown = shape, shape != self.result and self.recursive
+            if outgrown:
+                raise _Outgrown(self)
+            for index, leaf in enumerate(shape.leaves_of(result), self.arguments.size):
+                store("%buffer", index, leaf)
+            do("ret i64 0")
+
+    def call(self, arguments: Value) -> Value:
+        self.recursive |= not self.finished
+        if self.result is NOTHING:
+            fail()
+        sizes = {"words": self.arguments.size, "stride": self.arguments.size + self.result.size}
+        buffer = emit(f"ptrtoint ptr {stack_words(sizes['stride'])} to i64")
+        for index, leaf in enumerate(self.arguments.leaves_of(arguments)):
+            store(buffer, index, leaf)
+
+        def compute() -> list[Any]:
+            guard(integers.less(at.depth, MOST_DEPTH))
+            depth = integers.add(at.depth, 1).ref
+            _require(emit(f"call i64 @{self.name}(ptr %context, i64 {buffer}, i64 {depth})"))
+            if self.slot is not None:
+                _require(call_kernel(runtime.remember, context, self.slot, buffer, **sizes))
+            return []
+
+        if self.slot is None:
+            compute()
+        else:
+            at.unit.uses_arena, context = True, emit("ptrtoint ptr %context to i64")
+            switch(
+                call_kernel(runtime.recall, context, self.slot, buffer, **sizes), [compute, list]
+            )
+        return self.result.build(load(buffer, i) for i in range(sizes["words"], sizes["stride"]))
+
+
+def _require(status: str) -> None:
+    guard(integers.equal(Int(status), 0))
+
+
+def _memo_slot() -> int:
+    at.unit.memo_slots += 1
+    if at.unit.memo_slots > memory.MOST_MEMOS:
+        raise Unsupported("too many uses of cached functions")
+    return memory.MEMOS + at.unit.memo_slots - 1
+
+
+def _subroutines() -> list[_Subroutine]:
+    return at.unit.hints.setdefault("subroutines", [])  # type: ignore[no-any-return]
+
+
+def _as_key(shape: Shape) -> Shape:
+    """A shape whose leaves say all about a value, which an address does not."""
+    return shape.with_parts(
+        [part if part.bits is not None else hashed(part) for part in shape.parts]
+    )
+
+
+def call_subroutine(function: Function, variables: dict[str, Value], memoised: bool) -> Value:
+    names = sorted(variables)
+    arguments = Items(tuple, tuple(variables[name] for name in names))
+    shape = settled(shape_of(arguments))
+    shape = _as_key(shape) if memoised else shape
+    everyone = _subroutines()
+    versions = [each for each in everyone if each.function.function is function.function]
+    for version in versions:
+        wider = join(version.arguments, shape)
+        if wider == version.arguments:
+            return version.call(arguments)
+        if not version.finished:
+            version.arguments, version.recursive = wider, True
+            raise _Outgrown(version)
+    shape = join(versions[-1].arguments, shape) if versions else shape
+    everyone.append(
+        version := _Subroutine(function, names, _as_key(shape) if memoised else shape, memoised)
+    )
+    try:
+        version.define()
+    except Unsupported:
+        del everyone[everyone.index(version) :]
+        raise
+    return version.call(arguments)
+
+
+@calls(types.FunctionType)
+def _call_function(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    """Inline a function, unless it turns out to call itself without end."""
+    function = Function.of(real)
+    variables, recursive = function.bind(arguments, keywords), (function.scope, "recursive")
+    if function.scope.is_generator or at.wrapping or real.__code__.co_filename.startswith(COMPILER):
+        return function.start(variables)
+    if recursive not in at.unit.hints:
+        if function.scope in at.calls:
+            return function.start(variables)
+        take_back = checkpoint()
+        try:
+            return function.start(variables)
+        except TooDeep as error:
+            if error.scope is not function.scope:
+                raise
+        at.unit.hints[recursive] = True
+        take_back()
+    return call_subroutine(function, variables, memoised=False)
+
+
+@calls(type(functools.cache(print)))
+def _call_cached(cached: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    """A cached function keeps a memo in native code too, unless it is cheaper than a look-up."""
+    real = cached.__wrapped__
+    function = Function.of(real) if type(real) is types.FunctionType else None
+    if function is None or function.scope.is_generator:
+        raise Unsupported("this cached function")
+    for argument in (*arguments, *keywords.values()):
+        require_hashable(argument)
+    variables, costly = function.bind(arguments, keywords), (function.scope, "costly")
+    if costly not in at.unit.hints and function.scope not in at.calls:
+        take_back, outer, loops = checkpoint(), (at.trial_size, at.handlers), at.unit.loops
+        at.trial_size, at.handlers = at.size + CHEAP_INSTRUCTIONS, ()
+        try:
+            result = function.inline(variables)
+            if at.unit.loops == loops:
+                return settled(shape_of(result)).convert(result)  # type: ignore[no-any-return]
+        except OverBudget:
+            pass
+        finally:
+            at.trial_size, at.handlers = outer
+        take_back()
+    elif costly not in at.unit.hints:
+        at.unit.loops += 1  # it calls itself, so the trial under way must not pass as cheap
+    at.unit.hints[costly] = True
+    return call_subroutine(function, variables, memoised=True)
