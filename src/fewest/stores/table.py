@@ -32,7 +32,7 @@ from fewest.stores.words import copy_state, hash_state, same_state
 _SLOTS = 7
 _MOST_LOAD = 0.8
 _MOST_SHARDS = 64
-_SPILLS_WORTH_A_ROUND = 6
+_SPILLS_WORTH_A_ROUND = 16
 _ONES = 0x01010101010101
 _HIGHS = 0x80 * _ONES
 _FULL = 1 << 55

@@ -1,0 +1,274 @@
+"""Native breadth-first search through every change of store, held to the Python engine."""
+
+import _thread
+import functools
+import itertools
+import threading
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fewest
+from fewest.search.native import reached
+
+MANY_THREADS = 9
+
+
+@pytest.fixture(params=["hash table", "bitmap"])
+def store(request, monkeypatch):
+    """Makes searches that could be ranked end in each store in turn, however small they are."""
+    monkeypatch.setattr(reached, "FEWEST_RANKED", 500 if request.param == "bitmap" else 1 << 60)
+    return request.param
+
+
+@pytest.fixture
+def ranks_early(monkeypatch):
+    monkeypatch.setattr(reached, "FEWEST_RANKED", 500)
+
+
+def explore(start, moves, **options):
+    return fewest.explore(start, moves, engine="native", **options)
+
+
+def solve(start, moves, goal, **options):
+    return fewest.solve(start, moves, goal, engine="native", **options)
+
+
+@functools.cache
+def oracle(start, moves):
+    return fewest.explore(start, moves, engine="python")
+
+
+def assert_same_census(census, expected):
+    assert census == expected
+    assert set(census.farthest) == set(expected.farthest)
+    assert len(census.farthest) == expected.layers[-1]
+
+
+def sliding(width, height):
+    def moves(board):
+        blank = board.index(0)
+        row, column = divmod(blank, width)
+        for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if 0 <= r < height and 0 <= c < width:
+                tiles = list(board)
+                tiles[blank], tiles[r * width + c] = tiles[r * width + c], 0
+                yield tuple(tiles)
+
+    return (*range(1, width * height), 0), moves
+
+
+def flips(stack):
+    for k in range(2, len(stack) + 1):
+        yield stack[:k][::-1] + stack[k:]
+
+
+def one_way(stack):
+    """Directed: no move can be undone in one step."""
+    yield (*stack[1:], stack[0])
+    yield (stack[1], stack[2], stack[0], *stack[3:])
+    yield (stack[3], *stack[:3], *stack[4:])
+
+
+STACK = tuple(range(8))
+# OEIS A089473
+LAYERS_3X3 = (
+    *(1, 2, 4, 8, 16, 20, 39, 62, 116, 152, 286, 396, 748, 1024, 1893, 2512, 4485, 5638, 9529),
+    *(10878, 16993, 17110, 23952, 20224, 24047, 15578, 14560, 6274, 3910, 760, 221, 2),
+)
+# OEIS A090036
+LAYERS_2X5 = (
+    *(1, 2, 3, 6, 11, 19, 30, 44, 68, 112, 176, 271, 411, 602, 851, 1232, 1783, 2530, 3567, 4996),
+    *(6838, 9279, 12463, 16597, 21848, 28227, 35682, 44464, 54597, 65966, 78433, 91725, 104896),
+    *(116966, 126335, 131998, 133107, 128720, 119332, 106335, 91545, 75742, 60119, 45840, 33422),
+    *(23223, 15140, 9094, 5073, 2605, 1224, 528, 225, 75, 20, 2),
+)
+
+
+@pytest.mark.parametrize("reversible", [False, True])
+@pytest.mark.parametrize(("width", "height", "layers"), [(3, 3, LAYERS_3X3), (5, 2, LAYERS_2X5)])
+def test_published_sliding_layers(store, width, height, layers, reversible):
+    census = explore(*sliding(width, height), reversible=reversible)
+    assert (census.layers, census.complete) == (layers, True)
+    assert (census.stats.store, census.stats.fallbacks) == (store, 0)
+
+
+def test_more_threads_than_cores_give_the_same_census_and_path(store):
+    start, moves = sliding(3, 3)
+    goal = (8, 6, 7, 2, 5, 4, 3, 0, 1)
+    census, path = explore(start, moves, threads=1), solve(start, moves, goal, threads=1)
+    assert path.cost == 31
+    for threads in (2, 3, *[MANY_THREADS] * 6):
+        again = explore(start, moves, threads=threads)
+        assert (again, tuple(again.farthest)) == (census, tuple(census.farthest))
+        assert solve(start, moves, goal, threads=threads) == path
+
+
+def test_one_of_many_goals_is_chosen_alike_by_any_number_of_threads(store):
+    def is_goal(stack):
+        return stack[0] == 6 and stack[2] == 3 and stack[4] == 7 and stack[6] == 2 and stack[8] == 1
+
+    start = tuple(range(9))
+    goals = fewest.AnyOf(*filter(is_goal, itertools.permutations(start)))
+    paths = {
+        solve(start, flips, goal, threads=threads)
+        for goal in (is_goal, goals)
+        for threads in (1, 2, MANY_THREADS)
+    }
+    assert [path.cost for path in paths] == [
+        fewest.solve(start, flips, goals, engine="python").cost
+    ]
+
+
+def test_a_path_is_recovered_from_directed_moves(store):
+    expected = oracle(STACK, one_way)
+    assert_same_census(explore(STACK, one_way), expected)
+    assert solve(STACK, one_way, expected.farthest[0]).cost == expected.depth
+
+
+def breaking(trigger, stranger):
+    """Pancakes, with one more move from a deep state to something that is no permutation."""
+
+    def moves(stack):
+        if stack[0] < 8 and stack[1] < 8 and sum(stack) == 28:
+            yield from flips(stack)
+        elif stack[2] < 5:
+            yield (*stack[:2], stack[2] + 1, *stack[3:])
+        if stack == trigger:
+            yield stranger
+
+    return moves
+
+
+@pytest.mark.parametrize("threads", [1, MANY_THREADS])
+@pytest.mark.parametrize(
+    ("stranger", "last_store"),
+    [
+        pytest.param((0, 0, 0, 0, 0, 0, 0, 0), "bitmap", id="ranking fails"),
+        pytest.param((1 << 20, 0, 0, 0, 0, 0, 0, 0), "hash table", id="layout fails"),
+        pytest.param((1 << 70, 0, 0, 0, 0, 0, 0, 0), None, id="no word holds it"),
+    ],
+)
+def test_a_guard_that_fails_late(ranks_early, stranger, last_store, threads):
+    seventh = fewest.explore(STACK, flips, max_cost=7, engine="native")
+    assert seventh.stats.store == "bitmap"
+    moves = breaking(seventh.farthest[5000], stranger)
+    expected = oracle(STACK, moves)
+    census = explore(STACK, moves, threads=threads)
+    assert_same_census(census, expected)
+    assert last_store in (None, census.stats.store)
+    goal = (*stranger[:2], 5, *stranger[3:])
+    assert solve(STACK, moves, goal, threads=threads).cost == 13
+    assert solve(STACK, moves, lambda stack: stack == goal, threads=threads).cost == 13
+
+
+def test_a_failed_ranking_with_no_successor_returns_to_the_hash_table(ranks_early, monkeypatch):
+    monkeypatch.setattr(reached, "SMALL_BITMAP", 10_000)
+    moves = breaking(oracle(STACK, flips).farthest[0], (7, 7, 0, 7, 7, 7, 7, 7))
+    census = explore(STACK, moves)
+    assert_same_census(census, oracle(STACK, moves))
+    assert census.stats.store == "hash table"
+
+
+def test_states_of_several_words():
+    def moves(state):
+        a, b, c = state
+        yield (a * 3 % 101 + (a >> 7 << 50) % (1 << 60), b, c)
+        yield (a, b + (1 << 55) if b < 9 << 55 else 0, c)
+        yield (a, b, (c + (1 << 58) + (1 << 53)) % (1 << 59))
+
+    census = explore((1, 0, 0), moves, threads=MANY_THREADS)
+    assert_same_census(census, oracle((1, 0, 0), moves))
+    assert solve((1, 0, 0), moves, census.farthest[0]).cost == census.depth
+
+
+def test_thin_layers_do_not_each_return_to_python(monkeypatch):
+    def moves(x):
+        return [y for y in (x - 1, x + 1, 2 * x) if 0 <= y <= 100_000]
+
+    layers_begun = []
+    begin_layer = reached.Reached.begin_layer
+    monkeypatch.setattr(
+        reached.Reached, "begin_layer", lambda self: layers_begun.append(begin_layer(self))
+    )
+    assert solve(100_000, moves, 0).states == tuple(range(100_000, -1, -1))
+    assert len(layers_begun) < 200
+
+
+def test_reversible_moves_need_memory_for_a_few_layers_only():
+    def moves(cell):
+        x, y = cell
+        for a, b in ((x - 7919, y), (x + 7919, y), (x, y - 7919), (x, y + 7919)):
+            if 0 <= a < 1500 * 7919 and 0 <= b < 1500 * 7919:
+                yield a, b
+
+    assert explore((0, 0), moves, reversible=True, max_memory=16 << 20).total == 1500**2
+    with pytest.raises(fewest.LimitReached, match="max_memory"):
+        explore((0, 0), moves, max_memory=16 << 20)
+
+
+def endless(x):
+    yield 2 * x
+    yield 2 * x + 1
+
+
+def test_an_endless_space_stops_at_the_memory_limit_with_its_finished_layers():
+    with pytest.raises(fewest.LimitReached, match="max_memory") as caught:
+        explore((1, 1 << 40), lambda s: [(x, s[1] + x) for x in endless(s[0])], max_memory=48 << 20)
+    partial = caught.value.partial
+    assert partial.layers == tuple(2**depth for depth in range(partial.depth + 1))
+    assert partial.depth == caught.value.lower_bound >= 18
+    assert not partial.complete
+
+
+def test_ctrl_c_stops_every_thread():
+    def interrupt(progress):
+        if progress.states > 100_000 and not sent:
+            sent.append(_thread.interrupt_main())
+
+    sent, threads = [], threading.enumerate()
+    with pytest.raises(KeyboardInterrupt):
+        explore(tuple(range(15)), flips, threads=MANY_THREADS, progress=interrupt)
+    for thread in set(threading.enumerate()) - set(threads):
+        thread.join(timeout=30)
+        assert not thread.is_alive()
+
+
+def outcome(call, *arguments, **options):
+    try:
+        result = call(*arguments, **options)
+    except fewest.LimitReached as error:
+        return error.limit, error.lower_bound, error.partial
+    except (fewest.NoSolution, ZeroDivisionError) as error:
+        return type(error)
+    return result.cost if isinstance(result, fewest.Path) else (result, set(result.farthest))
+
+
+@settings(max_examples=60)
+@given(
+    constants=st.lists(st.integers(1, 30_000), min_size=4, max_size=4),
+    goal=st.integers(0, 30_000),
+    limit=st.sampled_from([None, "max_cost", "max_states"]),
+    amount=st.integers(0, 20),
+    threads=st.sampled_from([1, MANY_THREADS]),
+    fewest_ranked=st.sampled_from([20, 1 << 60]),
+)
+def test_random_directed_spaces(constants, goal, limit, amount, threads, fewest_ranked):
+    # A long list is data and not code, so all the examples share a few compilations.
+    data = [*constants, *[0] * 60, 32_767]
+
+    def moves(x):
+        yield (x * data[x % 2] + 1) % data[2]
+        yield (x + 1 + 0 // (x - data[3])) % data[2]
+
+    options = {limit: amount if limit == "max_cost" else amount**3} if limit else {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reached, "FEWEST_RANKED", fewest_ranked)
+        assert outcome(explore, 0, moves, threads=threads, **options) == outcome(
+            fewest.explore, 0, moves, engine="python", **options
+        )
+        options.pop("max_states", None)
+        assert outcome(solve, 0, moves, goal, threads=threads, **options) == outcome(
+            fewest.solve, 0, moves, goal, engine="python", **options
+        )
