@@ -107,7 +107,7 @@ def recall(context: Words, slot: int, entry: Words, *, words: int, stride: int) 
 
 
 def remember(context: Words, slot: int, entry: Words, *, words: int, stride: int) -> int:
-    """Add an entry to a memo, and keep all that is in the arena, since the entry may point there."""
+    """Add an entry to a memo, and keep all that is in the arena, since it may point there."""
     if not context[slot]:
         if not (header := _allocate(context, _MEMO_WORDS)).address:
             return NO_ROOM

@@ -40,7 +40,7 @@ def is_stray(thing: Any) -> bool:
 class Layout:
     """States are equal exactly when their numbers are.
 
-    With `strays`, the top bit marks a state that is kept on the side, and that only CPython expands.
+    With `strays`, the top bit marks a state kept on the side, which only CPython expands.
     """
 
     def __init__(self, shape: Shape, strays: Strays | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The user's functions, compiled for a layout that is guessed from examples and widens on demand."""
+"""The user's functions, compiled for a layout that is guessed from examples and can widen."""
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from fewest.states.emitting import Emitter, Role, place_of
 from fewest.states.layout import Layout, Strays, is_stray
 from fewest.states.patience import patience
 from fewest.states.routines import Routine
-from fewest.states.sampling import spread, walk, weight
+from fewest.states.sampling import modesty, neighbourhood, spread, walk
 from fewest.states.slack import with_slack
 
 __all__ = ["PackedRules", "Repack", "Role", "Routine"]
@@ -43,7 +43,7 @@ class PackedRules:
         goals: Sequence[Any],
         seen: Sequence[Any],
         weighted: bool,
-        move_type: type,
+        move_type: Any,
     ) -> None:
         self._functions, self._weighted, self._move_type = functions, weighted, move_type
         self._key = next((each for each, role in functions.values() if role is Role.KEY), None)
@@ -59,9 +59,11 @@ class PackedRules:
         # The walks run the user's code on states of our choosing, so it must first prove pure.
         self.layout = self.key_layout = _guess(near[: len(near) // 2 + 1], near, goals)
         self._routines = {"moves": self._compile("moves")}
+        if scarce := len(near) < FEWEST_SAMPLES:
+            near = [*starts, *spread(neighbourhood(self._successors, near, modesty(near)))]
         far = self._walk(near[-20:], patience(self._functions["moves"][0]) // 4)
         samples = near + far
-        if len(near) < FEWEST_SAMPLES or not self.layout.holds(far):
+        if scarce or not self.layout.holds(far):
             first = self.layout
             self.layout = self.key_layout = _guess(near + far[: len(far) // 4], samples, goals)
             if (first.shape, first.bits) != (self.layout.shape, self.layout.bits):
@@ -127,11 +129,7 @@ class PackedRules:
                 yield result[0] if self._weighted else result
 
     def _walk(self, origins: Sequence[Any], steps: int) -> list[Any]:
-        limit = 2 * max(map(weight, origins)) + 100
-        steps = min(steps, MOST_WALK_STEPS)
-        return walk(
-            self._successors, origins, steps, lambda state: weight(state) <= limit < 1 << 20
-        )
+        return walk(self._successors, origins, min(steps, MOST_WALK_STEPS), modesty(origins))
 
     def _keys_of(self, states: Iterable[Any]) -> list[Any]:
         keys = []

@@ -1,5 +1,6 @@
 """Examples of states from far away, found by seeded random walks through rules proved pure."""
 
+import contextlib
 import itertools
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +13,28 @@ MOST_SAMPLES = 400
 def spread(states: Sequence[Any], most: int = MOST_SAMPLES) -> Sequence[Any]:
     """At most so many of the states, evenly spaced and in order, the last among them."""
     return states[:: -1 - len(states) // most][::-1]
+
+
+def neighbourhood(
+    successors: Callable[[Any], Iterable[Any]],
+    starts: Sequence[Any],
+    is_modest: Callable[[Any], bool],
+) -> list[Any]:
+    """The first states that a breadth-first search meets."""
+    found, queue = set(starts), list(starts)
+    for state in itertools.islice(queue, MOST_SAMPLES // 2):
+        with contextlib.suppress(Exception):
+            for following in itertools.islice(successors(state), MOST_SUCCESSORS):
+                if following not in found and is_modest(following):
+                    found.add(following)
+                    queue.append(following)
+    return queue
+
+
+def modesty(states: Sequence[Any]) -> Callable[[Any], bool]:
+    """A test that a state is not far larger than these."""
+    limit = 2 * max(map(_weight, states)) + 100
+    return lambda state: _weight(state) <= limit < 1 << 20
 
 
 def walk(
@@ -45,13 +68,13 @@ def walk(
     return list(found)[known:]
 
 
-def weight(thing: Any) -> int:
+def _weight(thing: Any) -> int:
     """Roughly how many bits an object takes, to stop a walk on which states grow without end."""
     if isinstance(thing, int):
         return thing.bit_length() + 1 if thing.bit_length() < 56 else 1 << 20
     if isinstance(thing, (str, bytes)):
         return 4 * len(thing)
-    parts = thing if isinstance(thing, (tuple, list, frozenset)) else None
+    parts: Any = thing if isinstance(thing, (tuple, list, frozenset)) else None
     if parts is None and type(thing).__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
         parts = getattr(thing, "__dict__", {}).values()
-    return sum(map(weight, parts or ())) + 1
+    return sum(map(_weight, parts or ())) + 1

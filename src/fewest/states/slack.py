@@ -20,7 +20,6 @@ from fewest.compiler.values.kinds import EXACT, LEAST, MOST
 from fewest.compiler.values.words import words_for
 
 MOST_STATE_BITS = 8192
-MOST_WORDS_AS_SYMBOLS = 40
 MOST_EXACT_COUNT = 32
 
 
@@ -66,9 +65,9 @@ class _Slack:
             return shape
         old = earlier if type(earlier) is IntShape else shape
         rising, falling = shape.high > old.high, shape.low < min(0, old.low)
-        if not rising and not falling and shape.low >= old.low:
-            if self.widening or (repeated and shape.count <= MOST_EXACT_COUNT):
-                return shape
+        settled = not rising and shape.low >= old.low
+        if settled and (self.widening or (repeated and shape.count <= MOST_EXACT_COUNT)):
+            return shape
         least, most = (-EXACT, EXACT) if shape.kind is float else (LEAST, MOST)
         low = min(0, shape.low)
         if falling and shape.low < -1:
@@ -86,18 +85,18 @@ class _Slack:
         return bits + -bits % 4 if self.spare_bits == 4 else bits
 
     def _symbols(self, shape: SymbolShape, earlier: Shape | None, repeated: bool) -> Shape:
-        if shape.kind is str and shape.count > (
-            MOST_MEMBER_WORDS if repeated else MOST_WORDS_AS_SYMBOLS
-        ):
-            if any(len(option) != 1 for option in shape.options):
-                return self._collection(spelling(shape.options), None)
-        if not self.widening or type(earlier) is not SymbolShape:
+        if not self.widening or type(earlier) is not SymbolShape or shape == earlier:
             return shape
-        new = {option for option in shape.options if type(option) is str} - set(earlier.key)
-        classes = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
-        likely = [each for members in classes if not new.isdisjoint(members) for each in members]
+        new = set(shape.key) - set(earlier.key)
+        likely = earlier.offered
+        if not new <= likely.keys() and shape.kind is str:
+            words = any(len(option) != 1 for option in shape.options)
+            if words and shape.count > (MOST_MEMBER_WORDS if repeated else 0):
+                return self._collection(spelling(shape.options), None)
+            classes = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+            likely = {each: each for members in classes if new & set(members) for each in members}
         return SymbolShape(
-            [*shape.options, *(each for each in likely if each not in shape.positions)]
+            [*shape.options, *(likely[k] for k in likely if k not in shape.positions)]
         )
 
     def _collection(self, shape: PackedShape | ArrayShape, earlier: Shape | None) -> Shape:

@@ -48,7 +48,7 @@ from fewest.compiler.values.kinds import (
     wrap,
 )
 
-_TUPLE_FIELD = type(collections.namedtuple("Any", "field").field)
+_TUPLE_FIELD = type(vars(collections.namedtuple("Any", "field"))["field"])
 _FUNCTIONS = (types.FunctionType, types.MethodDescriptorType, types.WrapperDescriptorType)
 _CACHED = type(functools.cache(print))
 _STORED = (types.MemberDescriptorType, types.GetSetDescriptorType)
@@ -94,9 +94,9 @@ def ask(value: Value, question: Any) -> Value:
 
 
 def _of_namespace(thing: Any, name: str) -> Any:
-    if isinstance(thing, type) and isinstance(find_method(type(thing), name), property):
-        if not isinstance(thing, enum.EnumMeta):
-            raise Unsupported(f"the property {name} of a metaclass")
+    computed = isinstance(find_method(type(thing), name), property)
+    if computed and not isinstance(thing, enum.EnumMeta):
+        raise Unsupported(f"the property {name} of a {type(thing).__name__}")
     return getattr(thing, name)
 
 
@@ -111,11 +111,11 @@ def _own(value: Value, name: str, member: Any) -> Value | None:
         return item_at(sequence(inner), Int(member.__reduce__()[1][0]))
     if isinstance(inner, (Int, Float)) and name in ("real", "imag"):
         kind = float if inner.kind is float else int
-        return (
-            Int(0, kind=kind) if name == "imag" else inner if kind is float else inner.as_kind(int)
-        )  # type: ignore[union-attr]
-    if type(inner) in (Const, Symbol):
-        things = inner.options if type(inner) is Symbol else [inner.value]
+        if name == "imag":
+            return Int(0, kind=kind)
+        return inner.as_kind(kind) if isinstance(inner, Int) else inner
+    if isinstance(inner, (Const, Symbol)):
+        things = inner.options if isinstance(inner, Symbol) else [inner.value]
         stored = isinstance(member, _STORED) or (
             issubclass(inner.kind, enum.Enum) and name in ("name", "value")
         )
@@ -236,7 +236,11 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
         given = _by_name(kind._fields, kind._fields, arguments, keywords)
         return Items(kind, tuple(_complete(kind._fields, defaults | given)))
     plain = type(kind).__call__ is type.__call__ and not hasattr(kind, "__del__")
-    if not plain or not objects.is_user_class(kind) or getattr(kind, "__abstractmethods__", ()):
+    if (
+        not plain
+        or not objects.is_user_class(kind)
+        or bool(getattr(kind, "__abstractmethods__", None))
+    ):
         raise Unsupported(f"a call to {kind.__name__}")
     instance = Cell(Record(kind, {}))
     if hasattr(kind, "__dataclass_fields__") and _is_generated(kind.__init__):
@@ -248,7 +252,7 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     return (
         at.flow.slots.pop(instance) if frozen and not hasattr(kind, "__post_init__") else instance
-    )  # type: ignore[no-any-return]
+    )
 
 
 def _is_generated(function: Any) -> bool:

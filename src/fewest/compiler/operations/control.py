@@ -19,6 +19,7 @@ from fewest.compiler.values.guards import fork
 from fewest.compiler.values.kinds import NONE, UNBOUND, Cell, Gone, Int, Value
 
 MOST_ATTEMPTS = 24
+_ABSENT = Gone("an object that another path made")
 
 
 class Label:
@@ -154,13 +155,13 @@ def _portable(shape: Shape) -> Shape:
 
 def _arrive(flow: Flow, shapes: dict[Any, Shape]) -> tuple[Flow, Leaves] | None:
     """A path and its slots' leaves, after the conversions that it needs."""
-    at.flow, leaves, accesses = flow, [], at.accesses
+    leaves: Leaves = []
+    at.flow, accesses = flow, at.accesses
     at.accesses = None
     try:
         for key, shape in shapes.items():
-            value = at.flow.slots.get(key, None if type(key) is Cell else UNBOUND)
-            absent = value is None or type(value) is Gone
-            leaves += [0] * shape.size if absent else shape.leaves_of(value)
+            value = at.flow.slots.get(key, _ABSENT if type(key) is Cell else UNBOUND)
+            leaves += [0] * shape.size if type(value) is Gone else shape.leaves_of(value)
     except Unreachable:
         return None
     finally:

@@ -178,12 +178,12 @@ def call(callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value
         return by_kind(callee, lambda each: call(each, arguments, keywords))
     if type(callee) is Const:
         return _call_known(callee.value, [current(argument) for argument in arguments], keywords)
-    return send(callee, "__call__", *arguments) if not keywords else _refuse(callee.kind)  # type: ignore[no-any-return]
+    return send(callee, "__call__", *arguments) if not keywords else _refuse(callee.kind)
 
 
 def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     if type(function) is types.FunctionType:
-        name = function.__globals__.get("__name__"), function.__code__.co_qualname
+        name = function.__globals__.get("__name__", ""), function.__code__.co_qualname
         function = _by_name.get(name, function)
     elif (unbound := purity.unbound(function)) is not None:
         return _call_known(unbound, [wrap(function.__self__), *arguments], keywords)
@@ -224,12 +224,11 @@ def _refuse(function: Any) -> Value:
 
 def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     emitter, split = _primitives[function]
-    for index, argument in enumerate(arguments[:split]):
-        if is_mixed(argument):
-            before, after = arguments[:index], arguments[index + 1 :]
-            return by_kind(
-                argument, lambda it: _call_known(function, [*before, it, *after], keywords)
-            )
+    if (index := next((i for i, each in enumerate(arguments[:split]) if is_mixed(each)), -1)) >= 0:
+        before, after = arguments[:index], arguments[index + 1 :]
+        return by_kind(
+            arguments[index], lambda each: _call_known(function, [*before, each, *after], keywords)
+        )
     code = emitter.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS

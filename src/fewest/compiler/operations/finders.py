@@ -1,4 +1,4 @@
-"""Searching captured sets and dicts: by a table with a place for every key, or else by bisection."""
+"""Searching captured sets and dicts: in a table with a place for every key, or by bisection."""
 
 import itertools
 from array import array

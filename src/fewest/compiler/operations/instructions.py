@@ -6,6 +6,7 @@ from typing import Any
 
 from fewest.compiler import lowlevel
 from fewest.compiler.code.cursor import do, emit, intrinsic, pointer, stack_words
+from fewest.compiler.code.ir import Operand
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.lowlevel import Floats, Pointer, Struct, Words
 from fewest.compiler.operations.arithmetic import as_index
@@ -97,14 +98,14 @@ def read_field(owner: Value, name: str) -> Value | None:
     if name == "from_address" and type(owner) is Const and _is_located(owner.value):
         return Bound(Const(_from_address), owner)
     if name == "address" and type(owner) is Record and issubclass(owner.kind, Pointer):
-        return address_in(owner)
+        return address_in(owner)  # type: ignore[no-any-return]
     if (field := _field(owner, name)) is None:
         return None
     kind, place = field
     if issubclass(kind, Struct):
         return located(kind, address_in(place))
     value = _read(place, Int(0))
-    return located(kind, value) if issubclass(kind, Pointer) else value  # type: ignore[no-any-return]
+    return located(kind, value) if issubclass(kind, Pointer) else value
 
 
 def write_field(owner: Value, name: str, value: Value) -> bool:
@@ -115,11 +116,13 @@ def write_field(owner: Value, name: str, value: Value) -> bool:
     return field is not None
 
 
+def _word_of(value: Any) -> Operand:
+    return floats.to_bits(floats.real(value)) if value.kind is float else address_in(value).ref
+
+
 @primitive(lowlevel.call)
 def _call(function: Value, *arguments: Value) -> Value:
-    words = [
-        floats.to_bits(floats.real(a)) if a.kind is float else address_in(a).ref for a in arguments
-    ]  # type: ignore[arg-type]
+    words = [_word_of(argument) for argument in arguments]
     listed = ", ".join(f"i64 {word}" for word in words)
     return Int(emit(f"call i64 {pointer(as_index(function).ref)}({listed})"))
 

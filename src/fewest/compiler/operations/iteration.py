@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import types
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -46,9 +47,9 @@ MOST_UNFUELLED = 4096
 class Generator(Value):
     """Items that are made while they are consumed, which can happen only once."""
 
-    kind = type(item for item in ())
+    kind = types.GeneratorType
 
-    def __init__(self, produce: Consumer | Callable[[Consumer], None]) -> None:
+    def __init__(self, produce: Callable[[Consumer], None]) -> None:
         self._produce = produce
         self._unused = Cell(NONE)
 
@@ -56,7 +57,7 @@ class Generator(Value):
         if at.flow.slots.get(self._unused) is not NONE:
             raise Unsupported("a generator or iterator that is used twice", "make it a list")
         self._unused.set(Gone("a generator that is used up"))
-        self._produce(consume)  # type: ignore[arg-type]
+        self._produce(consume)
 
 
 def iterate(value: Value, consume: Consumer) -> None:
@@ -112,7 +113,8 @@ def _over_unordered(value: Value, consume: Consumer) -> None:
     source = inner.inner if type(inner) is Shuffled else inner
     source = source.entries() if type(source) is Entries else source
     if type(source) is Const:
-        source = rows_of(memoised(source.value, "list", lambda: list(source.value)))
+        members = source.value
+        source = rows_of(memoised(members, "list", lambda: list(members)))
     in_any_order(lambda: _over_sequence(source, _unchanged(value, consume)))
     return None
 
@@ -138,9 +140,9 @@ def _unchanged(container: Value, consume: Consumer) -> Consumer:
     """The consumer, which may not change a container that it is looping over."""
     if type(container) is not Cell:
         return consume
-    before = at.flow.slots[container]
 
     def checked(item: Value) -> None:
+        before = at.flow.slots.get(container)
         consume(item)
         if at.flow.slots.get(container) is not before:
             raise Unsupported(
@@ -155,9 +157,9 @@ def _over_sequence(value: Value, consume: Consumer) -> None:
     source, take_back = sequence(value), checkpoint()
     if type(value) is not Cell:
         return _over_fixed(source, consume)
-    before = at.flow.slots[value]
 
     def checked(item: Value) -> None:
+        before = at.flow.slots.get(value)
         consume(item)
         if at.flow.slots.get(value) is not before:
             raise _Changed(value)

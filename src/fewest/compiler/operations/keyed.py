@@ -3,7 +3,7 @@
 import collections
 import functools
 import itertools
-from typing import Any
+from typing import Any, TypeGuard
 
 from fewest.compiler import runtime
 from fewest.compiler.code.cursor import at, do, emit, stack_words
@@ -87,8 +87,10 @@ def _position(inner: Any, key: Value) -> Int:
     if type(inner) is Lookup:
         return finder_of(inner).position(inner.row, key)
     if type(inner) is Entries:
-        if len(inner.keys) > MOST_COMPARED and known(key) is UNKNOWN:
-            numbered = {known(each): index for index, each in enumerate(inner.keys)}
+        numbered = {known(each): index for index, each in enumerate(inner.keys)}
+        if _is_plain_constant(key):
+            return Int(numbered.get(known(key), -1))
+        if len(inner.keys) > MOST_COMPARED:
             return _position(lookup_of(numbered), key)
         position = Int(-1)
         for index, each in enumerate(inner.keys):
@@ -152,10 +154,7 @@ def value_at(mapping: Value, position: Value) -> Value:
 
 def _as_keyed(inner: Any, entry: Value | None = None) -> Keyed:
     """Contents as entries in memory, of a shape that holds one more entry."""
-    if type(inner) is Keyed:
-        item = inner.shape.item
-    else:
-        item = outline(shape_of(as_collection(inner)))[0]
+    item = outline(shape_of(as_collection(inner)))[0]
     item = entry_shape(inner.kind, item if entry is None else join(item, settled(shape_of(entry))))
     length = size(inner)
     return KeyedShape.of(inner.kind, item, length.low, length.high).convert(inner)  # type: ignore[no-any-return]
@@ -169,11 +168,17 @@ def _is_plain_constant(key: Value) -> bool:
     return known(key) is not UNKNOWN and own_equality(key) is None
 
 
+def _stays_known(inner: Value, key: Value) -> TypeGuard[Entries]:
+    return (
+        type(inner) is Entries and len(inner.keys) <= MOST_OPENED_ITEMS and _is_plain_constant(key)
+    )
+
+
 @primitive(set.add, split=1)
 def include(container: Value, item: Value) -> None:
     cell = own(container)
     inner = _inside(cell, "include")
-    if type(inner) is Entries and _is_plain_constant(item):
+    if _stays_known(inner, item):
         if _position(inner, item).known == -1:
             cell.set(Entries(inner.kind, (*inner.keys, item), ()), "include")
         return
@@ -208,10 +213,10 @@ def _with_member(members: Packed, length: Int, item: Value) -> Value:
 def put(container: Value, key: Value, value: Value) -> None:
     cell = own(container)
     inner = _inside(cell, "insert")
-    if type(inner) is Entries and _is_plain_constant(key) and at.accesses is None:
-        position = _position(inner, key).low % (len(inner.keys) + 1)
-        keys = inner.keys if position < len(inner.keys) else (*inner.keys, key)
-        values = (*inner.values[:position], value, *inner.values[position + 1 :])
+    if _stays_known(inner, key) and at.accesses is None:
+        place = _position(inner, key).low % (len(inner.keys) + 1)
+        keys = inner.keys if place < len(inner.keys) else (*inner.keys, key)
+        values = (*inner.values[:place], value, *inner.values[place + 1 :])
         return _replace(cell, Entries(inner.kind, keys, values), "insert")
     entry = pair(key, value)
     keyed = _as_keyed(inner, entry)
@@ -230,8 +235,9 @@ def put(container: Value, key: Value, value: Value) -> None:
 def exclude(container: Value, key: Value) -> None:
     cell = own(container)
     inner = _inside(cell, "exclude")
-    if type(inner) is Entries and _is_plain_constant(key):
-        kept = [index != _position(inner, key).known for index in range(len(inner.keys))]
+    if _stays_known(inner, key):
+        gone = _position(inner, key).known
+        kept = [index != gone for index in range(len(inner.keys))]
         keys, values = (
             tuple(itertools.compress(part, kept)) for part in (inner.keys, inner.values)
         )

@@ -29,7 +29,7 @@ def assigning(value: Value) -> Hashable:
 
 
 def _born(key: Any) -> int:
-    return 0 if key is OUTPUT else (key[0] if type(key) is tuple else key).born  # type: ignore[no-any-return]
+    return 0 if key is OUTPUT else (key[0] if type(key) is tuple else key).born
 
 
 def _is_trusted(key: Any) -> bool:
@@ -40,7 +40,7 @@ def in_any_order(compile_loop: Callable[[], None]) -> None:
     """Compile a loop over a set, and check that its order does not show."""
     outer, start, before = at.accesses, at.unit.tick(), at.flow.slots.copy()
     waiting = {id(flow) for _, flow in at.jumps}
-    at.accesses = accesses = []
+    at.accesses = accesses = list[tuple[Any, Hashable]]()
     since, at.unordered_since = at.unordered_since, start
     try:
         compile_loop()

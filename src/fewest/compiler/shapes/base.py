@@ -2,7 +2,7 @@
 
 A shape has two representations. Its *leaves* are a fixed number of 64-bit registers: they cross
 merges and fill arrays. Its *code*, if `bits` is not None, is one dense number: the same in compiled
-code (`encode`) and in CPython (`pack`). States, and the items of short sequences, are held as codes.
+code (`encode`) and in CPython (`pack`). States and the items of short sequences are codes.
 """
 
 import functools

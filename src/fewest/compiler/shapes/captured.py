@@ -39,11 +39,8 @@ _Leaf = tuple[Sequence[int], tuple[int, int] | None]
 
 def _split(things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
     groups = by_kind(things, _classify)
-    if str in groups and len(distinct := set(groups[str])) <= 4096:
-        if (len(distinct) <= MOST_WORDS_AS_SYMBOLS and _short(distinct)) or set(
-            map(len, distinct)
-        ) == {1}:
-            groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
+    if str in groups and _are_names(set(groups[str])):
+        groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
     if len(groups) < 2:
         return _split_kind(*groups.popitem()) if groups else (NOTHING, [((), None)])
     alternatives = [_split_kind(kind, members) for kind, members in groups.items()]
@@ -57,10 +54,11 @@ def _split(things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
     return UnionShape([shape for shape, _ in alternatives]), leaves
 
 
-def _short(strings: set[str]) -> bool:
-    """Whether strings look like names rather than the rows of a grid."""
+def _are_names(strings: set[str]) -> bool:
+    """Whether strings are characters or a few words, rather than the rows of a grid."""
     lengths = set(map(len, strings))
-    return max(lengths) <= 3 or (len(lengths) > 1 and max(lengths) <= 12)
+    short = max(lengths) <= 3 or (len(lengths) > 1 and max(lengths) <= 12)
+    return lengths == {1} or (short and len(strings) <= MOST_WORDS_AS_SYMBOLS)
 
 
 def _classify(kind: type) -> type:

@@ -93,7 +93,7 @@ def _shape_of_constant(value: Const) -> Shape:
 
 
 def join_all(shapes: Iterable[Shape]) -> Shape:
-    return functools.reduce(join, shapes, NOTHING)
+    return functools.reduce(join, [NOTHING, *shapes])
 
 
 def join(a: Shape, b: Shape) -> Shape:
@@ -272,7 +272,7 @@ def widened(old: Shape, new: Shape) -> Shape:
 
 
 def lengthened(shape: Shape) -> Shape:
-    """The shape without bounds on lengths in memory, which a loop seldom keeps and nothing needs."""
+    """The shape without bounds on the length of an array, which a loop seldom keeps to."""
     if type(shape) is ArrayShape and shape.low < shape.high:
         return ArrayShape(shape.kind, shape.item, 0, MOST_ITEMS)
     if type(shape) is KeyedShape:

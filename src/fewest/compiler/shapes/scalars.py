@@ -148,6 +148,8 @@ class SymbolShape(Shape):
         self.options = tuple(options)
         self.key = tuple(map(objects.identity, options))
         self.positions = {key: position for position, key in enumerate(self.key)}
+        # What compiled code might try to put here: a guide for widening.
+        self.offered: dict[Hashable, Any] = {}
         self.kinds = set(map(type, options))
         self.kind = next(iter(self.kinds)) if len(self.kinds) == 1 else object
         self.bits = max(0, len(options) - 1).bit_length()
@@ -176,6 +178,10 @@ class SymbolShape(Shape):
     def _flatten_symbol(self, value: Symbol, fit: Fit) -> Leaves:
         if value.options is self.options:
             return [value.index.ref]
+        if fit.strict:
+            self.offered.update(
+                zip(map(objects.identity, value.options), value.options, strict=True)
+            )
         return super()._flatten_symbol(value, fit)
 
     def _flatten(self, value: Value, fit: Fit) -> Leaves:

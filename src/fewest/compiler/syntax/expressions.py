@@ -185,7 +185,7 @@ class Expressions(Frame):
             else:
                 part = Items(tuple, (self.visit(node),))
             result = arithmetic.binary("add", result, part)
-        return run(list, result) if kind is list else result  # type: ignore[no-any-return]
+        return run(list, result) if kind is list else result
 
     def on_Tuple(self, node: ast.Tuple) -> Value:
         return self._display(tuple, node.elts)

@@ -1,6 +1,7 @@
 """One call of a function, and where its names are found."""
 
 import ast
+import itertools
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -94,7 +95,7 @@ class Frame:
         if not name.startswith("__") or name.endswith("__"):
             return name
         path = self.function.__code__.co_qualname.split(".")
-        pairs = zip(path, path[1:], strict=False)
+        pairs = itertools.pairwise(path)
         classes = [outer for outer, inner in pairs if "<locals>" not in (outer, inner)]
         return f"_{classes[-1].lstrip('_')}{name}" if classes else name
 

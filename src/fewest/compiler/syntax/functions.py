@@ -92,7 +92,7 @@ class Function(Invocable):
         return Call(self.scope, self.function, self.parent).run(variables)
 
     def feed(self, arguments: Sequence[Value], consume: Consumer) -> None:
-        """Compile `for item in function(*arguments): consume(item)`, for a consumer without effects."""
+        """Compile a loop over what the function gives, for a consumer that has no effects."""
         if not self.scope.is_generator and (generator := as_generator(self.scope.node)):
             twin = Function(
                 scope_of(generator), self.function, self.parent, self.defaults, self.named

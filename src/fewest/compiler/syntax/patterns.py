@@ -1,6 +1,7 @@
 """The patterns of a match statement."""
 
 import ast
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -56,12 +57,13 @@ class Patterns(Expressions):
     def _first_of(self, patterns: Sequence[Any], subject: Value, missed: Label) -> Captures:
         matched, names = Label(), list[str]()
 
+        def attempt(pattern: Any, following: Label) -> Value:
+            return _listed(self.match(pattern, subject, following), names)
+
         def alternatives() -> None:
             for pattern in patterns:
                 following = Label()
-                matched.after(
-                    at.flow, lambda: _listed(self.match(pattern, subject, following), names)
-                )
+                matched.after(at.flow, functools.partial(attempt, pattern, following))
                 following.land()
             missed.jump()
 

@@ -48,7 +48,7 @@ class Scope:
         self._block(self.body, frozenset(), (frozenset(), frozenset(), frozenset()))
 
     def _block(self, body: Sequence[ast.stmt], live: Names, exits: tuple[Names, ...]) -> Names:
-        """The variables needed before statements. `exits` are those of break, continue and raise."""
+        """The variables needed before statements. `exits` has those for break, continue, raise."""
         for statement in reversed(body):
             self.live_after[statement] = live
             live = self._statement(statement, live, exits) | exits[2]

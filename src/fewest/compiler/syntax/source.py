@@ -88,7 +88,7 @@ def _could_be(node: ast.AST, code: types.CodeType) -> bool:
     body: Any = node.body
     first, last = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
     spans = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if d]
-    return bool(spans) and all(first <= a and b <= last for a, b in spans)  # type: ignore[operator]
+    return bool(spans) and all(first <= a and b <= last for a, b in spans)
 
 
 def _compiles_to(code: types.CodeType, text: str, statement: ast.stmt) -> bool:

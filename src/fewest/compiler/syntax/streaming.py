@@ -8,7 +8,7 @@ from typing import Any
 
 
 def as_generator(function: Any) -> ast.FunctionDef | None:
-    """A copy of a function that yields what it would append, if it only fills and returns a list."""
+    """A function's copy that yields what it would append, if it only fills and returns a list."""
     match function:
         case ast.FunctionDef(body=[*before, ast.Return(ast.Name(name))]):
             creation = next((each for each in before if _created(each, name) is not None), None)

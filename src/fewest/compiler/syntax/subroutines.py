@@ -5,6 +5,8 @@ result's. Both shapes are found by compiling it again until they hold all that i
 """
 
 import functools
+import os
+import sys
 import types
 from collections.abc import Sequence
 from typing import Any
@@ -177,6 +179,23 @@ def call_subroutine(function: Function, variables: dict[str, Value], memoised: b
 
 @calls(types.FunctionType)
 def _call_function(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
+    module = real.__globals__.get("__name__", "")
+    try:
+        return _inline(real, arguments, keywords)
+    except Unsupported:
+        if real.__code__.co_filename.startswith((_LIBRARY, "<frozen")) and _is_standard(module):
+            raise Unsupported(f"a call to {module}.{real.__name__}") from None
+        raise
+
+
+_LIBRARY = os.path.dirname(types.__file__)
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
+def _inline(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     """Inline a function, unless it turns out to call itself without end."""
     function = Function.of(real)
     variables, recursive = function.bind(arguments, keywords), (function.scope, "recursive")
