@@ -142,10 +142,10 @@ def fifteen(timer):
 
 
 def hanoi(timer):
-    command = ("solve", "hanoi", "--set", "SIZE=11", "--count", "--json")
+    command = ("solve", "hanoi", "--set", "PEGS=4", "--set", "SIZE=11", "--count", "--json")
     seconds, output = timer.process(*FEWEST, *command)
     assert '"count": 74056628' in output  # OEIS A143807
-    report("count the solutions of 11-disc Hanoi, whole process", seconds)
+    report("count 4-peg Hanoi with 11 discs, whole process", seconds)
 
 
 def seek(x):

@@ -56,7 +56,7 @@ SUITES = {
         workloads(pancake=11, blank_swap=12, sliding=12, hanoi=13),
         [ALL, ONE, COLD, TUNED, *CAYLEYPY],
     ),
-    "hashed": ([Workload("sliding", 16, depth=35), Workload("pancake", 16, depth=7)], [ALL, ONE]),
+    "hashed": ([Workload("sliding", 16, depth=32), Workload("pancake", 16, depth=7)], [ALL, ONE]),
     "huge": (workloads(pancake=12), [ALL, ONE]),
 }
 
@@ -97,6 +97,7 @@ def measure(runner, workload, folder):
     words = command(runner, workload, folder)
     cache = tempfile.mkdtemp(dir=folder) if runner == COLD else str(folder / "cache")
     environment = os.environ | {"FEWEST_CACHE_DIR": cache}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=errors, env=environment) as run:

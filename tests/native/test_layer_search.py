@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewest
-from fewest.search.native import reached
+from fewest.search.native import ordering, reached
 
 MANY_THREADS = 9
 
@@ -181,6 +181,21 @@ def test_states_of_several_words():
     census = explore((1, 0, 0), moves, threads=MANY_THREADS)
     assert_same_census(census, oracle((1, 0, 0), moves))
     assert solve((1, 0, 0), moves, census.farthest[0]).cost == census.depth
+
+
+def test_a_large_last_layer_comes_in_one_order(store, monkeypatch):
+    at_once = tuple(explore(STACK, flips, max_cost=7, threads=1).farthest)
+    monkeypatch.setattr(ordering, "FIRST_PASS", 50)
+    assert tuple(explore(STACK, flips, max_cost=7, threads=MANY_THREADS).farthest) == at_once
+
+
+def test_rules_that_are_mostly_handed_back_return_to_python():
+    def moves(x):
+        return [x + 1] if x < 60_000 and (x < 20_000 or (x << 70) % 7 < 7) else []
+
+    census = fewest.explore(0, moves)
+    assert (census.total, census.stats.engine) == (60_001, "python")
+    assert "unsure" in census.stats.reason
 
 
 def test_thin_layers_do_not_each_return_to_python(monkeypatch):

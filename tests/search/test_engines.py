@@ -132,3 +132,41 @@ def test_a_graph_built_in_python_answers_many_queries_natively(monkeypatch):
     paths = graph.solve_many(pairs)
     assert (graph.stats.engine, paths[-1].stats.engine) == ("python", "native")
     assert paths == fewest.graph(0, moves, engine="python").solve_many(pairs)
+
+
+def test_a_limit_just_after_the_switch_keeps_what_python_proved(monkeypatch):
+    def out_of_time(question, problem, watch, seen):
+        watch.bound = 0
+        raise watch.limit_reached("max_seconds")
+
+    monkeypatch.setattr(fewest.search.engine, "_natively", out_of_time)
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.explore(0, lambda n: [2 * n + 1, 2 * n + 2])
+    assert caught.value.lower_bound == caught.value.partial.depth > 7
+
+
+@pytest.mark.parametrize("scale", [1, 0.25], ids=["whole", "float"])
+def test_every_algorithm_agrees_on_a_space_that_fills_many_batches(scale):
+    size = 20_011
+
+    def moves(x):
+        for step in (1, 97, 5003):
+            below = (x - step) % size
+            yield (x + step) % size, x * x % 5 * scale
+            yield below, below * below % 5 * scale
+
+    remaining = fewest.distances(0, moves, weighted=True, engine="python")
+    estimates = [remaining[x] * (x % 3 > 0) for x in range(size)]
+    options = {"weighted": True, "engine": "native"}
+    graph = fewest.graph(0, moves, **options)
+    for start in range(7, size, 2500):
+        paths = [
+            fewest.solve(start, moves, 0, **options),
+            fewest.solve(start, moves, 0, reversible=True, **options),
+            fewest.solve(
+                start, moves, lambda x: x == 0, heuristic=lambda x: estimates[x], **options
+            ),
+            graph.solve(start, 0),
+        ]
+        assert {path.cost for path in paths} == {remaining[start]}
+    assert next(graph.hardest(0)).cost == max(remaining.values())

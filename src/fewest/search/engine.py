@@ -7,7 +7,7 @@ starts again from the start states while the Python one waits, to go on if the r
 from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from fewest.model.errors import NotCompilable
+from fewest.model.errors import LimitReached, NotCompilable
 from fewest.model.moves import State
 from fewest.model.options import Options
 from fewest.model.results import Census, Path
@@ -62,16 +62,22 @@ def answer(question: Question[Answer], problem: Problem, options: Options) -> An
 
 
 def _hand_over(question: Question[Any], problem: Problem, watch: Watch, seen: list[State]) -> None:
-    before = watch.algorithm, watch.states, watch.bound
+    algorithm, states, bound = watch.algorithm, watch.states, watch.bound
+    limit = None
     try:
         result = _natively(question, problem, watch, seen)
     except _CannotCompile as error:
         watch.reason = str(error)
+    except LimitReached as error:
+        if error.lower_bound >= bound:
+            raise
+        limit = error.limit  # the waiting search has proved more
     else:
         raise _Answered(result)
-    algorithm, watch.states, watch.bound = before
     watch.begin("python", algorithm, "dict")
-    watch.fallbacks = 0
+    watch.states, watch.bound, watch.fallbacks = states, bound, 0
+    if limit is not None:
+        raise watch.limit_reached(limit)
     watch.discount_memory()
 
 

@@ -68,7 +68,10 @@ def graph(engine: Engine) -> Graph:
 def explore(engine: Engine) -> Census:
     """How many states, or classes of states, lie at each depth."""
     if engine.problem.key is None:
-        return engine.explore()
+        census = engine.explore()
+        if engine.problem.has_claims:
+            Claims(engine.problem).check(next(iter(census.farthest)))
+        return census
     watch = engine.watch
     sweep = engine.sweep("breadth-first", Plan())
     try:

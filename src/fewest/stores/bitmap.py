@@ -5,6 +5,7 @@ come out in the order of their ranks, which keeps the bits of their successors c
 """
 
 from array import array
+from collections.abc import Hashable
 from typing import Protocol
 
 from fewest.compiler import kernel
@@ -23,7 +24,7 @@ from fewest.stores.store import LOOKAHEAD, MISFIT, USUAL_READ, Reader, Span
 from fewest.stores.words import copy_state
 
 
-class Index(Protocol):
+class Index(Hashable, Protocol):
     """A constant that numbers states densely. Its methods run in kernels."""
 
     @property
@@ -100,12 +101,13 @@ def _read(shared: _Bits, reader: Reader, *, index: Index) -> int:
 class _Pair(Struct):
     target: Words
     source: Words
+    kept: int
 
 
 def _toggle(pair: _Pair, reader: Reader) -> int:
-    target, source = pair.target, pair.source
+    target, source, kept = pair.target, pair.source, pair.kept
     for word in range(reader.position, reader.stop):
-        target[word] ^= source[word]
+        target[word] = target[word] & kept ^ source[word]
     reader.position = reader.stop
     return 0
 
@@ -113,8 +115,8 @@ def _toggle(pair: _Pair, reader: Reader) -> int:
 class _Toggling:
     words = 1
 
-    def __init__(self, target: Words, source: Words) -> None:
-        self.shared, self.read = _Pair(target, source), kernel(_toggle)
+    def __init__(self, pair: _Pair) -> None:
+        self.shared, self.read = pair, kernel(_toggle)
 
 
 def bitmap_size(index: Index) -> int:
@@ -152,10 +154,10 @@ class Bitmap:
         """A new bitmap with the same index."""
         return Bitmap(self.index, self._tables, self._budget, self._threads)
 
-    def toggling(self, other: "Bitmap") -> Span:
+    def toggling(self, other: "Bitmap", *, from_empty: bool = False) -> Span:
         """A span that gives no states. Reading it flips the bits that are set in the other."""
-        words = self.size // 8
-        return Span(_Toggling(self.shared.bits, other.shared.bits), 0, words, words // 4)
+        pair, words = _Pair(self.shared.bits, other.shared.bits, from_empty - 1), self.size // 8
+        return Span(_Toggling(pair), 0, words, words // 16)
 
     def free(self) -> None:
         """Give the memory back."""

@@ -31,13 +31,14 @@ from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.joins import hashed, join, settled, shape_of, widened
 from fewest.compiler.shapes.scalars import NOTHING
 from fewest.compiler.syntax.functions import Function, TooDeep
+from fewest.compiler.syntax.scopes import Scope
 from fewest.compiler.syntax.source import COMPILER
 from fewest.compiler.values import integers, memory
 from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.kinds import Int, Items, Value
 
-MOST_DEPTH = 200
-"""Deeper calls are left to CPython, whose own limit is higher."""
+MOST_DEPTH = 300
+"""Of Python's frames, inlined ones included. Deeper calls are left to CPython, whose own limit is higher."""
 
 MOST_ATTEMPTS = 12
 CHEAP_INSTRUCTIONS = 250
@@ -112,8 +113,9 @@ class _Subroutine:
             store(buffer, index, leaf)
 
         def compute() -> list[Any]:
-            guard(integers.less(at.depth, MOST_DEPTH))
-            depth = integers.add(at.depth, 1).ref
+            frames = integers.add(at.depth, sum(isinstance(each, Scope) for each in at.calls))
+            guard(integers.at_most(frames, MOST_DEPTH))
+            depth = frames.ref
             _require(emit(f"call i64 @{self.name}(ptr %context, i64 {buffer}, i64 {depth})"))
             if self.slot is not None:
                 _require(call_kernel(runtime.remember, context, self.slot, buffer, **sizes))

@@ -6,7 +6,7 @@ from fewest.model.errors import LimitReached
 from fewest.model.moves import State
 from fewest.model.results import Census, LazyStates, Path
 from fewest.search.native.layer_search import Found, LayerSearch, first_goal
-from fewest.search.native.transfer import states_of
+from fewest.search.native.ordering import in_order
 from fewest.search.problem import Problem
 from fewest.search.replay import replay
 from fewest.search.watch import Watch
@@ -40,7 +40,12 @@ def solve(problem: Problem, watch: Watch, seen: list[State]) -> Path:
 
 def explore(problem: Problem, watch: Watch, seen: list[State]) -> Census:
     """The size of each layer. `seen` are sample states from which to infer a layout."""
-    search = LayerSearch(problem, watch, seen)
+    try:
+        search = LayerSearch(problem, watch, seen)
+    except LimitReached as error:
+        error.partial = Census([len(problem.starts)], problem.starts, False, watch.stats())
+        error.lower_bound = 0
+        raise
     try:
         return _census(search, watch, is_complete=search.run())
     except LimitReached as error:
@@ -48,18 +53,21 @@ def explore(problem: Problem, watch: Watch, seen: list[State]) -> Census:
             error.partial = _census(search, watch, is_complete=False)
             error.lower_bound = error.partial.depth
         raise
+    except BaseException:
+        search.reached.layers.free()
+        raise
     finally:
         search.reached.free_seen()
-        search.reached.layers.keep_last(1)
 
 
 def _census(search: LayerSearch, watch: Watch, *, is_complete: bool) -> Census:
     layers, layout, starts = search.reached.layers, search.reached.layout, search.problem.starts
     if layers.depth <= 0:
         return Census([len(starts)], starts, is_complete, watch.stats())
+    layers.keep_last(1)
     last = layers[layers.depth]
 
     def farthest() -> Iterator[State]:
-        return map(layout.unpack, sorted(states_of(last)))
+        return map(layout.unpack, in_order(last))
 
     return Census(layers.sizes, LazyStates(last.states, farthest), is_complete, watch.stats())

@@ -9,12 +9,22 @@ whole costs, it becomes the current one as it stands.
 Each bucket is a stack of (level, number) pairs, in chunks drawn from one pool.
 """
 
-from fewest.compiler.lowlevel import Struct, Words, leading_zeros, trailing_zeros
+from fewest.compiler.lowlevel import (
+    Floats,
+    Struct,
+    Words,
+    bits_to_float,
+    leading_zeros,
+    trailing_zeros,
+)
 
 CURRENT = 64
 """The bucket that is being served. Bucket 0 is the same level, to be served after it."""
 
-BUCKETS = 65
+_TRAYS = 64
+"""How many further stacks there are, for sorting the current one."""
+
+BUCKETS = CURRENT + 1 + _TRAYS
 CHUNK_WORDS = 128
 
 
@@ -33,7 +43,7 @@ class Buckets(Struct):
 
 def pool_words(pushes: int) -> int:
     """How much of the pool so many pushes, and then a refill, can take."""
-    return 3 * pushes + (2 * BUCKETS + 2) * CHUNK_WORDS
+    return 3 * pushes + (BUCKETS + 2) * 2 * CHUNK_WORDS
 
 
 def push(buckets: Buckets, level: int, number: int, is_urgent: bool) -> None:
@@ -48,6 +58,10 @@ def push(buckets: Buckets, level: int, number: int, is_urgent: bool) -> None:
         buckets.occupied |= 1 << bucket
         buckets.least[bucket] = level
         buckets.most[bucket] = level
+    _stack(buckets, bucket, level, number)
+
+
+def _stack(buckets: Buckets, bucket: int, level: int, number: int) -> None:
     pool, top = buckets.pool, buckets.tops[bucket]
     if top % CHUNK_WORDS == 0:
         chunk = buckets.free
@@ -88,3 +102,25 @@ def refill(buckets: Buckets) -> None:
         level, number = buckets.pool[top - 2], buckets.pool[top - 1]
         top = under(buckets, top)
         push(buckets, level, number, True)
+
+
+def put_costliest_on_top(buckets: Buckets, costs: Floats) -> None:
+    """Sort the current bucket roughly by cost. At one level of A*, more spent means less to go."""
+    top, level = buckets.tops[CURRENT], buckets.floor
+    if bits_to_float(level) < 1e-300:
+        return
+    if buckets.pool[top - 2 - (top - 2) % CHUNK_WORDS] == 0:
+        return  # one chunk, which is served in one batch anyway
+    scale = (_TRAYS - 1) / bits_to_float(level)
+    while top:
+        number = buckets.pool[top - 1]
+        top = under(buckets, top)
+        _stack(buckets, CURRENT + 1 + min(int(costs[number] * scale), _TRAYS - 1), level, number)
+    buckets.tops[CURRENT] = 0
+    for tray in range(CURRENT + 1, BUCKETS):
+        top = buckets.tops[tray]
+        buckets.tops[tray] = 0
+        while top:
+            number = buckets.pool[top - 1]
+            top = under(buckets, top)
+            _stack(buckets, CURRENT, level, number)

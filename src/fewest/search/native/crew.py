@@ -35,7 +35,7 @@ from fewest.stores.words import read_states, state_buffer
 
 _MOST_THREADS = 256
 _TURN_SECONDS = 0.02
-_MOST_FUEL = 1 << 20
+_MOST_FUEL = 1 << 14
 _MOST_STRIDE = 1 << 15
 
 
@@ -197,7 +197,7 @@ class Crew:
             if outcome == TIRED:
                 share = min(4.0, _TURN_SECONDS / max(now - started, 1e-6))
                 self._fuel = min(int(self._fuel * share) + 1, _MOST_FUEL)
-            if outcome == TIRED or now >= due:
+            if now >= due:
                 self._pause()
                 due = perf_counter() + _TURN_SECONDS
 

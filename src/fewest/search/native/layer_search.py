@@ -13,6 +13,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from time import perf_counter
 
+from fewest.compiler import Unsupported
 from fewest.compiler.lowlevel import Words
 from fewest.model.moves import Move, State
 from fewest.search.claims import Claims
@@ -30,7 +31,9 @@ from fewest.states.rules import PackedRules, Role
 _MOST_STEPS = 4096
 _FEW = 64
 _ADDED_AT_ONCE = 4096
+_WATCH_SECONDS = 0.005
 _CHECKING_SHARE = 0.005
+_TOLERATED_FALLBACKS = 20_000
 
 
 class Found(BaseException):
@@ -58,6 +61,7 @@ class LayerSearch:
     """One search from the starts. With a goal, it keeps every layer for the way back."""
 
     def __init__(self, problem: Problem, watch: Watch, seen: list[State]) -> None:
+        functions: dict[str, tuple[Callable[[State], object], Role]]
         functions = {"moves": (problem.moves, Role.MOVES)}
         if problem.is_goal is not None:
             functions["is_goal"] = problem.is_goal, Role.TEST
@@ -75,7 +79,7 @@ class LayerSearch:
         self._is_goal = problem.goal_test() if problem.has_goal else None
         self._log = (ctypes.c_int64 * _MOST_STEPS)()
         self._is_running = False
-        self._next_check = 0.0
+        self._next_check = self._next_watch = 0.0
         self.reached = Reached(
             self._rules, watch, self._pause, keeps_all=problem.has_goal, forgets=problem.reversible
         )
@@ -182,7 +186,7 @@ class LayerSearch:
         crew, layout, failure = self._crew, self._rules.layout, None
         for packed in sorted(set(crew.untested)):
             assert self._is_goal is not None
-            self._watch.fallbacks += 1
+            self._count_fallback()
             goals, error = first_goal([layout.unpack(packed)], self._is_goal)
             if goals:
                 raise Found(goal=packed)
@@ -208,7 +212,7 @@ class LayerSearch:
         misfits: dict[State, None] = {}
         children: list[int] = []
         for parent in parents:
-            self._watch.fallbacks += 1
+            self._count_fallback()
             steps, error = self.problem.expand(layout.unpack(parent))
             if self._is_goal is not None:
                 goals, test_error = first_goal((step[0] for step in steps), self._is_goal)
@@ -227,6 +231,17 @@ class LayerSearch:
             self._pause()
         self.reached.add(children)
         return list(misfits), failure
+
+    def _count_fallback(self) -> None:
+        """Give up if CPython is doing most of the work anyway, since it is quicker alone."""
+        watch = self._watch
+        watch.fallbacks += 1
+        tolerated = _TOLERATED_FALLBACKS + self.reached.layers.finished // 3
+        if watch.fallbacks > tolerated and watch.wanted_engine == "auto":
+            raise Unsupported(
+                "rules that compiled code is unsure of at most states, "
+                "as when integers pass 64 bits"
+            )
 
     def _leads_further(self) -> bool:
         """Whether a move from the last layer may reach a new state."""
@@ -259,7 +274,11 @@ class LayerSearch:
             self._check_a_state()
         if depth + 1 > self._watch.max_cost:
             states = min(states, self.reached.layers.finished)
-        self._watch.check(states, max(0, depth + self.problem.has_goal))
+        watch = self._watch
+        watch.states, watch.bound = states, max(0, depth + self.problem.has_goal)
+        if states > watch.max_states or perf_counter() >= self._next_watch:
+            watch.check(states, watch.bound)
+            self._next_watch = perf_counter() + _WATCH_SECONDS
 
     def _check_a_state(self) -> None:
         """Now and then, hold a state of the frontier to CPython's moves and the user's claims."""

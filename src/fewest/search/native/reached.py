@@ -7,6 +7,7 @@ A state that the ranking does not cover moves them on: to a looser ranking, or b
 import sys
 from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import cast
 
 from fewest.search.native.crew import Batches
 from fewest.search.native.layer_kernel import THIN
@@ -58,6 +59,9 @@ class Reached:
         self._failures = 0
         self._next_look = FEWEST_RANKED
         self._before: Bitmap | None = None
+        """While a dense layer is built, what `seen` was. The layer is their difference."""
+        self._spare: Bitmap | None = None
+        self._mover = self._new_mover()
         words = rules.layout.words
         self.total = 0
         self.layout = rules.layout
@@ -101,6 +105,7 @@ class Reached:
     def begin_layer(self) -> None:
         """Choose the stores for the next layer, or for another try at it."""
         layers, expected = self.layers, self.layers.expected_size()
+        spare, self._spare = self._spare, None
         if isinstance(self.seen, Table) and self.seen.count + expected >= self._next_look:
             self._samples += islice(states_of(self.seen.everything()), _SAMPLES)
             self._move(None, self.seen.count + expected, is_optional=True)
@@ -111,18 +116,23 @@ class Reached:
         is_quicker = expected * _SPARSEST >= seen.index.size
         is_cheap = not self._keeps_all and 3 * seen.size <= _BITMAP_BYTES_A_STATE * self.total
         is_smaller = 8 * seen.words * expected >= seen.size
-        if (is_smaller or (is_quicker and is_cheap)) and self._watch.can_claim(seen.size):
-            self._before = seen.empty_like()
+        if (is_smaller or (is_quicker and is_cheap)) and (
+            spare or self._watch.can_claim(seen.size)
+        ):
+            self._before = spare or seen.empty_like()
             self._before.count = seen.count
-            self._mover().copy(self._before.toggling(seen), None)
+            self._mover.copy(self._before.toggling(seen, from_empty=True), None)
 
     def finish_layer(self) -> None:
         """The layer being built, which is not empty, becomes the frontier."""
+        depth = self.layers.depth
         if layer := self._before:
             assert isinstance(self.seen, Bitmap)
-            self._mover().copy(layer.toggling(self.seen), None)
+            self._mover.copy(layer.toggling(self.seen), None)
             layer.count, self._before = self.seen.count - layer.count, None
             self.layers.finish_dense(layer)
+            if not self._keeps_all and isinstance(self.layers.apart.get(depth), Bitmap):
+                self._spare = cast(Bitmap, self.layers.apart.pop(depth))
         else:
             self.layers.finish_queued([self.layers.queue.tail])
         self.drop_old_layers()
@@ -156,8 +166,8 @@ class Reached:
     def free_seen(self) -> None:
         """Give back all memory but that of the layers."""
         self.seen.free()
-        if self._before:
-            self._before.free()
+        for bitmap in filter(None, (self._before, self._spare)):
+            bitmap.free()
 
     def _undo_dense_layer(self) -> None:
         if self._before:
@@ -169,24 +179,23 @@ class Reached:
         self._failures += 1
         self._samples += set(unranked)
 
-    def _mover(self, repack: Batches | None = None) -> Mover:
+    def _new_mover(self, repack: Batches | None = None) -> Mover:
         return Mover(self._watch.threads, self._pause, self._rules.layout.words, repack)
 
     def _relieve(self, table: Table, wanted: int, likely: int) -> None:
         """Make room in a full table, by forgetting old layers or else by growing."""
         layers, watch, words = self.layers, self._watch, table.words
         if self._forgets and layers.first_kept < layers.depth:
-            spans = [layers[depth] for depth in layers.apart] + [
-                layers.queued_since(layers.depth - 1)
-            ]
+            spans = [layers[depth] for depth in layers.apart if depth >= layers.depth - 1]
+            spans.append(layers.queued_since(layers.depth - 1))
             count = sum(span.states for span in spans)
             if 2 * (count + wanted) <= table.count:
                 table.free()
                 capacity = max(2 * (count + wanted), min(table.count, 16 * _FIRST_CAPACITY))
                 self.seen = Table(table_size(capacity, words), words, watch)
-                self.seen.count, mover = count, self._mover()
+                self.seen.count = count
                 for span in spans:
-                    mover.copy(span, self.seen)
+                    self._mover.copy(span, self.seen)
                 return
         least = table_size(table.count * 17 // 16 + wanted, words)
         size = _TABLE_BYTES_A_STATE * words * (table.count + likely)
@@ -197,13 +206,13 @@ class Reached:
             size = max(least, (size + table.size) // 2)
         if not watch.can_claim(table.peak_to_grow(size)):
             raise watch.limit_reached("max_memory")
-        mover = self._mover()
         for span in table.grow(size):
-            mover.copy(span, table)
+            self._mover.copy(span, table)
 
     def _move(self, repack: Batches | None, expected: int, *, is_optional: bool = False) -> None:
         """Copy everything to the best store for so many states, in the rules' present layout."""
-        words, mover = self._rules.layout.words, self._mover(repack)
+        words, mover = self._rules.layout.words, self._new_mover(repack)
+        self._mover = self._new_mover()
         while True:
             seen: Table | Bitmap | None = self._bitmap_for(expected) if self._samples else None
             if seen is None and is_optional:
@@ -226,11 +235,13 @@ class Reached:
         layers, seen = self.layers, self.seen
         apart: dict[int, Bitmap | Queue] = {}
         for depth in layers.apart:
-            span, new = layers[depth], Queue(seen.words, self._watch)
+            span = layers[depth]
+            new: Bitmap | Queue
             if isinstance(seen, Bitmap) and seen.size < 8 * seen.words * span.states:
                 new = seen.empty_like()
                 new.count = span.states
             else:
+                new = Queue(seen.words, self._watch)
                 new.reserve(span.states)
             mover.copy(span, new)
             apart[depth] = new

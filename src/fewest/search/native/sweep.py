@@ -114,7 +114,11 @@ class NativeSweep(Sweep):
         work.gathered = Words(self._spare("gathered", "Q", SLICE * words))
         key_words = 0 if problem.key is None else self.states.identity_words
         self._run = kernel(
-            loop.advance, words=words, key_words=key_words, by_layers=bool(self.step)
+            loop.advance,
+            words=words,
+            key_words=key_words,
+            by_layers=bool(self.step),
+            guided=problem.heuristic is not None,
         )
         self._spot_check: SpotCheck | None = None
 

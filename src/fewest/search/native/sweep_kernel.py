@@ -15,7 +15,7 @@ from fewest.compiler.lowlevel import (
     prefetch,
     select,
 )
-from fewest.search.native.buckets import CURRENT, Buckets, push, refill, under
+from fewest.search.native.buckets import CURRENT, Buckets, push, put_costliest_on_top, refill, under
 from fewest.search.native.numbered import NUMBER, Table, number_in, probe, slot_for
 from fewest.search.network.machine import EXACT_BELOW
 from fewest.search.sweep import ALL_EDGES
@@ -116,7 +116,7 @@ class Work(Struct):
     finds_all: int
 
 
-def advance(work: Work, *, words: int, key_words: int, by_layers: bool) -> int:
+def advance(work: Work, *, words: int, key_words: int, by_layers: bool, guided: bool) -> int:
     """Run until there is a reason to return."""
     table, children = Table.from_address(work.table), work.children
     while not work.is_inexact:
@@ -128,14 +128,14 @@ def advance(work: Work, *, words: int, key_words: int, by_layers: bool) -> int:
             return NEEDS_ROOM
         if work.to_queue:
             if not by_layers:
-                _queue(work)
+                _queue(work, guided)
             work.to_queue = 0
         elif children.done < children.count:
             changed = _relax(work, table, words, key_words, by_layers)
             if work.far:
                 _meet(work, table, changed, key_words or words)
             if not by_layers:
-                _estimate(work, table, changed, words)
+                _estimate(work, table, changed, words, guided)
             elif work.test and changed:
                 _test(work, table, work.changed, changed, words)
         elif work.doubt_count:
@@ -143,7 +143,7 @@ def advance(work: Work, *, words: int, key_words: int, by_layers: bool) -> int:
         elif work.taken_done < work.taken_count:
             _expand(work, table, words)
         else:
-            _find_level(work, table, by_layers)
+            _find_level(work, table, by_layers, guided)
             if _should_pause(work, table):
                 return PAUSED
             _take(work, table, by_layers)
@@ -152,7 +152,7 @@ def advance(work: Work, *, words: int, key_words: int, by_layers: bool) -> int:
     return INEXACT
 
 
-def _find_level(work: Work, table: Table, by_layers: bool) -> None:
+def _find_level(work: Work, table: Table, by_layers: bool, guided: bool) -> None:
     level, buckets = FINISHED, work.buckets
     if by_layers:
         if work.next_number < table.count:
@@ -162,6 +162,8 @@ def _find_level(work: Work, table: Table, by_layers: bool) -> None:
             top = buckets.tops[CURRENT]
             if not top:
                 refill(buckets)
+                if guided:
+                    put_costliest_on_top(buckets, work.costs)
             elif work.waiting[buckets.pool[top - 1]]:
                 level = bits_to_float(buckets.floor)
                 break
@@ -343,12 +345,12 @@ def _test(work: Work, table: Table, numbers: Halves, count: int, words: int) -> 
             _doubt(work, numbers[index], GOAL)
 
 
-def _estimate(work: Work, table: Table, count: int, words: int) -> None:
+def _estimate(work: Work, table: Table, count: int, words: int, guided: bool) -> None:
     """Give the changed states their levels. An infinite one keeps a state out of the queue."""
     changed, levels, costs = work.changed, work.levels, work.costs
     for index in range(count):
         levels[index] = costs[changed[index]]
-    if work.heuristic and count:
+    if guided and count:
         batch = Batch.from_address(work.heuristic)
         _run(batch, work, table, changed, count, words)
         estimates = batch.costs
@@ -363,10 +365,10 @@ def _estimate(work: Work, table: Table, count: int, words: int) -> None:
     work.to_queue = count
 
 
-def _queue(work: Work) -> None:
-    buckets, is_guided = work.buckets, work.heuristic != 0
+def _queue(work: Work, guided: bool) -> None:
+    buckets = work.buckets
     for index in range(work.to_queue):
         level, number = work.levels[index], work.changed[index]
         if level < _INFINITY:
             work.waiting[number] = 1
-            push(buckets, max(float_to_bits(level), buckets.floor), number, is_guided)
+            push(buckets, max(float_to_bits(level), buckets.floor), number, guided)

@@ -181,6 +181,8 @@ class PlainSweep(Sweep):
             current = self._buckets.pop(level)
             if self.problem.heuristic is None:
                 current.reverse()
+            else:
+                current.sort(key=self.costs.__getitem__)  # more spent means less to go
         if not current or level != self.level:
             self.level, self.is_fresh = level if current else None, True
         self._current = current
