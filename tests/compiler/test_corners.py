@@ -1,0 +1,140 @@
+"""Corners of the language. They may be refused or handed back, but never change their meaning."""
+
+import contextlib
+
+import pytest
+from tables import differences, expressions, snippets
+
+from fewest.compiler import Unsupported
+
+OVERFLOW = """
+    big + a ; big - a ; big * a ; -big ; abs(big) ; big // j ; big % j ; big << i ; a << 62
+    big ** 2 ; a ** 40 ; b ** j ; big / 3 ; float(big) ; big == float(big) ; big + 0.5 ; str(big)
+    sum([big, big, -big]) ; len(range(-big, big)) ; int(digits * 5) ; math.isqrt(big)
+    math.gcd(big, a) ; round(big * 1.5) ; sum([1e16, a / 1, -1e16])
+"""
+
+WRONG_TYPES = """
+    chr(a + 97.0) ; three[1.0:] ; three["a":] ; row[::-1.0] ; row[::1.0] ; deque(row)[1:]
+    deque(three).pop(0) ; text.strip(["a"]) ; text.replace("z", 1, 1) ; text.replace("z", 1)
+    list(enumerate(row, 0.5)) ; list(enumerate(evens(row), True)) ; list(({a: 1} | [(1, 2)]))
+    "{".format(a) ; "{}{0}".format(a) ; list(product(row, repeat=-1)) ; int(digits, None)
+    [0 for _ in [enumerate(a)]] ; [0 for _ in [map(abs, a)]] ; [0 for _ in [zip(a, row)]]
+    [0 for _ in [iter(a)]] ; [0 for _ in [(n for n in a)]] ; [0 for _ in [islice(row, -1)]]
+    row.index(a, None) ; text.find("a", 0.0) ; min(a, b, default=0) ; sorted(row, reverse=None)
+    bisect.bisect(row, a, 0, -1) ; range(a)[1.0] ; (a, [b]) in {(1, 2)} ; text.startswith(["a"])
+    sum(row, "") ; list(islice((1 // n for n in row), 2, 1)) ; len({**[(a, b)]})
+"""
+
+EQUAL_BUT_DIFFERENT = """
+    {a} & {True, 5.0} ; {True, 5.0} & {a} ; {i, True} ; list({i: 0, 1.0: 1}) ; max(i, True)
+    max(n == 1 or n % 2 for n in members) ; sorted(n > 9 or n % 2 for n in members)
+    NAN in [a / 2, NAN] ; (NAN, a) == (NAN, a) ; [n == n for n in [(math.inf * i,)]]
+    sorted([a, NAN, b, i]) ; str(a * -0.0) ; math.copysign(1, i * -1.0) ; a + 1000 is a + 1000
+    text.translate({97: digits}) ; text.translate({97: "b"}) ; "ß".join(text).upper()
+"""
+
+ORDER = """
+    list(members) ; next(iter(members), 0) ; "".join(map(str, members)) ; list({8, 0, a})
+    min(members, key=lambda n: n % 2) ; sorted(members, key=lambda n: n % 2) ; set(members).pop()
+    min(Job(n % 2, n) for n in members).name
+    [job.name for job in sorted(Job(n % 2, n) for n in members)]
+    max(frozenset({n}) for n in members) ; sum(1 / (n + 3) for n in members)
+    sorted([(frozenset(row), 0), (members, 1), (frozenset(three), 2), (frozenset({i}), 3)])
+    list({n % 2: n for n in members}.values()) ; list(zip(members, row)) ; list(enumerate(members))
+    [list(run) for _, run in list(groupby(three))] ; tuple(frozenset([16, 8, 0, 24]) - {8})
+    tuple(frozenset(n for n in (16, 8, 0))) ; any(1 // (n - 3) for n in members)
+"""
+
+HUGE = """
+    sum(range(10**12)) if a * a == 2 else 0 ; [0] * 10**12 if a * a == 2 else 0
+    "a".zfill(10**11) if a * a == 2 else 0 ; 7 ** 7 ** 7 ** 2 if a * a == 2 else 0
+    10**10 * "ab" if a * a == 2 else 0 ; math.comb(10**9, 10**8) if a * a == 2 else 0
+"""
+
+STATEMENTS = """
+    try:
+        yield [x + y for x, y in zip(three[:1], (6 // n for n in row))]
+    except ZeroDivisionError:
+        yield None
+
+    try:
+        yield list(zip((6 // n for n in three[:1]), (6 // n for n in row)))
+    except ZeroDivisionError:
+        yield None
+
+    try:
+        yield next(groupby(row, lambda n: 6 // n), (0,))[0]
+    except ZeroDivisionError:
+        yield None
+
+    try:
+        x, y = (6 // n for n in row)
+    except ZeroDivisionError:
+        yield None
+
+    try:
+        yield abs(a or None)
+    except AttributeError:
+        yield None
+
+    items = list(row)
+    for x, y in pairwise(items):
+        items[1] = 9
+        yield x, y
+
+    items = list(three)
+    for x, y in itertools.zip_longest(items, row):
+        del items[2:]
+        items += [7] * (x == 0 and len(items) < 2)
+        yield x, y
+
+    items = list(three)
+    for n in islice(itertools.cycle(items), 5):
+        items[1] = 9
+        yield n
+
+    items = list(three)
+    for n, _ in groupby(items):
+        items[2] = 9
+        yield n
+
+    items = list(row)
+    for n, item in enumerate(items):
+        del items[-1]
+        yield n, item
+
+    items = iter(row)
+    yield list(zip(items, items))
+
+    inner = [a]
+    outer = [inner] * i
+    inner.append(b)
+    yield outer
+
+    pair = Point([a], b)
+    copy.deepcopy(pair).x.append(1)
+    yield pair.x
+
+    counts = defaultdict(int) | {a: 1}
+    yield counts[b]
+
+    queue = deque(row)
+    queue[:1] = ()
+    yield len(queue)
+
+    queue = deque(row)
+    del queue[:1]
+    yield len(queue)
+"""
+
+CASES = expressions(OVERFLOW + WRONG_TYPES[1:] + EQUAL_BUT_DIFFERENT[1:] + ORDER[1:] + HUGE[1:])
+
+
+@pytest.mark.parametrize("case", CASES + snippets(STATEMENTS))
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_corner(case):
+    faults = {}
+    with contextlib.suppress(Unsupported):
+        faults, _ = differences([case])
+    assert not faults
