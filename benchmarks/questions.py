@@ -84,7 +84,7 @@ def cube(timer):
     census = fewest.explore(pocket_cube.SOLVED, pocket_cube.moves)
     slowest = 0
     for position in islice(sorted(census.farthest), 0, None, 600):
-        command = ("solve", "pocket-cube", position, pocket_cube.SOLVED, "--json")
+        command = ("solve", "pocket-cube", pocket_cube.stickers(position), "--json")
         seconds, output = timer.process(*FEWEST, *command)
         assert f'"cost": {census.depth},' in output
         slowest = max(slowest, seconds)

@@ -6,6 +6,7 @@ import pytest
 
 from fewest.puzzles import builtin_names
 from fewest.puzzles.loader import BUILTIN_FOLDER
+from fewest.puzzles.rules import pocket_cube
 
 # fmt: off
 SLIDING = {
@@ -108,8 +109,21 @@ def test_a_cube_solution_undoes_its_scramble(fewest_command):
     found = fewest_command("solve", "pocket-cube", scramble, "--json").json
     both = " ".join([scramble, *found["moves"]])
     assert fewest_command("solve", "pocket-cube", both, "--json").json["cost"] == 0
-    stickers = found["states"][0]
+    stickers = pocket_cube.stickers(found["states"][0])
     assert fewest_command("solve", "pocket-cube", stickers, "--json").json["cost"] == found["cost"]
+
+
+def test_a_cube_is_drawn_as_its_net(fewest_command):
+    net = ["UF", "UF", "LL FD RR UB", "LL FD RR UB", "DB", "DB"]
+    lines = fewest_command("solve", "pocket-cube", "R").out.splitlines()
+    assert [line.lstrip("0 ") for line in lines[:8]] == ["1 move: R'", "", *net]
+
+
+def test_a_twisted_corner_is_refused_without_a_search(fewest_command):
+    result = fewest_command(
+        "solve", "pocket-cube", "UUUF URRR FRFF DDDD LLLL BBBB", "--max-states=1"
+    )
+    assert (result.status, "twisted" in result.out) == (1, True)
 
 
 @pytest.mark.parametrize("discs", range(1, 12))
@@ -157,6 +171,7 @@ def test_rush_hour(fewest_command, board, moves, cluster):
         (["rush-hour", "AA...BB" + "." * 29], "vehicle B is not a straight line"),
         (["pocket-cube", "R U3"], "U3 is not a turn"),
         (["pocket-cube", "U" * 24], "four stickers each"),
+        (["pocket-cube", "UUUR URRR FFFF DDDD LLLL BBBB"], "the eight corners"),
         (["pocket-cube", "--set=METRIC=STM"], "HTM or QTM"),
     ],
 )

@@ -6,13 +6,22 @@ each named for the face that it belongs on. Set METRIC to QTM to count a half tu
 
 import re
 
-from fewest import Move
+from fewest import Move, NoSolution
+
+Cube = tuple[int, ...]  # for each corner, which of the 24 places holds its U or D sticker
 
 METRIC = "HTM"
-SOLVED = "UUUURRRRFFFFDDDDLLLLBBBB"
 OPPOSITE = dict(zip("URFDLB", "DLBURF", strict=True))
 
-# A clockwise quarter turn takes each of these stickers to the next one in its cycle.
+# The places of each corner's stickers, clockwise.
+CORNERS = {
+    **{"URF": (3, 4, 9), "UFL": (2, 8, 17), "ULB": (0, 16, 21), "UBR": (1, 20, 5)},
+    **{"DFR": (13, 11, 6), "DLF": (12, 19, 10), "DRB": (15, 7, 22), "DBL": (14, 23, 18)},
+}
+AROUND = {places[i]: places[i:] + places[:i] for places in CORNERS.values() for i in range(3)}
+SOLVED = tuple(places[0] for places in CORNERS.values())
+
+# A clockwise quarter turn takes the sticker at each of these places to the next in its cycle.
 CYCLES = {
     "U": ((0, 1, 3, 2), (8, 16, 20, 4), (9, 17, 21, 5)),
     "R": ((4, 5, 7, 6), (9, 1, 22, 13), (11, 3, 20, 15)),
@@ -23,13 +32,13 @@ CYCLES = {
 }
 
 
-def sources(face: str, quarters: int) -> tuple[int, ...]:
-    """Where each sticker comes from in this turn."""
-    moved = {cycle[i]: cycle[i - quarters] for cycle in CYCLES[face] for i in range(4)}
-    return tuple(moved.get(sticker, sticker) for sticker in range(24))
+def targets(face: str, quarters: int) -> tuple[int, ...]:
+    """Where the sticker at each place goes in this turn."""
+    moved = {cycle[i - quarters]: cycle[i] for cycle in CYCLES[face] for i in range(4)}
+    return tuple(moved.get(place, place) for place in range(24))
 
 
-TURNS = {f + mark: sources(f, n) for f in CYCLES for mark, n in (("", 1), ("2", 2), ("'", 3))}
+TURNS = {f + mark: targets(f, n) for f in CYCLES for mark, n in (("", 1), ("2", 2), ("'", 3))}
 
 if METRIC.upper() not in ("HTM", "QTM"):
     raise ValueError("METRIC must be HTM or QTM")
@@ -37,41 +46,57 @@ MARKS = ("", "'", "2") if METRIC.upper() == "HTM" else ("", "'")
 ALLOWED = tuple((face + mark, TURNS[face + mark]) for face in "URF" for mark in MARKS)
 
 
-def turned(cube: str, turn: tuple[int, ...]) -> str:
-    return "".join([cube[source] for source in turn])
+def moves(cube: Cube) -> list[Move]:
+    return [Move(tuple([turn[place] for place in cube]), name) for name, turn in ALLOWED]
 
 
-def moves(cube: str) -> list[Move]:
-    return [Move(turned(cube, turn), name) for name, turn in ALLOWED]
+def stickers(cube: Cube) -> str:
+    colours: dict[int, str] = {}
+    for corner, place in zip(CORNERS, cube, strict=True):
+        colours.update(zip(AROUND[place], corner, strict=True))
+    return "".join(colours[place] for place in range(24))
 
 
-def parse(text: str) -> str:
+def scrambled(text: str) -> Cube:
+    cube = SOLVED
+    for name in re.findall(r"\S[\d']?", text.replace("2'", "2")):
+        if name not in TURNS:
+            raise ValueError(f"{name} is not a turn such as R, U2 or F'")
+        cube = tuple(TURNS[name][place] for place in cube)
+    return cube
+
+
+def parse(text: str) -> Cube:
     text = text.upper().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if re.fullmatch(r"\s*([A-Z]{4}\s*){6}", text):
-        cube = "".join(text.split())
-        if sorted(cube) != sorted(SOLVED):
-            raise ValueError("a cube has four stickers each of U, R, F, D, L and B")
-    else:
-        cube = SOLVED
-        for name in re.findall(r"\S[\d']?", text.replace("2'", "2")):
-            if name not in TURNS:
-                raise ValueError(f"{name} is not a turn such as R, U2 or F'")
-            cube = turned(cube, TURNS[name])
-    # U, R and F never move the down-left-back corner, so rename the colours to make it solved.
-    corner = cube[14] + cube[18] + cube[23]
-    colours = corner + "".join(OPPOSITE[colour] for colour in corner)
-    if len(set(colours)) < 6:
-        raise ValueError(f"no corner has the stickers {corner}")
-    return cube.translate(str.maketrans(colours, "DLBURF"))
+    is_stickers = re.fullmatch(r"\s*([A-Z]{4}\s*){6}", text)
+    colours = "".join(text.split()) if is_stickers else stickers(scrambled(text))
+    if sorted(colours) != sorted("URFDLB" * 4):
+        raise ValueError("a cube has four stickers each of U, R, F, D, L and B")
+    # U, R and F never move the corner at DBL, so rename the colours to make that one solved.
+    fixed = "".join(colours[place] for place in CORNERS["DBL"])
+    names = dict(zip(fixed + "".join(OPPOSITE[colour] for colour in fixed), "DBLUFR", strict=True))
+    found = {"".join(names.get(colours[p], "?") for p in AROUND[at]): at for at in range(24)}
+    if not found.keys() >= CORNERS.keys():
+        raise ValueError("the stickers do not make the eight corners of a cube")
+    return tuple(found[corner] for corner in CORNERS)
 
 
-def render(cube: str) -> str:
-    faces = [(cube[i : i + 2], cube[i + 2 : i + 4]) for i in range(0, 24, 4)]
+def render(cube: Cube) -> str:
+    colours = stickers(cube)
+    faces = [(colours[i : i + 2], colours[i + 2 : i + 4]) for i in range(0, 24, 4)]
     up, right, front, down, left, back = faces
     belt = [" ".join(row) for row in zip(left, front, right, back, strict=True)]
     return "\n".join([*(f"   {row}" for row in up), *belt, *(f"   {row}" for row in down)])
 
 
+def twist(cube: Cube) -> int:
+    """What no turn changes: the corners' thirds of a turn away from U and D, modulo 3."""
+    return sum(places.index(at) for places in CORNERS.values() for at in cube if at in places) % 3
+
+
 START = parse("R U2 F' R2 U F2 R' U'")
 GOAL = SOLVED
 REVERSIBLE = True
+
+if twist(START) != twist(GOAL):
+    raise NoSolution("no solution: a corner is twisted, which no turn undoes")
