@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from fewest.search.watch import Watch
 if TYPE_CHECKING:
     import networkx
 
+_MOST_FOUND = 50_000
 _MOST_REMEMBERED = 200_000
 _Remembered = dict[int, dict[int | None, Step]]
 """For some states, the cheapest move to each of their successors, all by number."""
@@ -34,6 +36,9 @@ class Graph:
         from fewest.search.network.routes import Router
 
         self._problem, self._states = sweep.problem, sweep.states
+        self._find = sweep.states.find
+        if watch.engine == "native":  # each lookup packs a state, and queries repeat their states
+            self._find = lru_cache(_MOST_FOUND)(self._find)
         machine = Machine(watch, sweep.edges.costs)
         self._router = Router(machine, len(sweep.states), sweep.edges, sweep.problem.weighted)
         self._lock = allocate_lock()
@@ -119,13 +124,13 @@ class Graph:
     def _numbers(self, given: State, role: str) -> list[int]:
         if type(given) is not AnyOf:
             try:
-                if (number := self._states.find(given)) is not None:
+                if (number := self._find(given)) is not None:
                     return [number]
             except TypeError:
                 pass
         numbers = []
         for state in distinct_states(given, role):
-            if (number := self._states.find(state)) is None:
+            if (number := self._find(state)) is None:
                 raise UnknownState(
                     f"the {role} {brief(state)} is not in the graph: "
                     f"it cannot be reached from where the graph began"
@@ -172,8 +177,7 @@ class Graph:
         if len(remembered) >= _MOST_REMEMBERED:
             remembered.clear()
         cheapest = remembered[source] = {}
-        find = self._states.find
-        problem = self._problem
+        find, problem = self._find, self._problem
         for result in problem.moves(state):
             if type(result) is Move and not problem.weighted:
                 step = result.state, result.name, 1

@@ -37,6 +37,10 @@ class Table(Struct):
     count: int
 
 
+# A lookup is so short that converting arguments in Python, or releasing the GIL, would dwarf it.
+_FIND = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.POINTER(Table), ctypes.c_char_p)
+
+
 class Column:
     """A growing array of one type of the `array` module, `width` items to a row."""
 
@@ -102,9 +106,8 @@ class PackedStates:
         packed = self._identity_layout.find(identity)
         if packed is None:
             return None
-        self._find = self._find or kernel(_find, words=self.identity_words)
-        buffer = state_buffer([packed], self.identity_words)
-        number: int = self._find(self.table, Words(ctypes.addressof(buffer)))
+        self._find = self._find or _FIND(kernel(_find, words=self.identity_words).address)
+        number: int = self._find(self.table, packed.to_bytes(8 * self.identity_words, "little"))
         return None if number < 0 else number
 
     def fill(self, identities: list[int]) -> None:

@@ -9,11 +9,14 @@ from fewest.search.claims import Claims
 from fewest.search.plain import breadth_first
 from fewest.search.plain.sweep import PlainSweep
 from fewest.search.problem import Problem
-from fewest.search.sweep import Plan, Sweep
+from fewest.search.sweep import ALL_EDGES, Plan, Sweep
 from fewest.search.watch import Watch
 
 LEAST_PATIENCE = 400
 """A search that expands fewer states never asks whether compiling would pay."""
+
+_GRAPH_PATIENCE = 4
+"""A graph waits so many times longer, since its queries are quicker on unpacked states."""
 
 _STRIDE = breadth_first.FIRST_STRIDE
 _CHECK_SECONDS = 0.02
@@ -32,6 +35,7 @@ class PlainEngine:
     _expanded = 0
     _stride = 0
     _patience: int | None = None
+    _patience_factor = 1
     _checked_at = (0, -1.0)
     _next_claim_check = _STRIDE
 
@@ -50,6 +54,8 @@ class PlainEngine:
         """A sweep from the starts that faces the goals."""
         problem = self.problem
         self.watch.algorithm = algorithm
+        if plan.edges == ALL_EDGES:
+            self._patience_factor = _GRAPH_PATIENCE
         near = PlainSweep(problem, plan, problem.starts, problem.moves)
         if problem.goals:
             near.far = PlainSweep(problem, plan, problem.goals, problem.backward)
@@ -94,7 +100,7 @@ class PlainEngine:
             if self._patience is None:
                 from fewest.states.patience import patience
 
-                self._patience = patience(self.problem.moves)
+                self._patience = self._patience_factor * patience(self.problem.moves)
             if self._expanded >= self._patience:
                 hand_over, self.hand_over = self.hand_over, None
                 watch.states, watch.bound = states, bound
