@@ -284,7 +284,12 @@ def program(random):
     changed = re.findall(r"\w+", "\n".join(line for line in body if "yield" not in line))
     for kind, names in writer.variables.items():
         body += [writer.output(kind, name) for name in names if name in changed]
-    lines = ["a, b, big, i, j, text, row, three, members = state", *writer.made, *body, "yield 0, 0"]
+    lines = [
+        "a, b, big, i, j, text, row, three, members = state",
+        *writer.made,
+        *body,
+        "yield 0, 0",
+    ]
     return PREAMBLE + "def moves(state):\n" + "".join(f"    {line}\n" for line in lines)
 
 
