@@ -191,10 +191,10 @@ def test_a_large_last_layer_comes_in_one_order(store, monkeypatch):
 
 def test_rules_that_are_mostly_handed_back_return_to_python():
     def moves(x):
-        return [x + 1] if x < 60_000 and (x < 20_000 or (x << 70) % 7 < 7) else []
+        return [x + 1] if x < 70_000 and (x < 20_000 or (x << 70) % 7 < 7) else []
 
     census = fewest.explore(0, moves)
-    assert (census.total, census.stats.engine) == (60_001, "python")
+    assert (census.total, census.stats.engine) == (70_001, "python")
     assert "unsure" in census.stats.reason
 
 

@@ -10,6 +10,7 @@ from fewest.compiler.code.cursor import Unit, at, compiling, do, emit, load, sta
 from fewest.compiler.code.ir import SPARE, Output
 from fewest.compiler.code.machine import ENTRY
 from fewest.compiler.code.predication import remove_branches
+from fewest.compiler.code.vectors import MOST_LINES, Sketch
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
 from fewest.compiler.lowlevel import Words
 from fewest.compiler.operations import attributes, comparisons, containers
@@ -153,15 +154,19 @@ class Emitter:
                     do(f"ret i64 {self._produced().ref}")
                 except Unreachable:
                     pass
+                is_plain = self.layout.words == 1 and at.size <= MOST_LINES and not self.weighted
+                sketch = Sketch(function, self.counter) if role is Role.MOVES and is_plain else None
                 remove_branches(function, unit.tick)
             words = 1 if role in (Role.TEST, Role.NUMBER) else self.target.words
             options = {"many": role is Role.MOVES, "arena": unit.uses_arena}
             sizes = {"words": self.layout.words, "result_words": words}
             define_kernel(unit, ENTRY, _run_batch, [Batch], options | sizes)
         tables = [table.data for table in unit.tables]
-        return Routine(unit.module.text(), tables, words, unit.uses_arena, self.whole_costs)
+        return Routine(unit.module.text(), tables, words, unit.uses_arena, self.whole_costs, sketch)
 
     def _code(self) -> Word:
+        if self.layout.words == 1:
+            return Word(emit("load i64, ptr %state"))
         address = emit("ptrtoint ptr %state to i64")
         return Word.joining(load(address, word) for word in range(self.layout.words))
 

@@ -1,14 +1,17 @@
 """A compiled function of states, and the buffers that each thread runs it with."""
 
 import ctypes
+import functools
 import mmap
 from array import array
 from collections.abc import Sequence
 from typing import Any
 
 from fewest.compiler.code import machine
+from fewest.compiler.code.vectors import Sketch
 from fewest.compiler.lowlevel import Floats, Halves, Words
 from fewest.compiler.values import memory
+from fewest.states.abreast import assembly_of
 from fewest.states.batch import MOST_RESULTS, MOST_STATES, Batch
 
 ARENA_BYTES = 64 << 20
@@ -25,11 +28,20 @@ class Routine:
         words: int,
         arena: bool,
         whole_costs: bool,
+        sketch: Sketch | None = None,
     ) -> None:
         self.assembly = assembly
         self.whole_costs = whole_costs
         self._tables, self._words, self._arena = tables, words, arena
+        self._sketch = sketch
         self._code: machine.Code | None = None
+
+    @functools.cached_property
+    def abreast(self) -> "Routine":
+        """The same moves in vector code, which leaves `ends` unset; or itself if that is slower."""
+        if self._sketch is None or not machine.has_wide_vectors() or not self._sketch.pays():
+            return self
+        return Routine(assembly_of(self._sketch), self._tables, 1, False, self.whole_costs)
 
     def _address(self) -> int:
         if self._code is None:

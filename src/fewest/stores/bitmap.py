@@ -16,12 +16,13 @@ from fewest.compiler.lowlevel import (
     atomic_or,
     local_words,
     popcount,
-    prefetch,
     trailing_zeros,
 )
 from fewest.stores.block import HUGE_PAGE, Block, Budget
-from fewest.stores.store import LOOKAHEAD, MISFIT, USUAL_READ, Reader, Span
+from fewest.stores.store import MISFIT, USUAL_READ, Reader, Span
 from fewest.stores.words import copy_state
+
+_STRETCH = 64
 
 
 class Index(Hashable, Protocol):
@@ -46,33 +47,34 @@ class _Bits(Struct):
     is_shared: int
 
 
-def _insert(shared: _Bits, states: Words, count: int, scratch: Words, *, index: Index) -> int:
-    bits, tables, words = shared.bits, shared.tables, index.words
-    ranks, unseen = scratch, scratch + (count + LOOKAHEAD)
-    faults = 0
+def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
+    bits, tables, words, is_shared = shared.bits, shared.tables, index.words, shared.is_shared
+    faults = fresh = 0
     for item in range(count):
         ranks[item], fault = index.rank(states + item * words, tables)
         faults |= fault
     if faults:
         return MISFIT
-    # Most successors are old. Sifting them out first leaves few of the slow atomic writes.
-    left = 0
-    for item in range(count):
-        prefetch(bits + (ranks[item + LOOKAHEAD] >> 6))
-        rank = ranks[item]
-        unseen[left] = item
-        left += ~bits[rank >> 6] >> rank & 1
-    fresh, is_shared = 0, shared.is_shared
-    for turn in range(left):
-        item = unseen[turn]
-        rank = ranks[item]
-        copy_state(states + fresh * words, states + item * words, words)
-        if is_shared:
-            old = atomic_or(bits + (rank >> 6), 1 << rank)
-        else:
-            old = bits[rank >> 6]
-            bits[rank >> 6] = old | 1 << rank
-        fresh += ~old >> rank & 1
+    for item in range(_STRETCH):
+        ranks[count + item] = 0
+    for first in range(0, count, _STRETCH):
+        # Most successors are old. Sifting them out first leaves few of the slow atomic writes.
+        seen = 0
+        for item in range(_STRETCH - 1, -1, -1):
+            rank = ranks[first + item]
+            seen += seen + (bits[rank >> 6] >> rank & 1)
+        unseen = ~seen & (2 << min(count - first, _STRETCH) - 1) - 1
+        while unseen:
+            item = first + trailing_zeros(unseen)
+            unseen &= unseen - 1
+            rank = ranks[item]
+            if is_shared:
+                old = atomic_or(bits + (rank >> 6), 1 << rank)
+            else:
+                old = bits[rank >> 6]
+                bits[rank >> 6] = old | 1 << rank
+            copy_state(states + fresh * words, states + item * words, words)
+            fresh += ~old >> rank & 1
     return fresh
 
 

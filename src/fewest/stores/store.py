@@ -27,7 +27,7 @@ LOOKAHEAD = 32
 
 def scratch_words(count: int) -> int:
     """How much scratch space it takes to insert or read so many states."""
-    return 2 * (count + LOOKAHEAD)
+    return 2 * (count + 2 * LOOKAHEAD)
 
 
 class Reader(Struct):

@@ -50,6 +50,11 @@ def load(assembly: Callable[[], str], identity: str, *, vectorise: bool) -> Code
     return code
 
 
+def has_wide_vectors() -> bool:
+    """Whether this processor can mask, gather and compress eight words at a time."""
+    return {"+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl"} <= set(_host()[2].split(","))
+
+
 _MOST_LOADED = 256
 _loaded: dict[str, Code] = {}
 
@@ -75,6 +80,8 @@ def _host() -> tuple[str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten()
+    if "+avx512f" in features:
+        features += ",-prefer-256-bit"
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 

@@ -75,7 +75,10 @@ def divide(left: Whole, right: Whole) -> tuple[Int, Int]:
 def _narrowly(operation: str, kind: str, a: Int, b: Int) -> str:
     if kind == "i64":
         return emit(f"{operation} i64 {a.ref}, {b.ref}")
-    left, right = (emit(f"trunc i64 {number.ref} to i32") for number in (a, b))
+    left, right = (
+        emit(f"trunc i64 {number.ref} to i32") if number.known is None else number.known
+        for number in (a, b)
+    )
     return emit(f"zext i32 {emit(f'{operation} i32 {left}, {right}')} to i64")
 
 

@@ -28,6 +28,9 @@ from fewest.search.replay import moves_changed
 from fewest.search.watch import Watch
 from fewest.states.rules import PackedRules, Role
 
+FEWEST_ABREAST = 1_000_000
+"""A smaller search would not repay compiling the moves again, as vector code."""
+
 _MOST_STEPS = 4096
 _FEW = 64
 _ADDED_AT_ONCE = 4096
@@ -78,7 +81,7 @@ class LayerSearch:
         self.problem, self._watch = problem, watch
         self._is_goal = problem.goal_test() if problem.has_goal else None
         self._log = (ctypes.c_int64 * _MOST_STEPS)()
-        self._is_running = False
+        self._is_running = self._is_abreast = False
         self._next_check = self._next_watch = 0.0
         self.reached = Reached(
             self._rules, watch, self._pause, keeps_all=problem.has_goal, forgets=problem.reversible
@@ -95,6 +98,9 @@ class LayerSearch:
             self._pause()
             if layers.depth + 1 > self._watch.max_cost:
                 return not self._leads_further()
+            if not self._is_abreast and reached.total >= FEWEST_ABREAST:
+                self._is_abreast = True
+                self._hire()
             while not self._expand():
                 pass
         self._pause()
@@ -132,11 +138,11 @@ class LayerSearch:
             self._test = rules.routine("is_goal")
         elif tests and goals:
             self._test = Among(goals, rules.layout.words)
-        moves = rules.routine("moves")
+        moves = rules.routine("moves").abreast if self._is_abreast else rules.routine("moves")
         self._crew = Crew(self._watch.threads, self._pause, rules.layout.words, moves, self._test)
         self._crew.job.has_successors = 1
         self._crew.job.bounds = Words(ctypes.addressof(self._log))
-        self._spot_check = SpotCheck(problem, rules)
+        self._spot_check = SpotCheck(problem, rules, abreast=self._is_abreast)
 
     def _expand(self) -> bool:
         """Build the next layer, after any thin ones. False means that it needs another try."""

@@ -16,12 +16,18 @@ class SpotCheck:
     """Checks the routine called `name` against `moves`. Make a new one after widening."""
 
     def __init__(
-        self, problem: Problem, rules: PackedRules, name: str = "moves", moves: Moves | None = None
+        self,
+        problem: Problem,
+        rules: PackedRules,
+        name: str = "moves",
+        moves: Moves | None = None,
+        *,
+        abreast: bool = False,
     ) -> None:
         self._problem = problem
         self._moves = moves
         self._layout = rules.layout
-        self._routine = rules.routine(name)
+        self._routine = rules.routine(name).abreast if abreast else rules.routine(name)
         self._batch = self._routine.batch()
 
     def check(self, packed: int) -> None:
