@@ -103,6 +103,13 @@ class PackedRules:
         except Unsupported as error:
             error.place = error.place or place_of(self._functions["moves"][0])
             raise
+        except MemoryError:
+            raise
+        except Exception as fault:
+            # The Python engine can still give the answer, so a fault here costs only time.
+            refusal = Unsupported(f"a fault in fewest's compiler, {fault!r}", "please report it")
+            refusal.place = place_of(self._functions["moves"][0])
+            raise refusal from fault
 
     def _emitter(self, layout: Layout, target: Layout) -> Emitter:
         return Emitter(layout, target, self._memo, self._weighted, self._move_type)

@@ -83,10 +83,22 @@ def as_index(value: Value) -> Int:
     if is_mixed(value):
         value = by_kind(value, lambda each: as_index(each).as_kind(int))
     if type(value) is not Int or value.kind is float:
-        if objects.is_user_class(value.kind):
-            raise Unsupported(f"a {value.kind.__name__} used as an integer")
+        if value.kind is not int and hasattr(value.kind, "__index__"):
+            raise Unsupported(f"a {value.kind.__name__} used as an integer", "use a plain int")
         fail()
     return value.as_kind(int)
+
+
+primitive(operator.index)(as_index)
+
+
+@primitive()
+def as_byte(value: Value) -> Int:
+    """A value that must fit a bytearray."""
+    number = as_index(value)
+    guard(integers.at_most(0, number))
+    guard(integers.less(number, 256))
+    return number.now().within(0, 255)
 
 
 def _is_number(value: Value) -> bool:
@@ -170,9 +182,9 @@ def _wrapping(name: str, left: Int, right: Int) -> Int:
 
 
 def _power(base: Int | Float, exponent: Int | Float) -> Value:
-    if (table := ask_cpython(pow, [base, exponent], {}, numbers=True)) is not None:
-        if type(table) in (Int, Float):
-            return table
+    table = ask_cpython(pow, [base, exponent], {}, numbers=True)
+    if isinstance(table, (Int, Float)):
+        return table
     if isinstance(base, Int) and isinstance(exponent, Int) and exponent.kind is not float:
         if exponent.known is not None and 0 < exponent.known <= 8:
             result: Value = base.as_kind(float if base.kind is float else int)
@@ -233,7 +245,7 @@ def unary(name: str, value: Value) -> Value:
 @primitive(divmod)
 def _divmod(left: Value, right: Value) -> Value:
     if type(left) is type(right) is Int and left.kind is right.kind is int and not at.wrapping:
-        return pair(*integers.divide(left, right))  # type: ignore[arg-type]
+        return pair(*integers.divide(left, right))
     return pair(binary("floordiv", left, right), binary("mod", left, right))
 
 

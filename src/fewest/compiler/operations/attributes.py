@@ -15,12 +15,14 @@ from fewest.compiler.operations.comparisons import identical
 from fewest.compiler.operations.control import Label, each_case
 from fewest.compiler.operations.dispatch import (
     Bound,
+    Invocable,
     Keywords,
     by_kind,
     call,
     calls,
     find_method,
     is_mixed,
+    kinds_of,
     primitive,
     run,
     stands_for,
@@ -58,6 +60,8 @@ def get(value: Value, name: str) -> Value:
     """`value.name`."""
     value = current(value)
     if is_mixed(value):
+        if all(isinstance(find_method(kind, name), _FUNCTIONS) for kind in kinds_of(value)):
+            return _ChosenMethod(value, name)
         return by_kind(value, lambda each: get(each, name))
     if at.wrapping and (field := instructions.read_field(value, name)) is not None:
         return field
@@ -76,6 +80,16 @@ def get(value: Value, name: str) -> Value:
     if not isinstance(member, property) and (own := _own(value, name, member)) is not None:
         return own
     return _bind(member, value, name)
+
+
+class _ChosenMethod(Invocable):
+    """A method of one of several objects, such as `piles[i].append`. The call makes the choice."""
+
+    def __init__(self, owner: Value, name: str) -> None:
+        self.owner, self.name = owner, name
+
+    def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        return by_kind(self.owner, lambda each: call(get(each, self.name), arguments, keywords))
 
 
 def _require_plain_access(kind: type, hook: str) -> None:

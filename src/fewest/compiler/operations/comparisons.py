@@ -17,6 +17,7 @@ from fewest.compiler.operations.dispatch import (
     call,
     find_method,
     is_mixed,
+    kinds_of,
     primitive,
     run,
     send,
@@ -26,7 +27,7 @@ from fewest.compiler.shapes.base import Fit, Leaves, Shape
 from fewest.compiler.shapes.joins import hashed, shape_of
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.values import floats, integers, objects
-from fewest.compiler.values.guards import both, either, fail, negate
+from fewest.compiler.values.guards import both, either, fail, guard, negate
 from fewest.compiler.values.kinds import (
     FALSE,
     TRUE,
@@ -96,22 +97,21 @@ def identical(left: Value, right: Value) -> Int:
     if left.kind is right.kind is bool:
         return equal(left, right)  # type: ignore[no-any-return]
     for a, b in (left, right), (right, left):
-        if type(a) is Symbol and type(b) in (Const, Symbol):
-            if all(map(_has_identity, shape_of(a).kinds & shape_of(b).kinds)):  # type: ignore[attr-defined]
-                return same_in(shape_of(a), a, b, strict=True)
+        listed = type(a) is Symbol and type(b) in (Const, Symbol)
+        if listed and all(map(_has_identity, kinds_of(a) & kinds_of(b))):
+            return same_in(shape_of(a), a, b, strict=True)
     raise Unsupported(f"`is` between {left.kind.__name__} values", "use ==")
 
 
 def _has_identity(kind: type) -> bool:
-    return objects.is_atom(kind) or kind in (list, set, dict)
+    return objects.is_atom(kind) or kind in (list, set, dict, bytearray)
 
 
 def _surely_identical(a: Value, b: Value) -> bool | None:
-    kinds = [set(map(type, v.options)) if type(v) is Symbol else {v.kind} for v in (a, b)]
-    if Union not in (type(a), type(b)) and not kinds[0] & kinds[1]:
+    if not kinds_of(a) & kinds_of(b):
         return False
     if type(a) is type(b) is Const and _has_identity(a.kind):
-        return a.value is b.value  # type: ignore[attr-defined]
+        return a.value is b.value
     if all(isinstance(each, (Cell, Invocable)) for each in (a, b)):
         return a is b
     if {type(a), type(b)} == {Cell, Const}:
@@ -180,7 +180,10 @@ def equal(left: Value, right: Value) -> Int:
 
 def _equal_numbers(left: Value, right: Value) -> Int:
     if type(left) is type(right) is Int:
-        return integers.equal(left, right)  # type: ignore[arg-type]
+        return integers.equal(left, right)
+    if type(left) is type(right) is Float:
+        # Containers take a NaN to equal itself, and only CPython knows whether two are one object.
+        guard(either(floats.compare("ord", left, left), floats.compare("ord", right, right)))
     if (folded := ask_cpython(operator.eq, [left, right], {})) is not None:
         return _as_bool(folded)
     if complex in (left.kind, right.kind):
@@ -214,9 +217,9 @@ def _equal_compounds(left: Value, right: Value) -> Int:
             raise Unsupported(f"a comparison of a {a.kind.__name__} with a {b.kind.__name__}")
         return FALSE
     for packed, other in (a, b), (b, a):
-        if isinstance(packed, Packed) and is_hashed(packed.shape):
-            if type(other) in (Const, Symbol, Items) or isinstance(other, Packed):
-                return same_in(packed.shape, packed, other)
+        packable = isinstance(other, (Const, Symbol, Items, Packed))
+        if isinstance(packed, Packed) and packable and is_hashed(packed.shape):
+            return same_in(packed.shape, packed, other)
     a, b = objects.opened(a), objects.opened(b)
     if type(a) is Items and type(b) is Items:
         return all_of(map(equal, a.items, b.items)) if len(a.items) == len(b.items) else FALSE
@@ -237,11 +240,11 @@ def is_hashed(shape: Shape) -> bool:
 @primitive(operator.ne, split=0)
 def unequal(left: Value, right: Value) -> Value:
     for value in left, right:
-        if isinstance(find_method(value.kind, "__ne__"), types.FunctionType):
-            if not issubclass(value.kind, dict):
-                raise Unsupported(
-                    f"the __ne__ of {value.kind.__name__}", "remove it: Python derives it"
-                )
+        written = isinstance(find_method(value.kind, "__ne__"), types.FunctionType)
+        if written and not issubclass(value.kind, dict):
+            raise Unsupported(
+                f"the __ne__ of {value.kind.__name__}", "remove it: Python derives it"
+            )
     return negate(equal(left, right))
 
 
@@ -261,11 +264,11 @@ def order(name: str, left: Value, right: Value) -> Value:
         return _order_numbers(name, as_number(left), as_number(right))
     for method_name, a, b in (name, left, right), (_REFLECTED[name], right, left):
         method = find_method(a.kind, f"__{method_name}__")
-        if isinstance(method, types.FunctionType) or (
+        applies = isinstance(method, types.FunctionType) or (
             objects.comparable(a.kind, b.kind) and method is not vars(object)[f"__{method_name}__"]
-        ):
-            if known(answer := call(wrap(method), [a, b], {})) is not NotImplemented:
-                return answer
+        )
+        if applies and known(answer := call(wrap(method), [a, b], {})) is not NotImplemented:
+            return answer
     fail()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fewest.compiler.errors import NeedsUnrolling, Unsupported
 from fewest.compiler.operations.dispatch import Hook, by_kind, is_mixed, primitive, run
+from fewest.compiler.operations.lookahead import all_items
 from fewest.compiler.operations.sequences import item_at, items_of, sequence, stretch
 from fewest.compiler.shapes.arrays import Entries, length_of
 from fewest.compiler.values import integers, objects
@@ -29,7 +30,7 @@ def empty(kind: Value) -> Value:
 
 
 def _as_sequence(value: Value) -> Value:
-    return value if objects.is_sequence(value.kind) else run(tuple, value)  # type: ignore[no-any-return]
+    return value if objects.is_sequence(value.kind) else all_items(value)
 
 
 def spread(value: Value) -> Sequence[Value]:

@@ -124,6 +124,13 @@ def is_mixed(value: Value) -> bool:
     return type(value) is Union or (type(value) is Symbol and value.kind is object)
 
 
+def kinds_of(value: Value) -> set[type]:
+    value = current(value)
+    if type(value) is Union:
+        return set().union(*map(kinds_of, value.alternatives))
+    return set(map(type, value.options)) if type(value) is Symbol else {value.kind}
+
+
 def by_kind(value: Value, action: Callable[[Any], Value | None]) -> Value:
     """`action(value)`, compiled once for each kind that the value can be."""
     value = current(value)

@@ -198,6 +198,6 @@ def read_only(value: Value) -> Value:
 
 @primitive()
 def written_by_user(value: Value, name: Value) -> Value:
-    """Whether a method of a value's class is Python with source, rather than built in or generated."""
+    """Whether a method of a value's class has source, rather than being built in or generated."""
     code = getattr(find_method(value.kind, known(name)), "__code__", None)
     return wrap(code is not None and code.co_filename != "<string>" and code.co_name == known(name))

@@ -1,7 +1,10 @@
 """Changing lists. A cell's contents are replaced by new ones, which share an array's memory."""
 
+import collections
+
 from fewest.compiler.code.cursor import at, switch
 from fewest.compiler.errors import Unsupported
+from fewest.compiler.operations.arithmetic import as_byte
 from fewest.compiler.operations.dispatch import Hook, each_of, primitive, run
 from fewest.compiler.operations.sequences import (
     Seq,
@@ -60,6 +63,10 @@ def own(container: Value) -> Cell:
     return container
 
 
+def _storable(cell: Cell, value: Value) -> Value:
+    return as_byte(value) if cell.kind is bytearray else value
+
+
 def _as_array(source: Seq, item: Shape) -> Array:
     """The contents of a cell as an array that can hold items of a shape."""
     if type(source) is Array and item.extends(source.shape.item):
@@ -98,6 +105,7 @@ def appended(source: Seq, value: Value, item: Shape | None = None) -> Array:
 @primitive(*each_of(LISTS, "append"), split=1)
 def _append(container: Value, value: Value) -> None:
     cell = own(container)
+    value = _storable(cell, value)
     source = cell.get("append")
     shuffled = type(source) is Shuffled
     source = source.inner if shuffled else source
@@ -130,9 +138,9 @@ def extend_by_sequence(container: Value, more: Value) -> None:
 def _set_item(container: Value, index: Value, value: Value) -> None:
     cell = own(container)
     if index.kind is slice:
-        run(ASSIGN_SLICE, cell, *slice_parts(index), value)
+        run(ASSIGN_SLICE, cell, *slice_parts(cell, index), value)
         return
-    source = sequence(cell)
+    value, source = _storable(cell, value), sequence(cell)
     cell.set(_with_item(source, checked_index(index, length_of(source)), value))
 
 
@@ -163,7 +171,7 @@ def _with_item(source: Seq, index: Int, value: Value) -> Seq:
 
 
 def _stays_apart(source: Items, index: Int, value: Value) -> bool:
-    """Whether to choose each item anew: if they are few, or objects that must keep their identity."""
+    """Whether to choose each item anew: if they are few, or must keep their identity."""
     shapes = map(shape_of, (*source.items, value))
     return len(source.items) <= MOST_SELECTED or any(any(cells_in(shape)) for shape in shapes)
 
@@ -180,7 +188,12 @@ def splice(container: Value, start: Value, stop: Value, new: Value) -> None:
     cell.set(concatenate(kind, head, stretch(source, last, length, kind)))
 
 
-@primitive(*each_of(LISTS, "pop"))
+@primitive(collections.deque.pop)
+def _pop_last(container: Value) -> Value:
+    return _pop(container)  # type: ignore[no-any-return]
+
+
+@primitive(list.pop, bytearray.pop)
 def _pop(container: Value, index: Value = Int(-1)) -> Value:  # noqa: B008
     cell = own(container)
     source = sequence(cell)
@@ -239,7 +252,7 @@ def finish(scratch: Value, kind: Value) -> Value:
 
 @primitive()
 def unshuffle(container: Value) -> Value:
-    """Forget that a list's order came from a set, since it is about to be sorted. Says if it did."""
+    """Whether a list's order came from a set. That is forgotten, as it is about to be sorted."""
     cell = own(container)
     inner = cell.get()
     cell.set(inner.inner if type(inner) is Shuffled else inner)

@@ -1,5 +1,6 @@
-"""Drawing all of an iterator's items ahead of time, as `zip` must, without changing their values."""
+"""Drawing all of an iterator's items ahead of time, as `zip` must, with no visible effect."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from fewest.compiler.code.cursor import at
@@ -9,15 +10,25 @@ from fewest.compiler.operations.inquiries import is_indexable
 from fewest.compiler.values.kinds import Const, Gone, Items, Value, known
 
 
+def all_items(iterable: Value) -> Value:
+    """A tuple of the items. CPython might have stopped before an error, so no handler gets one."""
+    handlers, at.handlers = at.handlers, ()
+    try:
+        items: Value = run(tuple, iterable)
+    finally:
+        at.handlers = handlers
+    return items
+
+
 @primitive()
 def drawn(iterable: Value) -> Value:
     """A pair: the items in a form that can be indexed, and a note of all that they depend on."""
     if known(is_indexable(iterable)):
         return Items(tuple, (iterable, Const(None)))
     outer, before = at.accesses, at.flow.slots.copy()
-    at.accesses = accesses = []
+    at.accesses = accesses = list[tuple[Any, Hashable]]()
     try:
-        items = run(tuple, iterable)
+        items = all_items(iterable)
     finally:
         at.accesses = outer
     if outer is not None:

@@ -3,7 +3,6 @@
 import collections
 import enum
 import math
-import operator
 import types
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -15,20 +14,20 @@ from fewest.compiler.values.kinds import Marker
 
 NOT_FOLDED = Marker("NOT_FOLDED")
 MUTABLE = (*objects.LISTS, set, dict)
-VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _IMMUTABLE = (*objects.NUMBERS, str, bytes, tuple, frozenset, range, slice, type(None))
 _CONTAINERS = (*MUTABLE, *VIEWS)
 
 _FUNCTIONS = {
     *(abs, all, any, ascii, bin, chr, divmod, format, hex, len, max, min, oct, ord, pow, repr),
     *(round, sorted, sum, bool, int, float, complex, str, bytes, tuple, frozenset, range),
-    *(list, set, dict, str.maketrans, int.from_bytes),
+    *(list, set, dict, bytearray, str.maketrans, int.from_bytes),
     *(function for function in vars(math).values() if callable(function)),
 }
 _COPIERS = {
     *("__add__", "__mul__", "__rmul__", "__or__", "__and__", "__sub__", "__xor__", "copy"),
     *("union", "intersection", "difference", "symmetric_difference"),
-    *("split", "rsplit", "splitlines", "list", "set", "dict", "sorted"),
+    *("split", "rsplit", "splitlines", "list", "set", "dict", "bytearray", "sorted"),
 }
 _READERS = _COPIERS | {
     *("__getitem__", "__contains__", "__len__", "__lt__", "__le__", "__gt__", "__ge__"),
@@ -43,6 +42,7 @@ NEVER_TABULATED = {
     tuple.__add__,
     range,
     list,
+    bytearray,
     set,
     dict,
     sorted,
@@ -71,7 +71,7 @@ def unbound(method: Any) -> Any:
 
 
 def is_inert(thing: Any) -> bool:
-    """Whether handing an object to a built-in leaves it as it was, and runs no code of the user's."""
+    """Whether a built-in that is handed an object leaves it alone and runs no user's code."""
     if isinstance(thing, (*_IMMUTABLE, *_CONTAINERS, enum.Enum, enum.EnumMeta)):
         return True
     hooks = "__call__", "__iter__", "__next__", "__getitem__", "__len__", "__bool__", "__abs__"
@@ -87,13 +87,35 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
         note_inspection(argument)
     if function in _SHOWS_SIGN and any(map(_has_zero_float, (*arguments, *keywords.values()))):
         return NOT_FOLDED
-    if function in _EXPLOSIVE and any(type(n) is int and n > 1 << 16 for n in arguments[-1:]):
-        return NOT_FOLDED if len(arguments) < 3 else function(*arguments)
+    if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
+        return NOT_FOLDED
     return function(*arguments, **keywords)
 
 
 _SHOWS_SIGN = {str, repr, format, ascii, math.copysign, math.atan2, str.format, str.__mod__}
-_EXPLOSIVE = {pow, operator.pow, operator.lshift, math.factorial, str.__mul__, tuple.__mul__}
+_SIZED_BY_A_NUMBER = {
+    *("pow", "lshift", "factorial", "comb", "perm", "bytes", "bytearray", "to_bytes", "round"),
+    *("zfill", "ljust", "rjust", "center", "expandtabs"),
+}
+_QUICK_ON_RANGES = {"len", "bool", "getitem", "contains", "index", "count", "eq", "repr", "str"}
+_LARGE = 1 << 16
+
+
+def _could_explode(name: str, arguments: Sequence[Any]) -> bool:
+    """Whether a call might take all time or memory, on a path that the rules may never take."""
+    if any(type(each) is range and each[_LARGE * 16 :] for each in arguments):
+        return name not in _QUICK_ON_RANGES
+    numbers = [abs(each) for each in arguments if isinstance(each, int)]
+    if name in ("mul", "rmul"):
+        sizes = [len(each) for each in arguments if isinstance(each, Sequence)]
+        return bool(sizes) and math.prod(sizes + numbers) > _LARGE * 16
+    if name not in _SIZED_BY_A_NUMBER or not numbers or (name, len(numbers)) == ("pow", 3):
+        return False
+    if name == "pow" and len(numbers) == 2:
+        return (numbers[0].bit_length() - 1) * numbers[1] > _LARGE
+    if name == "round" and len(arguments) == 1:
+        return False
+    return numbers[-1] > _LARGE
 
 
 def _has_zero_float(thing: Any) -> bool:
@@ -113,7 +135,7 @@ def memo_key(thing: Any) -> Hashable:
     """Equal for two objects only if no function can tell them apart."""
     kind = type(thing)
     if kind in (int, bool, str):
-        return kind, thing
+        return kind.__name__, thing
     if kind is tuple and len(thing) < 8:
         return tuple(map(memo_key, thing))
     if kind is slice:
@@ -123,8 +145,9 @@ def memo_key(thing: Any) -> Hashable:
 
 def note_inspection(thing: Any, use: str = "inspected") -> None:
     """Reading a missing key adds it to a defaultdict, so nothing may ask which keys it has."""
-    if isinstance(thing, collections.defaultdict):
-        if at.unit.memo.setdefault((id(thing), "use"), use) != use:
-            raise Unsupported(
-                "a captured defaultdict that is both indexed and searched", "make it a plain dict"
-            )
+    if not isinstance(thing, collections.defaultdict):
+        return
+    if at.unit.memo.setdefault((id(thing), "use"), use) != use:
+        raise Unsupported(
+            "a captured defaultdict that is both indexed and searched", "make it a plain dict"
+        )

@@ -1,5 +1,6 @@
-"""Reading strings, tuples and lists: each operation has a way for items, for lanes and for memory."""
+"""Reading strings, tuples and lists, held as items, in lanes or in memory."""
 
+import collections
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -13,7 +14,15 @@ from fewest.compiler.operations.comparisons import (
     leaves_for_search,
     own_equality,
 )
-from fewest.compiler.operations.dispatch import Hook, each_of, fresh, primitive, run
+from fewest.compiler.operations.dispatch import (
+    Hook,
+    by_kind,
+    each_of,
+    fresh,
+    is_mixed,
+    primitive,
+    run,
+)
 from fewest.compiler.shapes.arrays import (
     Array,
     Entries,
@@ -36,7 +45,7 @@ from fewest.compiler.shapes.joins import (
 )
 from fewest.compiler.shapes.packed import Packed, PackedShape
 from fewest.compiler.values import integers, lanes, objects
-from fewest.compiler.values.guards import guard, negate
+from fewest.compiler.values.guards import fail, guard, negate
 from fewest.compiler.values.integers import add, subtract
 from fewest.compiler.values.kinds import (
     NONE,
@@ -67,7 +76,7 @@ def sequence(value: Value) -> Seq:
     """A sequence in one of the forms that have items."""
     value = current(contents(value))
     if isinstance(value, (Items, Collection, Lookup)):
-        return value
+        return value  # type: ignore[return-value]
     if type(value) is Const:
         if len(value.value) > MOST_OPENED_ITEMS:
             return rows_of(value.value)
@@ -208,15 +217,22 @@ def _get_item(container: Value, index: Value) -> Value:
     return item_at(source, checked_index(index, length_of(source)))
 
 
-def slice_parts(index: Value) -> list[Value]:
+def slice_parts(container: Value, index: Value) -> list[Value]:
+    """The start, stop and step, each an integer or None."""
+    if issubclass(container.kind, collections.deque):
+        fail(TypeError)
     if type(index) is Const:
-        return [wrap(getattr(index.value, name)) for name in ("start", "stop", "step")]
-    assert type(index) is Record
-    return list(index.parts.values())
+        parts = [wrap(getattr(index.value, name)) for name in ("start", "stop", "step")]
+    else:
+        assert type(index) is Record
+        parts = list(index.parts.values())
+    return [by_kind(part, lambda it: it if known(it) is None else as_index(it)) for part in parts]
 
 
 def clamp(bound: Value, length: Int, default: Int) -> Int:
     """One end of a slice that runs forwards."""
+    if is_mixed(current(bound)):
+        return as_index(by_kind(bound, lambda each: clamp(each, length, default)))
     if known(bound) is None:
         return default
     position = as_index(bound).now()
@@ -227,7 +243,7 @@ def clamp(bound: Value, length: Int, default: Int) -> Int:
 
 
 def _slice(container: Value, index: Value) -> Value:
-    start, stop, step = slice_parts(index)
+    start, stop, step = slice_parts(container, index)
     large = type(container) is Const and len(container.value) > 8
     source = rows_of(known(container)) if large else sequence(container)
     kind, length = base_kind(source.kind), length_of(source)
@@ -302,7 +318,7 @@ def concatenate(kind: type, left: Seq, right: Seq) -> Seq:
 @primitive(*each_of(SEQUENCES, "__add__"))
 def _add(left: Value, right: Value) -> Value:
     kind = base_kind(left.kind)
-    if not issubclass(right.kind, kind):
+    if not issubclass(right.kind, (bytes, bytearray) if kind in (bytes, bytearray) else kind):
         return Const(NotImplemented)
     return fresh(concatenate(kind, sequence(left), sequence(right)))
 

@@ -9,6 +9,7 @@ from fewest.compiler.operations.dispatch import primitive
 from fewest.compiler.operations.sequences import copied, item_shape, packed, sequence
 from fewest.compiler.shapes.scalars import SymbolShape
 from fewest.compiler.values import integers
+from fewest.compiler.values.guards import fail
 from fewest.compiler.values.kinds import NONE, UNKNOWN, Const, Int, Value, known
 from fewest.compiler.values.words import Word
 
@@ -48,9 +49,16 @@ def template_parts(template: Value) -> Value:
     """The (text, field, specification, conversion) parts of a format string, fields numbered."""
     if known(template) is UNKNOWN:
         raise Unsupported("a format string that is made at run time")
+    try:
+        pieces = list(string.Formatter().parse(known(template)))
+    except ValueError:
+        fail()
+    fields = [piece[1] for piece in pieces if piece[1] is not None]
+    if "" in fields and any(map(str.isdecimal, fields)):
+        fail()
     parts: list[Any] = []
-    for text, field, specification, conversion in string.Formatter().parse(known(template)):
-        automatic = sum(part[1] is not None for part in parts)
+    for text, field, specification, conversion in pieces:
+        automatic = sum(type(part[1]) is int for part in parts)
         plain = field is None or field.isdecimal() or field.isidentifier() or not field
         if not plain or "{" in (specification or "") or conversion not in (None, "s"):
             raise Unsupported("this format string", "use an f-string")
@@ -64,18 +72,21 @@ def percent_parts(template: Value) -> Value:
     """The (text, specification) parts of a `%` format string, as `format` would spell them."""
     import re
 
-    pieces = re.split(r"%(s|0?\d*[dx])", known(template)) if type(template) is Const else ["%"]
+    pieces = (
+        re.split(r"%(s|\+?0?[0-9]*[dx])", known(template)) if type(template) is Const else ["%"]
+    )
     if "%" in "".join(pieces[::2]):
         raise Unsupported("this format string", "use an f-string")
     return Const(tuple(zip(pieces[::2], [*pieces[1::2], None], strict=True)))
 
 
 @primitive()
-def integer_format(specification: Value) -> Value:
-    """The (padding, width, base) of a simple specification for integers."""
+def format_parts(specification: Value) -> Value:
+    """The (fill, alignment, sign, zeros, width, style) of a simple specification."""
     import re
 
-    text = known(specification)
-    if not (match := type(text) is str and re.fullmatch(r"(0?)(\d{0,2})([bodx]?)", text)):
-        raise Unsupported("this format of a number")
-    return Const((match[1], int(match[2] or 0), {"b": 2, "o": 8, "x": 16}.get(match[3], 10)))
+    text, pattern = known(specification), r"(?:(.)?([<>]))?([+ ]?)(0?)([0-9]{0,2})([bodxs]?)"
+    if not (match := type(text) is str and re.fullmatch(pattern, text)):
+        raise Unsupported("this format")
+    fill, align, sign, zeros, width, style = match.groups("")
+    return Const((fill or " ", align, sign, zeros, int(width or 0), style))

@@ -19,7 +19,7 @@ from fewest.compiler.operations.keyed import (
     put,
     value_at,
 )
-from fewest.compiler.prelude.iterables import MISSING
+from fewest.compiler.values.kinds import MISSING
 
 
 @implements(dict)
@@ -50,8 +50,13 @@ def update(mapping: Any, source: Any = (), /, **named: Any) -> None:
 
 
 @implements(dict.__or__)
-def merged(mapping: Any, other: Any) -> Any:
+def merged(mapping: Any, other: dict[Any, Any]) -> Any:
     return {**mapping, **other}
+
+
+@implements(collections.defaultdict.__or__)
+def merged_with_default(mapping: Any, other: dict[Any, Any]) -> Any:
+    return merge(copy(mapping), other)
 
 
 @implements(dict.__ior__)
@@ -177,6 +182,12 @@ def counter(source: Any = ()) -> Any:
     counts = empty(collections.Counter)
     tally(counts, source)
     return counts
+
+
+@implements(collections.Counter.most_common)
+def most_common(counts: Any, n: int | None = None) -> Any:
+    ranking = sorted(entries(counts), key=lambda entry: entry[1], reverse=True)
+    return ranking if n is None else ranking[: max(n, 0)]
 
 
 @implements(collections.Counter.update)

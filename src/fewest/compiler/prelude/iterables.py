@@ -1,8 +1,9 @@
 """The built-ins that take any iterable."""
 
 import functools
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from fewest.compiler.operations.arithmetic import give_up
@@ -16,9 +17,9 @@ from fewest.compiler.operations.inquiries import (
     refuse,
 )
 from fewest.compiler.operations.lookahead import drawn, unaffected
-from fewest.compiler.values.kinds import Marker
+from fewest.compiler.operations.ties import in_loop_over_set, indistinguishable, ties_can_differ
+from fewest.compiler.values.kinds import MISSING
 
-MISSING = Marker("MISSING")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -29,7 +30,7 @@ def commutes(function: _Function) -> _Function:
 
 
 @implements(iter)
-def iter_(iterable: Any) -> Any:
+def iter_(iterable: Iterable[Any]) -> Any:
     if defines(iterable, "send"):
         return iterable
     return (item for item in iterable)
@@ -78,6 +79,8 @@ COMPENSATED_SUMS = sum([0.1] * 10) == 1
 
 
 def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) -> Any:
+    if len(values) != 1 and (default is not MISSING or not values):
+        raise TypeError
     items = values[0] if len(values) == 1 else values
     best = _plain_best(beats, of_integers, items) if key is None else _keyed_best(beats, items, key)
     if best is not MISSING:
@@ -97,6 +100,10 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
             best = of_integers(best, item)
         elif beats(item, best):
             best = item
+        elif in_loop_over_set() and ties_can_differ((item, best)):
+            harmless = beats(best, item) or indistinguishable(item, best)
+            if not harmless:
+                give_up()
     return best
 
 
@@ -120,7 +127,11 @@ def max_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
 
 
 @implements(enumerate)
-def enumerate_(iterable: Any, start: Any = 0) -> Any:
+def enumerate_(iterable: Iterable[Any], start: int = 0) -> Any:
+    return _numbered(iterable, start + 0)
+
+
+def _numbered(iterable: Any, start: Any) -> Any:
     if is_indexable(iterable):
         length = len(iterable)
         for position in range(length):
@@ -134,17 +145,22 @@ def enumerate_(iterable: Any, start: Any = 0) -> Any:
 
 
 @implements(zip)
-def zip_(*iterables: Any, strict: Any = False) -> Any:
+def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
     if not iterables:
         return
-    columns = [drawn(iterable) for iterable in iterables]
+    # An iterator may be endless, so draw only one more than the shortest sequence has.
+    limits = [len(each) + 1 for each in iterables if is_indexable(each)]  # type: ignore[arg-type]
+    columns = [
+        drawn(each if is_indexable(each) or not limits else itertools.islice(each, min(limits)))
+        for each in iterables
+    ]
     lengths = [len(column[0]) for column in columns]
     if strict and min(lengths) != max(lengths):
         give_up()
     for position in range(min(lengths)):
         yield tuple([unaffected(column)[position] for column in columns])
         for index, column in enumerate(columns):
-            if is_scratch(column[0]) and len(column[0]) != lengths[index]:
+            if is_scratch(unaffected(column)) and len(column[0]) != lengths[index]:
                 give_up()
 
 
@@ -166,14 +182,14 @@ def _backwards(items: Any, length: Any) -> Any:
 
 
 @implements(map)
-def map_(function: Any, first: Any, *others: Any) -> Any:
+def map_(function: Any, first: Iterable[Any], *others: Iterable[Any]) -> Any:
     if others:
         return (function(*items) for items in zip(first, *others, strict=False))
     return (function(item) for item in first)
 
 
 @implements(filter)
-def filter_(function: Any, iterable: Any) -> Any:
+def filter_(function: Any, iterable: Iterable[Any]) -> Any:
     return (item for item in iterable if (item if function is None else function(item)))
 
 
@@ -208,15 +224,16 @@ def range_length(span: Any) -> Any:
     return max(0, -((span.start - span.stop) // span.step))
 
 
-@implements(range.__bool__)
+@implements(vars(range)["__bool__"])
 def range_is_not_empty(span: Any) -> Any:
     return len(span) > 0
 
 
 @implements(range.__getitem__)
 def range_item(span: Any, index: Any) -> Any:
-    if not isinstance(index, int):
+    if isinstance(index, slice):
         refuse("a slice of a range")
+    index = operator.index(index)
     if not -len(span) <= index < len(span):
         raise IndexError
     return span.start + (index + len(span) if index < 0 else index) * span.step

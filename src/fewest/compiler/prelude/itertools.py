@@ -1,13 +1,14 @@
 """The everyday parts of `itertools`."""
 
 import itertools
+from collections.abc import Iterable
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.inquiries import is_known, refuse
+from fewest.compiler.operations.inquiries import is_known, is_scratch, refuse
 from fewest.compiler.operations.lookahead import drawn, unaffected
-from fewest.compiler.prelude.iterables import MISSING
+from fewest.compiler.values.kinds import MISSING
 
 
 @implements(itertools.chain)
@@ -16,13 +17,15 @@ def chain(*iterables: Any) -> Any:
 
 
 @implements(itertools.chain.from_iterable)
-def from_iterable(iterables: Any) -> Any:
+def from_iterable(iterables: Iterable[Any]) -> Any:
     for iterable in iterables:
         yield from iterable
 
 
 @implements(itertools.product)
-def product(*iterables: Any, repeat: Any = 1) -> Any:
+def product(*iterables: Iterable[Any], repeat: int = 1) -> Any:
+    if repeat < 0:
+        raise ValueError
     return _product(
         tuple([each if isinstance(each, range) else tuple(each) for each in iterables]) * repeat
     )
@@ -76,17 +79,17 @@ def _varying_choices(pool: Any, size: Any, gap: Any) -> Any:
 
 
 @implements(itertools.combinations)
-def combinations(iterable: Any, r: Any) -> Any:
+def combinations(iterable: Iterable[Any], r: int) -> Any:
     return _choices(tuple(iterable), r, 1)
 
 
 @implements(itertools.combinations_with_replacement)
-def combinations_with_replacement(iterable: Any, r: Any) -> Any:
+def combinations_with_replacement(iterable: Iterable[Any], r: int) -> Any:
     return _choices(tuple(iterable), r, 0)
 
 
 @implements(itertools.permutations)
-def permutations(iterable: Any, r: Any = None) -> Any:
+def permutations(iterable: Iterable[Any], r: int | None = None) -> Any:
     pool = tuple(iterable)
     orders = _distinct(len(pool), len(pool) if r is None else r)
     return (tuple([pool[position] for position in order]) for order in orders)
@@ -104,15 +107,21 @@ def _distinct(count: Any, size: Any) -> Any:
                 yield (*taken, position)
 
 
+def _snapshot(iterable: Any) -> Any:
+    """Like `drawn`, and a scratch list too must stay as it is."""
+    return drawn(iter(iterable) if is_scratch(iterable) else iterable)
+
+
 @implements(itertools.pairwise)
-def pairwise(iterable: Any) -> Any:
-    column = drawn(iterable)
+def pairwise(iterable: Iterable[Any]) -> Any:
+    column = _snapshot(iterable)
     for position in range(len(column[0]) - 1):
         yield unaffected(column)[position], column[0][position + 1]
+        unaffected(column)
 
 
 @implements(itertools.accumulate)
-def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
+def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Any:
     total = MISSING if initial is None else initial
     if initial is not None:
         yield total
@@ -129,27 +138,32 @@ def count(start: Any = 0, step: Any = 1) -> Any:
 
 
 @implements(itertools.repeat)
-def repeat(item: Any, times: Any = None) -> Any:
-    return (item for _ in (count() if times is None else range(times)))
+def repeat(item: Any, times: int = MISSING) -> Any:
+    return (item for _ in (count() if times is MISSING else range(times)))
 
 
 @implements(itertools.cycle)
-def cycle(iterable: Any) -> Any:
-    column = drawn(iterable)
+def cycle(iterable: Iterable[Any]) -> Any:
+    column = _snapshot(iterable)
     items = tuple(column[0])
     while items:
         for item in items:
             unaffected(column)
             yield item
+            unaffected(column)
 
 
 @implements(itertools.islice)
-def islice(iterable: Any, *bounds: Any) -> Any:
+def islice(iterable: Iterable[Any], *bounds: int | None) -> Any:
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     start, step = start or 0, 1 if step is None else step
     if start < 0 or step < 1 or (stop is not None and stop < 0):
-        give_up()
-    if stop is None or stop > start:
+        raise ValueError
+    return _slice(iterable, start, stop if stop is None else max(start, stop), step)
+
+
+def _slice(iterable: Any, start: Any, stop: Any, step: Any) -> Any:
+    if stop != 0:
         for position, item in enumerate(iterable):
             if position >= start and (position - start) % step == 0:
                 yield item
@@ -158,7 +172,7 @@ def islice(iterable: Any, *bounds: Any) -> Any:
 
 
 @implements(itertools.takewhile)
-def takewhile(predicate: Any, iterable: Any) -> Any:
+def takewhile(predicate: Any, iterable: Iterable[Any]) -> Any:
     for item in iterable:
         if not predicate(item):
             return
@@ -166,7 +180,7 @@ def takewhile(predicate: Any, iterable: Any) -> Any:
 
 
 @implements(itertools.dropwhile)
-def dropwhile(predicate: Any, iterable: Any) -> Any:
+def dropwhile(predicate: Any, iterable: Iterable[Any]) -> Any:
     dropping = True
     for item in iterable:
         dropping = dropping and bool(predicate(item))
@@ -175,34 +189,38 @@ def dropwhile(predicate: Any, iterable: Any) -> Any:
 
 
 @implements(itertools.filterfalse)
-def filterfalse(predicate: Any, iterable: Any) -> Any:
+def filterfalse(predicate: Any, iterable: Iterable[Any]) -> Any:
     return (item for item in iterable if not (item if predicate is None else predicate(item)))
 
 
 @implements(itertools.compress)
-def compress(data: Any, selectors: Any) -> Any:
+def compress(data: Iterable[Any], selectors: Iterable[Any]) -> Any:
     return (item for item, selected in zip(data, selectors, strict=False) if selected)
 
 
 @implements(itertools.starmap)
-def starmap(function: Any, iterable: Any) -> Any:
+def starmap(function: Any, iterable: Iterable[Any]) -> Any:
     return (function(*arguments) for arguments in iterable)
 
 
 @implements(itertools.zip_longest)
-def zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
-    columns = [drawn(iterable) for iterable in iterables]
+def zip_longest(*iterables: Iterable[Any], fillvalue: Any = None) -> Any:
+    columns = [_snapshot(iterable) for iterable in iterables]
     for i in range(max([len(column[0]) for column in columns], default=0)):
         yield tuple([unaffected(each)[i] if i < len(each[0]) else fillvalue for each in columns])
+        for each in columns:
+            unaffected(each)
 
 
 @implements(itertools.groupby)
-def groupby(iterable: Any, key: Any = None) -> Any:
-    column = drawn(iterable)
+def groupby(iterable: Iterable[Any], key: Any = None) -> Any:
+    column = _snapshot(iterable)
     items, start = tuple(column[0]), 0
-    keys = items if key is None else [key(item) for item in items]
+    keyed = column if key is None else drawn(key(item) for item in items)
+    keys = keyed[0]
     for stop in range(1, len(items) + 1):
         if stop == len(items) or keys[stop] != keys[start]:
-            unaffected(column)
             yield keys[start], iter(items[start:stop])
+            unaffected(column)
+            unaffected(keyed)
             start = stop

@@ -1,7 +1,8 @@
-"""The everyday parts of `operator`, `copy` and `bisect`."""
+"""The everyday parts of `operator`, `functools`, `copy` and `bisect`."""
 
 import bisect
 import enum
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from fewest.compiler.operations.attributes import part_names, require_tree
 from fewest.compiler.operations.dispatch import Keywords, calls, implements, run, stands_for
 from fewest.compiler.operations.inquiries import defines, refuse
+from fewest.compiler.operations.lists import finish
 from fewest.compiler.values.kinds import Const, Value
 
 
@@ -41,19 +43,24 @@ def _call_getter(getter: Any, arguments: Sequence[Value], keywords: Keywords) ->
     return run(function, Const(wanted), *arguments, **keywords)  # type: ignore[no-any-return]
 
 
+@implements(functools.partial)
+def partial(function: Any, /, *first: Any, **given: Any) -> Any:
+    return lambda *more, **named: function(*first, *more, **{**given, **named})
+
+
 def _copier(hook: str, copy_part: Any) -> Any:
     def copy(thing: Any) -> Any:
-        if defines(thing, hook) or defines(thing, "__setstate__"):
-            if not isinstance(thing, enum.Enum):
-                refuse("a copy of an object with its own way of copying")
+        own_way = defines(thing, hook) or defines(thing, "__setstate__")
+        if own_way and not isinstance(thing, enum.Enum):
+            refuse("a copy of an object with its own way of copying")
         if type(thing) is list:
             return [copy_part(item) for item in thing]
         if type(thing) is dict:
             return {key: copy_part(value) for key, value in thing.items()}
-        if type(thing) is set:
-            return set(thing)
-        if type(thing) is tuple:
-            return tuple([copy_part(item) for item in thing])
+        if type(thing) is set or type(thing) is bytearray:
+            return thing.copy()
+        if isinstance(thing, tuple):
+            return finish([copy_part(item) for item in thing], type(thing))
         names = part_names(thing)
         if names is None:
             return thing
@@ -82,10 +89,10 @@ _deep_copy = _copier("__deepcopy__", _deep_part)
 
 
 def _bisection(goes_before: Any) -> Any:
-    def search(a: Any, x: Any, lo: Any = 0, hi: Any = None) -> Any:
+    def search(a: Any, x: Any, lo: int = 0, hi: int | None = None) -> Any:
         if lo < 0:
             raise ValueError
-        hi = len(a) if hi is None else hi
+        hi = len(a) if hi is None or hi == -1 else hi
         while lo < hi:
             middle = (lo + hi) // 2
             lo, hi = (lo, middle) if goes_before(x, a[middle]) else (middle + 1, hi)

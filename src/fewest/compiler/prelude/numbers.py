@@ -6,14 +6,22 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.inquiries import as_float, nearest, truncated, within
+from fewest.compiler.operations.inquiries import (
+    as_float,
+    defines,
+    nearest,
+    refuse,
+    truncated,
+    within,
+)
+from fewest.compiler.values.kinds import MISSING
 
 
 @implements(int)
-def int_(value: Any, base: Any = None) -> Any:
+def int_(value: Any, base: int = MISSING) -> Any:
     if isinstance(value, str):
-        return parse_integer(value, 10 if base is None else base)
-    if base is not None or value is None:
+        return parse_integer(value, 10 if base is MISSING else base)
+    if base is not MISSING or value is None:
         raise TypeError
     return truncated(value)
 
@@ -29,6 +37,8 @@ def abs_(value: Any) -> Any:
         if value.real and value.imag:
             give_up()  # hypot is not rounded alike everywhere
         return abs(value.real + value.imag)
+    if not defines(value, "__abs__"):
+        raise TypeError
     return value.__abs__()
 
 
@@ -77,17 +87,29 @@ def isfinite(number: Any) -> Any:
     return abs(as_float(number)) < math.inf
 
 
-def _integer(number: Any) -> Any:
-    if not isinstance(number, int):
+@implements(math.hypot)
+def hypot(*sides: Any) -> Any:
+    """CPython rounds in its own way, which was found to agree with `sqrt` on all these cases."""
+    if len(sides) != 2 or not all(isinstance(side, int) for side in sides):
+        refuse("a distance other than between whole points in a plane", "use math.sqrt")
+    square = sides[0] * sides[0] + sides[1] * sides[1]
+    if square >= 1 << 26:
         give_up()
-    return number + 0
+    return math.sqrt(square)
+
+
+@implements(math.dist)
+def dist(p: Any, q: Any) -> Any:
+    if not all(abs(part) < 1 << 53 for part in (*p, *q)):
+        give_up()
+    return hypot(*[a - b for a, b in zip(p, q, strict=True)])
 
 
 @implements(math.gcd)
-def gcd(*numbers: Any) -> Any:
+def gcd(*numbers: int) -> Any:
     result = 0
     for number in numbers:
-        other = abs(_integer(number))
+        other = abs(number)
         limit = max(result, other)
         while other:
             result, other = other, result % other
@@ -96,16 +118,16 @@ def gcd(*numbers: Any) -> Any:
 
 
 @implements(math.lcm)
-def lcm(*numbers: Any) -> Any:
+def lcm(*numbers: int) -> Any:
     result = 1
     for number in numbers:
-        result = abs(result // gcd(result, number) * number) if _integer(number) else 0
+        result = abs(result // gcd(result, number) * number) if number else 0
     return result
 
 
 @implements(math.isqrt)
-def isqrt(number: Any) -> Any:
-    root = int(math.sqrt(_integer(number)))
+def isqrt(number: int) -> Any:
+    root = int(math.sqrt(number))
     return root - (root * root > number)
 
 
@@ -122,15 +144,15 @@ def factorial(number: Any) -> Any:
 
 
 @implements(math.perm)
-def perm(n: Any, k: Any) -> Any:
-    if _integer(n) < 0 or _integer(k) < 0:
+def perm(n: int, k: int) -> Any:
+    if n < 0 or k < 0:
         raise ValueError
     return prod(range(n - k + 1, n + 1)) if k <= n else 0
 
 
 @implements(math.comb)
-def comb(n: Any, k: Any) -> Any:
-    if _integer(n) < 0 or _integer(k) < 0:
+def comb(n: int, k: int) -> Any:
+    if n < 0 or k < 0:
         raise ValueError
     result = 1 if k <= n else 0
     for taken in range(min(k, n - k)):

@@ -2,14 +2,13 @@
 
 import collections
 import operator
+from collections.abc import Iterable
 from typing import Any
 
-from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.arithmetic import as_byte
 from fewest.compiler.operations.dispatch import each_of, implements
 from fewest.compiler.operations.inquiries import (
-    either,
     is_indexable,
-    is_known,
     is_sequence,
     refuse,
     within,
@@ -20,7 +19,6 @@ from fewest.compiler.operations.lists import (
     extend_by_sequence,
     finish,
     splice,
-    unshuffle,
 )
 from fewest.compiler.operations.sequences import (
     SEQUENCES,
@@ -29,9 +27,11 @@ from fewest.compiler.operations.sequences import (
     quick_count,
     quick_index,
 )
+from fewest.compiler.values.kinds import MISSING
 from fewest.compiler.values.objects import LISTS
 
-ROWS = (tuple, *LISTS)
+ROWS = (tuple, list, collections.deque)
+BYTES = (bytes, bytearray)
 
 
 @implements(list)
@@ -40,7 +40,7 @@ def list_(iterable: Any = ()) -> Any:
         return as_sequence(iterable, list)
     items = []
     for item in iterable:
-        items.append(item)  # noqa: PERF402
+        items.append(item)
     return items
 
 
@@ -51,15 +51,33 @@ def tuple_(iterable: Any = ()) -> Any:
 
 @implements(bytes)
 def bytes_(iterable: Any) -> Any:
-    if isinstance(iterable, (int, str)):
-        refuse("this use of bytes()")
-    return finish([_byte(item) for item in iterable], bytes)
+    if isinstance(iterable, BYTES):
+        return as_sequence(iterable, bytes)
+    if isinstance(iterable, int):
+        if iterable < 0:
+            raise ValueError
+        return b"\0" * iterable
+    if isinstance(iterable, str):
+        raise TypeError
+    return finish([as_byte(item) for item in iterable], bytes)
 
 
-def _byte(item: Any) -> Any:
-    if not isinstance(item, int) or not 0 <= item < 256:
-        give_up()
-    return item + 0
+@implements(bytearray)
+def bytearray_(iterable: Any = ()) -> Any:
+    return as_sequence(bytes(iterable), bytearray)
+
+
+def _storable(items: Any, iterable: Iterable[Any]) -> Any:
+    return bytes(iterable) if isinstance(items, bytearray) else tuple(iterable)
+
+
+def _seeking_a_byte(method: Any) -> Any:
+    def seek(items: Any, wanted: Any) -> Any:
+        if not isinstance(wanted, int):
+            refuse("a search in bytes for more than one byte", "use a string")
+        return method(items, as_byte(wanted))
+
+    return seek
 
 
 @implements(collections.deque)
@@ -75,7 +93,7 @@ def copy(items: Any) -> Any:
 @implements(*each_of(LISTS, "__iter__"))
 def live_items(items: Any) -> Any:
     """A loop over a list sees the changes that its body makes."""
-    if not isinstance(items, list):
+    if isinstance(items, collections.deque):
         refuse("a deque that changes during a loop over it")
     position = 0
     while position < len(items):
@@ -96,13 +114,18 @@ def count(items: Any, wanted: Any) -> Any:
 
 
 @implements(*each_of(ROWS, "index"))
-def index(items: Any, wanted: Any, start: Any = 0, stop: Any = None) -> Any:
-    if start or stop is not None:
-        return len(items[:start]) + items[start:stop].index(wanted)
+def index(items: Any, wanted: Any, start: int = 0, stop: int = MISSING) -> Any:
+    if start or stop is not MISSING:
+        row = tuple(items)
+        return len(row[:start]) + row[start : None if stop is MISSING else stop].index(wanted)
     position = find(items, wanted)
     if position < 0:
         raise ValueError
     return position
+
+
+for _name, _method in (("__contains__", contains), ("count", count), ("index", index)):
+    implements(*each_of(BYTES, _name))(_seeking_a_byte(_method))
 
 
 def find(items: Any, wanted: Any) -> Any:
@@ -160,7 +183,7 @@ def strided_slice(items: Any, start: Any, stop: Any, step: Any, kind: Any) -> An
 
 @implements(ASSIGN_SLICE)
 def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) -> None:
-    new = tuple(iterable)
+    new = _storable(items, iterable)
     if step is None or step == 1:
         splice(items, start, stop, new)
         return
@@ -174,16 +197,18 @@ def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) ->
 @implements(*each_of(LISTS, "__delitem__"))
 def delete(items: Any, where: Any) -> None:
     if not isinstance(where, slice):
-        items.pop(where) if isinstance(items, list) else list.pop(items, where)
+        list.pop(items, where)
     elif where.step is None:
-        splice(items, where.start, where.stop, ())
+        items[where] = ()
     else:
         refuse("del of a slice with a step")
 
 
 @implements(*each_of(LISTS, "extend"))
 def extend(items: Any, iterable: Any) -> None:
-    if is_indexable(iterable) and not isinstance(iterable, range):
+    if isinstance(items, bytearray):
+        extend_by_sequence(items, _storable(items, iterable))
+    elif is_indexable(iterable) and not isinstance(iterable, range):
         extend_by_sequence(items, iterable)
     else:
         for item in iterable:
@@ -192,19 +217,21 @@ def extend(items: Any, iterable: Any) -> None:
 
 @implements(*each_of(LISTS, "__iadd__"))
 def add_in_place(items: Any, iterable: Any) -> Any:
+    if isinstance(items, bytearray) and not isinstance(iterable, BYTES):
+        raise TypeError
     items.extend(iterable)
     return items
 
 
-@implements(list.__imul__)
+@implements(list.__imul__, bytearray.__imul__)
 def multiply_in_place(items: Any, times: Any) -> Any:
     items[:] = items * times
     return items
 
 
 @implements(*each_of(LISTS, "insert"))
-def insert(items: Any, position: Any, item: Any) -> None:
-    splice(items, position + 0, position + 0, (item,))
+def insert(items: Any, position: int, item: Any) -> None:
+    splice(items, position, position, _storable(items, (item,)))
 
 
 @implements(*each_of(LISTS, "remove"))
@@ -223,54 +250,7 @@ def appendleft(items: Any, item: Any) -> None:
 
 
 @implements(collections.deque.rotate)
-def rotate(items: Any, steps: Any = 1) -> None:
+def rotate(items: Any, steps: int = 1) -> None:
     if items:
         row, cut = tuple(items), -steps % len(items)
         splice(items, None, None, row[cut:] + row[:cut])
-
-
-@implements(sorted)
-def sorted_(iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
-    items = list(iterable)
-    items.sort(key=key, reverse=reverse)
-    return items
-
-
-@implements(list.sort)
-def sort(items: Any, *, key: Any = None, reverse: Any = False) -> None:
-    shuffled = unshuffle(items)
-    if key is None:
-        _sort(items, lambda item: item, reverse)
-        return
-    pairs = [(key(item), item) for item in items]
-    _sort(pairs, lambda pair: pair[0], reverse)
-    if shuffled and any(
-        a[0] == b[0] and a[1] != b[1] for a, b in zip(pairs, pairs[1:], strict=False)
-    ):
-        give_up()  # ties keep the order of a set
-    items[:] = [pair[1] for pair in pairs]
-
-
-def _sort(items: Any, key: Any, reverse: Any) -> None:
-    """A stable insertion sort. A few items are sorted in registers, without branches."""
-    if is_known(len(items)) and len(items) <= 8:
-        for end in range(1, len(items)):
-            for right in range(end, 0, -1):
-                a, b = items[right - 1], items[right]
-                swap = _precedes(key(b), key(a), reverse)
-                items[right - 1], items[right] = either(swap, b, a), either(swap, a, b)
-        return
-    end = 1
-    while end < len(items):
-        item, place = items[end], end
-        while place > 0 and _precedes(key(item), key(items[place - 1]), reverse):
-            items[place] = items[place - 1]
-            place -= 1
-        items[place] = item
-        end += 1
-
-
-def _precedes(a: Any, b: Any, reverse: Any) -> Any:
-    if isinstance(a, (set, frozenset)):
-        refuse("sorting sets, which have no total order", "sort with key=sorted")
-    return b < a if reverse else a < b

@@ -3,7 +3,7 @@
 import ast
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.code.cursor import Flow, at
@@ -11,6 +11,7 @@ from fewest.compiler.errors import Unreachable, Unsupported
 from fewest.compiler.operations import arithmetic, attributes, comparisons, containers
 from fewest.compiler.operations.control import Label
 from fewest.compiler.operations.dispatch import call, run, send
+from fewest.compiler.syntax.annotations import require_kind
 from fewest.compiler.syntax.frames import Frame
 from fewest.compiler.values.guards import fork, negate
 from fewest.compiler.values.kinds import (
@@ -200,7 +201,7 @@ class Expressions(Frame):
         mapping = containers.empty(Const(dict))
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
-                run(dict.update, mapping, self.visit(value))
+                run(dict.update, mapping, require_kind(self.visit(value), Mapping))
             else:
                 run(dict.__setitem__, mapping, self.visit(key), self.visit(value))
         return mapping  # type: ignore[no-any-return]

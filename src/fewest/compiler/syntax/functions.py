@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fewest.compiler.code.cursor import at
@@ -11,6 +11,7 @@ from fewest.compiler.operations.dispatch import Invocable, Keywords
 from fewest.compiler.operations.iteration import Consumer, Generator
 from fewest.compiler.shapes.arrays import Entries
 from fewest.compiler.syntax import source
+from fewest.compiler.syntax.annotations import check_arguments, require_kind
 from fewest.compiler.syntax.frames import Frame
 from fewest.compiler.syntax.scopes import FIRST_ITERABLE, Scope, scope_of
 from fewest.compiler.syntax.statements import Statements
@@ -36,7 +37,8 @@ class Call(Statements):
             named = {each.arg: self.visit(default) for each, default in pairs if default}
             return Function(scope_of(node), self.function, self, defaults, named)
         comprehension = Function(scope_of(node), self.function, self, (), {})
-        return comprehension.start({FIRST_ITERABLE: self.visit(node.generators[0].iter)})
+        first = require_kind(self.visit(node.generators[0].iter), Iterable)
+        return comprehension.start({FIRST_ITERABLE: first})
 
     def run(self, variables: dict[str, Value]) -> Value:
         outer, at.calls = at.calls, (*at.calls, self.scope)
@@ -135,6 +137,9 @@ class Function(Invocable):
         if signature.kwarg:
             entries = Entries(dict, tuple(map(Const, others)), tuple(others.values()))
             variables[signature.kwarg.arg] = Cell(entries)
+        if self.parent is None and self.function.__code__.co_filename.startswith(source.PRELUDE):
+            starred = signature.vararg.arg if signature.vararg else None
+            check_arguments(self.function, variables, starred)
         return variables
 
 

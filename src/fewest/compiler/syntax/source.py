@@ -17,6 +17,7 @@ Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 COMPILER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+PRELUDE = COMPILER + "prelude" + os.sep
 
 
 def definition(function: Any) -> Definition:

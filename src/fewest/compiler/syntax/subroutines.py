@@ -38,7 +38,7 @@ from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.kinds import Int, Items, Value
 
 MOST_DEPTH = 300
-"""Of Python's frames, inlined ones included. Deeper calls are left to CPython, whose own limit is higher."""
+"""Of Python's frames, inlined ones included. CPython, whose limit is higher, takes deeper calls."""
 
 MOST_ATTEMPTS = 12
 CHEAP_INSTRUCTIONS = 250

@@ -188,6 +188,8 @@ class Marker:
 
 
 UNKNOWN = Marker("UNKNOWN")
+MISSING: Any = Marker("MISSING")
+"""The default of an argument that the prelude must tell from every real one."""
 UNBOUND = Const(Marker("UNBOUND"))
 NONE = Const(None)
 TRUE, FALSE = Int(1, kind=bool), Int(0, kind=bool)

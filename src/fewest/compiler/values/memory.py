@@ -15,7 +15,7 @@ from fewest.compiler.values.integers import Whole
 from fewest.compiler.values.kinds import Int
 from fewest.compiler.values.words import Word, words_for
 
-TOP, END, FLOOR, BOTTOM, FUEL, DEPTH = range(6)
+TOP, END, FLOOR, BOTTOM, FUEL = range(5)
 """The arena's next free byte, its end, the end of what outlives a state, and its start; how many
 more turns loops may take; how deeply functions are nested."""
 

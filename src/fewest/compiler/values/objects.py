@@ -10,7 +10,7 @@ from typing import Any
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.values.kinds import EXACT, Const, Items, Record, Value, wrap
 
-LISTS = (list, collections.deque)
+LISTS = (list, collections.deque, bytearray)
 SETS = (set, frozenset)
 NUMBERS = (int, bool, float, complex)
 _HEAP_TYPE = 1 << 9
@@ -18,7 +18,7 @@ _HEAP_TYPE = 1 << 9
 
 def is_sequence(kind: type) -> bool:
     """Whether a kind is a built-in sequence, or a tuple in all but its names and extra methods."""
-    return kind in (str, tuple, list, bytes) or _is_plain_tuple(kind)
+    return kind in (str, tuple, list, bytes, bytearray) or _is_plain_tuple(kind)
 
 
 @functools.lru_cache(maxsize=512)
@@ -48,7 +48,7 @@ def identity(thing: Any) -> Hashable:
 
 def group(kind: type) -> Any:
     """Objects can be equal only if their kinds are of one group. None stands for unknown."""
-    for base, members in ((int, NUMBERS), (set, SETS)):
+    for base, members in ((int, NUMBERS), (set, SETS), (bytes, (bytes, bytearray))):
         if kind in members:
             return base
     if kind.__eq__ is object.__eq__:  # type: ignore[comparison-overlap]
@@ -71,7 +71,8 @@ def require_plain_equality(kind: type) -> None:
 def attributes(thing: Any) -> dict[str, Any]:
     """An instance's own attributes, sorted by name."""
     found = dict(getattr(thing, "__dict__", ()))
-    for name in _slot_names(type(thing)):
+    kind: type = type(thing)
+    for name in _slot_names(kind):
         if hasattr(thing, name):
             found[name] = getattr(thing, name)
     return dict(sorted(found.items()))

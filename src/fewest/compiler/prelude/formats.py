@@ -1,0 +1,94 @@
+"""Turning values into text."""
+
+from typing import Any
+
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.inquiries import is_known, refuse, written_by_user
+from fewest.compiler.operations.text import digits, format_parts, percent_parts, template_parts
+
+
+def _number(number: int, base: Any = 10, least: Any = 1, prefix: Any = "", plus: Any = "") -> Any:
+    if number < 0:
+        return "-" + prefix + digits(-number, base, least - 1)
+    return plus + prefix + digits(number, base, least - len(plus))
+
+
+@implements(str)
+def str_(value: Any) -> Any:
+    if type(value) is str:
+        return value
+    return value.__str__() if written_by_user(value, "__str__") else repr(value)
+
+
+@implements(repr)
+def repr_(value: Any) -> Any:
+    if type(value) is bool:
+        return "True" if value else "False"
+    if type(value) is int:
+        return _number(value)
+    if written_by_user(value, "__repr__"):
+        return value.__repr__()
+    if type(value) is tuple and is_known(len(value)) and len(value) > 1:
+        return "(" + ", ".join([repr(item) for item in value]) + ")"
+    refuse("turning such a value into text")
+
+
+@implements(format)
+def format_(value: Any, specification: str = "") -> Any:
+    if written_by_user(value, "__format__"):
+        return value.__format__(specification)
+    if specification == "":
+        return str(value)
+    fill, align, sign, zeros, width, style = format_parts(specification)
+    if type(value) is str and not sign and not zeros and style in ("", "s"):
+        return value.rjust(width, fill) if align == ">" else value.ljust(width, fill)
+    if not isinstance(value, int) or style == "s" or (zeros and align):
+        refuse("this format")
+    text = _number(value, _BASES[style], width if zeros else 1, plus=sign)
+    if zeros or not width:
+        return text
+    return text.ljust(width, fill) if align == "<" else text.rjust(width, fill)
+
+
+_BASES = {"": 10, "d": 10, "b": 2, "o": 8, "x": 16}
+
+
+@implements(bin)
+def bin_(number: int) -> Any:
+    return _number(number, 2, prefix="0b")
+
+
+@implements(oct)
+def oct_(number: int) -> Any:
+    return _number(number, 8, prefix="0o")
+
+
+@implements(hex)
+def hex_(number: int) -> Any:
+    return _number(number, 16, prefix="0x")
+
+
+@implements(str.format)
+def format_template(template: Any, *values: Any, **named: Any) -> Any:
+    result = ""
+    for text, field, specification, conversion in template_parts(template):
+        result += text
+        if field is not None:
+            value = values[field] if isinstance(field, int) else named[field]
+            result += format(str(value) if conversion else value, specification)
+    return result
+
+
+@implements(str.__mod__)
+def percent_template(template: Any, operand: Any) -> Any:
+    values, parts = operand if isinstance(operand, tuple) else (operand,), percent_parts(template)
+    if len(values) != len(parts) - 1:
+        give_up()
+    result = ""
+    for position, value in enumerate(values):
+        text, specification = parts[position]
+        if specification != "s" and not isinstance(value, int):
+            give_up()
+        result += text + (str(value) if specification == "s" else format(value, specification))
+    return result + parts[-1][0]
