@@ -6,7 +6,15 @@
 """
 
 from fewest._calls import distances, explore, graph, solutions, solve
-from fewest.model.errors import Error, InvalidRules, LimitReached, NoSolution, NotCompilable
+from fewest.model.errors import (
+    ClusterError,
+    Error,
+    InvalidRules,
+    LimitReached,
+    NoSolution,
+    NotCompilable,
+    WorkdirError,
+)
 from fewest.model.moves import AnyOf, Move
 from fewest.model.results import Census, Path, Stats
 from fewest.search.distances import Distances
@@ -18,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AnyOf",
     "Census",
+    "ClusterError",
     "Distances",
     "Error",
     "Graph",
@@ -29,6 +38,7 @@ __all__ = [
     "Path",
     "Solutions",
     "Stats",
+    "WorkdirError",
     "distances",
     "explore",
     "graph",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from fewest.model.moves import Cost, Moves, State
-from fewest.model.options import Options, check_options
+from fewest.model.options import Options, check_options, is_large
 from fewest.model.results import Census, Path
 from fewest.search import questions
 from fewest.search.distances import Distances
@@ -66,10 +66,16 @@ def distances(start: State, moves: Moves, **options: Unpack[Options]) -> Distanc
 def explore(start: State, moves: Moves, **options: Unpack[Options]) -> Census:
     """How many states lie at each depth from `start`, as far as `max_cost` moves.
 
+    With `workdir` it works on disk and can resume, and with `cluster` it works on Ray.
+
     >>> explore(0, lambda x: [(x + 1) % 5, (x - 1) % 5]).layers
     (1, 2, 2)
     """
     check_options("explore", options)
+    if is_large(options):
+        from fewest.search.large.explore import explore as explore_large
+
+        return explore_large(Problem(start, moves, options), options)
     return answer(questions.explore, Problem(start, moves, options), options)
 
 

@@ -20,6 +20,7 @@ from fewest.cli.status import Status, say
 _OPTIONS = (
     *("weighted", "reversible", "engine", "threads"),
     *("max_cost", "max_states", "max_seconds", "max_memory"),
+    *("workdir", "cluster"),
 )
 _STATUSES = """exit status: 0 done; 1 no solution, wrong answer or counterexample found;
 2 bad input or broken rules; 3 limit reached; 70 a fault in fewest; 130 interrupted"""
@@ -95,6 +96,11 @@ def _explore(parser: ArgumentParser) -> None:
     """Count the states at each depth."""
     _add_puzzle(parser, "START")
     parser.add_argument("--plot", metavar="FILE", help="also draw the layers, as .png or .svg")
+    for flag, metavar, text in (
+        ("--workdir", "DIR", "work on disk in this folder; the same command resumes"),
+        ("--cluster", "ADDRESS", "work on Ray: local, auto or HOST:PORT"),
+    ):
+        parser.add_argument(flag, type=_text, default=SUPPRESS, metavar=metavar, help=text)
 
 
 def _show(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ import fewest
 from fewest.puzzles import BadInput
 from fewest.show.text import visible
 
-_OUR_LIBRARIES = {"llvmlite", "matplotlib", "platformdirs", "psutil", "tqdm"}
+_OUR_LIBRARIES = {"filelock", "llvmlite", "matplotlib", "platformdirs", "psutil", "ray", "tqdm"}
 
 
 class Status(IntEnum):

@@ -55,11 +55,19 @@ class MalformedRules(InvalidRules, TypeError):
 
 
 class NotCompilable(Error):
-    """`engine="native"` was asked for, and the message says what keeps the rules in Python."""
+    """Native code was required, and the message says what keeps the rules in Python."""
 
 
 class InvalidArgument(Error, ValueError, TypeError):
     """A call got an argument or an option that it cannot honour."""
+
+
+class WorkdirError(Error):
+    """A `workdir` is another search's, in use, full or damaged. Its finished layers are kept."""
+
+
+class ClusterError(Error):
+    """A `cluster` cannot be reached, or lost states that were nowhere else."""
 
 
 class UnknownState(InvalidArgument, KeyError):

@@ -1,5 +1,6 @@
 """The keyword options, declared once for all calls."""
 
+import os
 from collections.abc import Callable, Hashable
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -28,6 +29,8 @@ class Options(TypedDict, total=False):
     engine: Literal["auto", "python", "native"]
     threads: int | None
     progress: Callable[[Progress], object] | Literal[False] | None
+    workdir: str | os.PathLike[str] | None
+    cluster: str | None
 
 
 def _is_amount(value: Any) -> bool:
@@ -39,6 +42,11 @@ def _is_amount(value: Any) -> bool:
 
 def _is_count(value: Any) -> bool:
     return value is None or (_is_amount(value) and hasattr(value, "__index__") and value >= 1)
+
+
+def _is_path(value: Any) -> bool:
+    path = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return value is None or (isinstance(path, str) and path != "" and "\0" not in path)
 
 
 _FLAG = ("True or False", lambda value: value in (True, False))
@@ -57,6 +65,11 @@ _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
         "None, False or a function",
         lambda value: value is None or value is False or callable(value),
     ),
+    "workdir": ("the path of a folder", _is_path),
+    "cluster": (
+        '"local", "auto" or the HOST:PORT of a Ray cluster',
+        lambda value: value is None or (isinstance(value, str) and value != ""),
+    ),
 }
 
 _COUNTS_CLASSES = "it would answer for classes of states, so it is only for solve and explore"
@@ -65,6 +78,11 @@ _REFUSED = {
     ("solutions", "key"): _COUNTS_CLASSES,
     ("distances", "key"): _COUNTS_CLASSES,
     ("graph", "key"): _COUNTS_CLASSES,
+    **{
+        (call, name): "it is only for explore"
+        for call in ("solve", "solutions", "distances", "graph")
+        for name in ("workdir", "cluster")
+    },
 }
 
 
@@ -78,3 +96,15 @@ def check_options(call: str, options: Options) -> None:
             raise InvalidArgument(f"{name} must be {wanted}, not {brief(value)}")
         if value and (call, name) in _REFUSED:
             raise InvalidArgument(f"{call} cannot honour {name}: {_REFUSED[call, name]}")
+    if is_large(options):
+        name = "workdir" if options.get("workdir") else "cluster"
+        if options.get("engine") == "python":
+            raise InvalidArgument(f'{name} needs packed states, so not the engine "python"')
+        if options.get("key") is not None:
+            advice = "have moves give one chosen state of each class instead"
+            raise InvalidArgument(f"explore cannot honour key with {name}: {advice}")
+
+
+def is_large(options: Options) -> bool:
+    """Whether the states are to be kept on disk or on a cluster."""
+    return options.get("workdir") is not None or options.get("cluster") is not None

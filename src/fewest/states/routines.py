@@ -36,6 +36,11 @@ class Routine:
         self._sketch = sketch
         self._code: machine.Code | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets the assembly, and compiles it for its own processor."""
+        fields = {name: value for name, value in vars(self).items() if name != "abreast"}
+        return fields | {"_sketch": None, "_code": None}
+
     @functools.cached_property
     def abreast(self) -> "Routine":
         """The same moves in vector code, which leaves `ends` unset; or itself if that is slower."""

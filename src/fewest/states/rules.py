@@ -34,6 +34,7 @@ class PackedRules:
     """Raises Unsupported if the functions or their states must stay in Python.
 
     `functions` must name one "moves". `seen` are states that a search has met, earliest first.
+    A search that resumes gives its `layout`, and then nothing is guessed.
     """
 
     def __init__(
@@ -44,13 +45,18 @@ class PackedRules:
         seen: Sequence[Any],
         weighted: bool,
         move_type: Any,
+        layout: Layout | None = None,
     ) -> None:
         self._functions, self._weighted, self._move_type = functions, weighted, move_type
         self._key = next((each for each, role in functions.values() if role is Role.KEY), None)
         self._memo: dict[Hashable, Any] = {}
         self._widenings = 0
         with self._blamed():
-            self._start([*starts, *spread(list(seen))], starts, goals)
+            if layout is None:
+                self._start([*starts, *spread(list(seen))], starts, goals)
+            else:
+                self.layout = self.key_layout = layout
+                self._routines = {name: self._compile(name) for name in functions}
 
     def _start(self, near: list[Any], starts: Sequence[Any], goals: Sequence[Any]) -> None:
         for goal in goals:

@@ -1,0 +1,257 @@
+"""Digests of the rules and of all that they can read, the same in any process and release.
+
+A function counts by its syntax tree, without comments, docstrings, annotations or its place in a
+file. Data counts by value. The standard library counts by name. Workdirs record these digests and
+the numbers given to objects on the way, so whatever changes either is a new format.
+"""
+
+import ast
+import collections.abc
+import dataclasses
+import enum
+import functools
+import hashlib
+import sys
+import sysconfig
+import types
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from fewest.compiler.errors import Unsupported
+from fewest.compiler.syntax.source import definition
+from fewest.compiler.values import objects
+from fewest.states.uses import Uses, global_names, outline
+
+_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
+_HOUSEKEEPING = ("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_field_defaults")
+
+
+class Fingerprint:
+    """`digests` has an entry for the start, the moves and each name that the moves read.
+
+    `things` are the classes, functions and other objects with an identity, in the order met.
+    """
+
+    def __init__(self, starts: Sequence[Any], moves: Any) -> None:
+        self.things: list[Any] = []
+        self._numbers: dict[int, int] = {}
+        self._labels: list[str] = []
+        self._texts: dict[str, list[str]] = {}
+        self._known: dict[int, tuple[str, Any]] = {}
+        self._label = ""
+        try:
+            self._note("start", lambda: self._unordered(starts))
+            self._note("moves", lambda: self._value(moves))
+            for thing, label in zip(self.things, self._labels, strict=True):
+                self._note(label, functools.partial(self._contents, thing))
+        except RecursionError:
+            raise Unsupported("captured values that are nested too deeply") from None
+        self.digests = {label: _digest(texts) for label, texts in self._texts.items()}
+
+    def number(self, thing: Any) -> int | None:
+        """Where an object is among the `things`."""
+        return self._numbers.get(id(thing))
+
+    def _note(self, label: str, describe: Any) -> None:
+        outer, self._label = self._label, label
+        self._texts.setdefault(label, []).append(describe())
+        self._label = outer
+
+    def _value(self, thing: Any) -> str:
+        kind = type(thing)
+        if kind is int:
+            return hex(thing)
+        if thing is None or kind in (bool, float, complex, str, bytes, range):
+            return ascii(thing)
+        if objects.is_atom(kind) and not isinstance(thing, functools.partial):
+            return self._refer(thing)
+        if id(thing) not in self._known:
+            self._known[id(thing)] = "cycle", thing
+            self._known[id(thing)] = _digest(self._parts(thing)), thing
+        return self._known[id(thing)][0]
+
+    def _refer(self, thing: Any) -> str:
+        """Putting its contents off keeps a long chain of objects from being a deep recursion."""
+        if id(thing) not in self._numbers:
+            self._numbers[id(thing)] = len(self.things)
+            self.things.append(thing)
+            self._labels.append(self._label)
+        return f"#{self._numbers[id(thing)]}"
+
+    def _unordered(self, things: Iterable[Any]) -> str:
+        # Objects are numbered as they are met, so they must not be met in the order of a hash.
+        return _digest(sorted(map(self._value, sorted(things, key=_Glance().describe))))
+
+    def _parts(self, thing: Any) -> list[str]:
+        if isinstance(thing, (types.MethodType, types.BuiltinFunctionType)):
+            function = getattr(thing, "__func__", None)
+            owner = None if isinstance(thing.__self__, types.ModuleType) else thing.__self__
+            return [self._value(function) if function else _library_name(thing), self._value(owner)]
+        parts = [self._value(type(thing))]
+        if isinstance(thing, (set, frozenset)):
+            parts.append(self._unordered(thing))
+        elif isinstance(thing, (dict, types.MappingProxyType)):
+            parts += [self._value(each) for entry in thing.items() for each in entry]
+            parts.append(self._value(getattr(thing, "default_factory", None)))
+        elif isinstance(thing, (tuple, list, collections.deque, collections.abc.MappingView)):
+            parts += [*map(self._value, thing), self._value(getattr(thing, "maxlen", None))]  # type: ignore[call-overload]
+        elif isinstance(thing, functools.partial):
+            return [*parts, *map(self._value, (thing.func, thing.args, thing.keywords))]
+        elif hasattr(thing, "as_integer_ratio") and _is_library_class(type(thing)):
+            return [*parts, str(thing)]
+        elif not objects.is_user_class(type(thing)):
+            parts += self._reduced(thing)
+        return parts + self._named(objects.attributes(thing))
+
+    def _reduced(self, thing: Any) -> list[str]:
+        """What an object written in C says that it is made of, as it would to be copied."""
+        try:
+            recipe = thing.__reduce_ex__(2)
+        except Exception:
+            return [ascii(getattr(thing, "pattern", getattr(thing, "__qualname__", "")))]
+        if isinstance(recipe, str):
+            return [recipe]
+        return [*map(self._value, recipe[1:3]), *(self._value([*it]) for it in recipe[3:5] if it)]
+
+    def _named(self, values: dict[str, Any]) -> list[str]:
+        return [f"{name}={self._value(values[name])}" for name in sorted(values)]
+
+    def _contents(self, thing: Any) -> str:
+        if isinstance(thing, type):
+            return _digest(self._class(thing))
+        if isinstance(thing, types.ModuleType):
+            if _is_library(thing.__name__):
+                return thing.__name__
+            public = {name: each for name, each in vars(thing).items() if name[:2] != "__"}
+            return _digest(self._named(public))
+        if isinstance(thing, types.FunctionType) and not _is_library(_home(thing)):
+            return _digest(self._function(thing))
+        if isinstance(thing, enum.Enum):
+            own = {name: each for name, each in vars(thing).items() if not _is_special(name)}
+            return _digest([self._value(type(thing)), self._value(thing.value), *self._named(own)])
+        if isinstance(thing, property):
+            return self._value(thing.fget)
+        if isinstance(thing, functools.cached_property):
+            return self._value(thing.func)
+        if _is_library_class(type(thing)) and hasattr(thing, "__wrapped__"):
+            return _digest([_library_name(type(thing)), self._value(thing.__wrapped__)])
+        if isinstance(thing, types.FunctionType):
+            return _library_name(thing)
+        return _digest(self._parts(thing))
+
+    def _class(self, kind: type) -> list[str]:
+        if _is_library_class(kind):
+            return [_library_name(kind)]
+        members = getattr(kind, "__members__", {})
+        own = {
+            name: each
+            for name, each in vars(kind).items()
+            if name not in members and _is_written(name, each)
+        }
+        parts = [kind.__name__, self._value(kind.__bases__), *self._named(own)]
+        parts += [f"{name}:{self._value(member)}" for name, member in members.items()]
+        parts.append(self._value(getattr(kind, "_field_defaults", None)))
+        if dataclasses.is_dataclass(kind):
+            settings = kind.__dataclass_params__  # type: ignore[attr-defined]
+            parts.append(self._value((settings.eq, settings.order, settings.frozen)))
+            for field in dataclasses.fields(kind):
+                given = (field.default, field.default_factory)
+                defaults = [each for each in given if each is not dataclasses.MISSING]
+                parts.append(self._value((field.name, field.init, field.compare, defaults)))
+        return parts
+
+    def _function(self, function: types.FunctionType) -> list[str]:
+        code = function.__code__
+        try:
+            tree: ast.AST = definition(function)
+        except Unsupported:  # it will not compile, but may never be called
+            return [code.co_code.hex(), *code.co_names]
+        uses, scope = Uses(tree), function.__globals__
+        captured = {name: scope[name] for name in global_names(code) if name in scope}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            try:
+                captured[name] = cell.cell_contents
+            except ValueError:  # not bound yet
+                continue
+        captured |= uses.imports()
+        for name in sorted(captured):
+            for label, thing in uses.reached(name, captured[name]):
+                if type(thing) is dict and label == name and uses.only_looks_up(name):
+                    self._note(label, functools.partial(self._unordered, thing.items()))
+                else:
+                    self._note(label, functools.partial(self._value, thing))
+        extras = function.__defaults__, function.__kwdefaults__, vars(function)
+        return [outline(tree), *sorted(captured), self._value(extras)]
+
+
+class _Glance(Fingerprint):
+    """Describes objects without numbering them, by their own attributes and no further."""
+
+    def __init__(self) -> None:
+        self._known, self._is_inside = {}, False
+
+    def describe(self, thing: Any) -> str:
+        self._known.clear()
+        return self._value(thing)
+
+    def _unordered(self, things: Iterable[Any]) -> str:
+        return _digest(sorted(map(self._value, things)))
+
+    def _refer(self, thing: Any) -> str:
+        if isinstance(thing, enum.Enum):
+            return f"{type(thing).__name__}.{thing.name}"
+        if hasattr(thing, "__qualname__") or self._is_inside:
+            return str(getattr(thing, "__qualname__", type(thing).__name__))
+        outer, self._known, self._is_inside = self._known, {}, True
+        parts = self._named(objects.attributes(thing))
+        self._known, self._is_inside = outer, False
+        return _digest([type(thing).__name__, *parts])
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:32]
+
+
+def _is_special(name: str) -> bool:
+    return name[:1] == "_" == name[-1:] or name in _HOUSEKEEPING
+
+
+def _is_written(name: str, member: Any) -> bool:
+    """Whether the user wrote a member of a class, as opposed to Python, whose releases differ."""
+    function = getattr(member, "__func__", member)
+    if isinstance(function, types.FunctionType):
+        if name.startswith("__annotate") or _is_library(_home(function)):
+            return hasattr(function, "__wrapped__") and not _is_special(name)
+        return not _is_special(name) or function.__code__.co_filename != "<string>"
+    wraps_function = isinstance(member, (property, functools.cached_property))
+    if wraps_function or hasattr(member, "__wrapped__"):
+        return True
+    is_slot = hasattr(member, "__get__") and _is_library_class(type(member))
+    return not is_slot and not _is_special(name)
+
+
+def _home(function: types.FunctionType) -> str:
+    return str(function.__globals__.get("__name__"))
+
+
+@functools.cache
+def _is_library(module: str) -> bool:
+    if module == "fewest" or module.startswith("fewest.model."):
+        return True
+    if module.partition(".")[0] not in sys.stdlib_module_names:
+        return False
+    path = getattr(sys.modules.get(module), "__file__", None) or ""
+    return not path.endswith(".py") or path.startswith(sysconfig.get_path("stdlib"))
+
+
+def _is_library_class(kind: type) -> bool:
+    if not kind.__flags__ & _HEAP_TYPE or kind.__flags__ & _IMMUTABLE_TYPE:
+        return True
+    is_exported = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+    return _is_library(kind.__module__) and is_exported
+
+
+def _library_name(thing: Any) -> str:
+    """Without the private modules that things move between."""
+    module = getattr(thing, "__module__", None) or ""
+    return f"{module.partition('.')[0].lstrip('_')}.{thing.__qualname__}"

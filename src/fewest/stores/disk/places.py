@@ -1,0 +1,60 @@
+"""The one partitioning of states, which threads, files and the nodes of a cluster all share.
+
+Each state has a *place*, a 62-bit hash. A *zone* is a range of places. Cutting all places into n
+equal zones and into 2n gives zones that nest, so a node's zone divides into parts, and files that
+were cut for one amount of memory or number of nodes serve any other.
+
+Workdirs record zones, so `place_of` can never change.
+"""
+
+from typing import NamedTuple
+
+from fewest.compiler.lowlevel import Words
+
+PLACES = 1 << 62
+
+_FIRST = 0x9E3779B97F4A7C15 - (1 << 64)
+_SECOND = 0x2545F4914F6CDD1D
+_WORD = (1 << 64) - 1
+
+
+class Zone(NamedTuple):
+    """The places from `low` up to, but without, `high`."""
+
+    low: int
+    high: int
+
+    def overlaps(self, other: "Zone") -> bool:
+        """Whether the two have a place in common."""
+        return self.low < other.high and other.low < self.high
+
+    def halves(self) -> "tuple[Zone, Zone]":
+        """The lower half and the upper."""
+        middle = (self.low + self.high) // 2
+        return Zone(self.low, middle), Zone(middle, self.high)
+
+
+EVERYWHERE = Zone(0, PLACES)
+
+
+def zone(index: int, count: int) -> Zone:
+    """One of `count` equal zones: the places for which `place * count // PLACES` is `index`."""
+    return Zone(-(-index * PLACES // count), -(-(index + 1) * PLACES // count))
+
+
+def place_of(state: int, words: int) -> int:
+    """The place of a packed state."""
+    mixed = 0
+    for word in range(words):
+        mixed = (mixed ^ state >> 64 * word) * _FIRST & _WORD
+        mixed ^= mixed >> 32
+    return (mixed * _SECOND & _WORD) >> 2
+
+
+def place_at(state: Words, words: int) -> int:
+    """`place_of`, for kernels."""
+    mixed = 0
+    for word in range(words):
+        mixed = (mixed ^ state[word]) * _FIRST
+        mixed ^= mixed >> 32
+    return mixed * _SECOND >> 2
