@@ -4,8 +4,9 @@ It holds no states, only their ranks, so reading it has to compute each state fr
 come out in the order of their ranks, which keeps the bits of their successors close together.
 """
 
+import ctypes
 from array import array
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
 from fewest.compiler import kernel
@@ -13,9 +14,11 @@ from fewest.compiler.kernels import Kernel
 from fewest.compiler.lowlevel import (
     Struct,
     Words,
+    atomic_add,
     atomic_or,
     local_words,
     popcount,
+    prefetch,
     trailing_zeros,
 )
 from fewest.stores.block import HUGE_PAGE, Block, Budget
@@ -47,16 +50,32 @@ class _Bits(Struct):
     is_shared: int
 
 
-def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
-    bits, tables, words, is_shared = shared.bits, shared.tables, index.words, shared.is_shared
-    faults = fresh = 0
+def _rank_all(states: Words, count: int, ranks: Words, tables: Words, index: Index) -> bool:
+    """Whether every state has a rank. A stretch of zeros follows the ranks."""
+    faults = 0
     for item in range(count):
-        ranks[item], fault = index.rank(states + item * words, tables)
+        ranks[item], fault = index.rank(states + item * index.words, tables)
         faults |= fault
-    if faults:
-        return MISFIT
     for item in range(_STRETCH):
         ranks[count + item] = 0
+    return faults == 0
+
+
+def _mark(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
+    if not _rank_all(states, count, ranks, shared.tables, index):
+        return MISFIT
+    bits = shared.bits
+    for item in range(count):
+        prefetch(bits + (ranks[item + _STRETCH] >> 6))
+        rank = ranks[item]
+        bits[rank >> 6] |= 1 << rank
+    return count
+
+
+def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
+    if not _rank_all(states, count, ranks, shared.tables, index):
+        return MISFIT
+    bits, words, is_shared, fresh = shared.bits, index.words, shared.is_shared, 0
     for first in range(0, count, _STRETCH):
         # Most successors are old. Sifting them out first leaves few of the slow atomic writes.
         seen = 0
@@ -114,11 +133,37 @@ def _toggle(pair: _Pair, reader: Reader) -> int:
     return 0
 
 
-class _Toggling:
+class _Merger(Struct):
+    seen: Words
+    marks: Words
+    """The addresses of bitmaps."""
+    fresh: Words
+
+
+def _merge(merger: _Merger, reader: Reader, *, count: int) -> int:
+    seen, layer, other = merger.seen, Words(merger.marks[0]), Words(merger.marks[count - 1])
+    start, stop, fresh = reader.position, reader.stop, 0
+    for middle in range(1, count - 1):
+        marks = Words(merger.marks[middle])
+        for word in range(start, stop):
+            layer[word] |= marks[word]
+    for word in range(start, stop):
+        old = seen[word]
+        new = (layer[word] | other[word] if count > 1 else layer[word]) & ~old
+        layer[word], seen[word] = new, old | new
+        fresh += popcount(new)
+    atomic_add(merger.fresh, fresh)
+    reader.position = stop
+    return 0
+
+
+class _Pass:
+    """A source that gives no states, and is read for its effect."""
+
     words = 1
 
-    def __init__(self, pair: _Pair) -> None:
-        self.shared, self.read = pair, kernel(_toggle)
+    def __init__(self, shared: Struct, read: Kernel) -> None:
+        self.shared, self.read = shared, read
 
 
 def bitmap_size(index: Index) -> int:
@@ -159,8 +204,26 @@ class Bitmap:
     def toggling(self, other: "Bitmap", *, from_empty: bool = False) -> Span:
         """A span that gives no states. Reading it flips the bits that are set in the other."""
         pair, words = _Pair(self.shared.bits, other.shared.bits, from_empty - 1), self.size // 8
-        return Span(_Toggling(pair), 0, words, words // 16)
+        return Span(_Pass(pair, kernel(_toggle)), 0, words, words // 16)
+
+    def absorb(self, marks: Sequence["Bitmap"], read: Callable[[Span], None]) -> None:
+        """Add the states of other bitmaps. The first of them is left with those that were new."""
+        addresses = (ctypes.c_uint64 * len(marks))(*(each.shared.bits.address for each in marks))
+        fresh, words = ctypes.c_int64(), self.size // 8
+        places = (Words(ctypes.addressof(each)) for each in (addresses, fresh))
+        merger = _Pass(_Merger(self.shared.bits, *places), kernel(_merge, count=len(marks)))
+        read(Span(merger, 0, words, words // 16))
+        marks[0].count = fresh.value
+        self.count += fresh.value
 
     def free(self) -> None:
         """Give the memory back."""
         self._block.free()
+
+
+class Marker:
+    """One thread's way to fill a bitmap quickly: `insert` takes every state to be new."""
+
+    def __init__(self, bitmap: Bitmap) -> None:
+        self.words, self.shared, self.read = bitmap.words, bitmap.shared, bitmap.read
+        self.insert = kernel(_mark, index=bitmap.index)

@@ -8,7 +8,7 @@ import contextlib
 import ctypes
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Protocol
 
@@ -141,10 +141,22 @@ class Crew:
             worker.reader.position = worker.reader.stop = 0
             worker.waiting_count = worker.result_count = worker.has_parent = 0
 
-    def run(self, sink: Store | None = None, room: int = 0, queue: Queue | None = None) -> int:
-        """Work until the source is used up and return 0, or else return why the crew stopped."""
+    def run(
+        self,
+        sink: Store | None = None,
+        room: int = 0,
+        queue: Queue | None = None,
+        markers: Sequence[Store] = (),
+    ) -> int:
+        """Work until the source is used up and return 0, or else return why the crew stopped.
+
+        With `markers`, each thread fills one of them in place of the sink, and nothing is counted.
+        """
         job, counters = self.job, self.job.counters
         job.insert, job.sink = (sink.insert.address, address_of(sink.shared)) if sink else (0, 0)
+        job.mark = markers[0].insert.address if markers else 0
+        for hand, marker in zip(self._working, markers, strict=False):
+            hand.worker.marks = address_of(marker.shared)
         job.append = queue.insert.address if queue else 0
         if queue:
             job.queue, job.tail = address_of(queue.shared), queue.shared.tail

@@ -34,6 +34,8 @@ class Job(Struct):
     source: int
     insert: int
     sink: int
+    mark: int
+    """Takes the place of `insert`, and its struct is each worker's own."""
     append: int
     queue: int
     end: int
@@ -59,6 +61,7 @@ class Worker(Struct):
     reader: Reader
     routine: int
     test: int
+    marks: int
     waiting: Words
     waiting_count: int
     results: Words
@@ -130,7 +133,11 @@ def _process(job: Job, worker: Worker) -> int:
         taken = batch.run()
         results, count = batch.results, batch.produced if job.has_successors else taken
     worker.results, worker.result_count = results, count
-    if job.insert:
+    if job.mark:
+        if call(job.mark, worker.marks, results, count, worker.reader.scratch) == MISFIT:
+            atomic_or(job.counters + STOP, UNRANKED)
+            return 0
+    elif job.insert:
         count = _keep_new(job, results, count, worker.reader.scratch)
         if count < 0:
             return 0

@@ -84,7 +84,12 @@ class LayerSearch:
         self._is_running = self._is_abreast = False
         self._next_check = self._next_watch = 0.0
         self.reached = Reached(
-            self._rules, watch, self._pause, keeps_all=problem.has_goal, forgets=problem.reversible
+            self._rules,
+            watch,
+            self._pause,
+            keeps_all=problem.has_goal,
+            forgets=problem.reversible,
+            sifts=problem.is_goal is not None,
         )
         self._hire()
 
@@ -103,6 +108,7 @@ class LayerSearch:
                 self._hire()
             while not self._expand():
                 pass
+            reached.count_layer()
         self._pause()
         return True
 
@@ -176,7 +182,7 @@ class LayerSearch:
             crew.job.most_added = most_states - reached.total
             self._is_running = True
             try:
-                stop = crew.run(reached.seen, room, reached.queue)
+                stop = crew.run(reached.seen, room, reached.queue, reached.markers)
             finally:
                 self._is_running = False
                 reached.count(crew.added)

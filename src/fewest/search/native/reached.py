@@ -10,13 +10,14 @@ from itertools import islice
 from typing import cast
 
 from fewest.search.native.crew import Batches
+from fewest.search.native.dense import Difference, Marks
 from fewest.search.native.layer_kernel import THIN
 from fewest.search.native.layers import Layers
 from fewest.search.native.transfer import Mover, Unranked, insert_states, states_of
 from fewest.search.watch import Watch
 from fewest.states.ranking import infer_ranking
 from fewest.states.rules import PackedRules
-from fewest.stores.bitmap import Bitmap
+from fewest.stores.bitmap import Bitmap, Marker
 from fewest.stores.queue import Queue
 from fewest.stores.table import Table, table_size
 
@@ -36,12 +37,16 @@ _SAMPLES = 256
 _SPARSEST = 512
 """Reading a bitmap beats reading a list down to one state in so many ranks."""
 
+MOST_MARKED = 128 << 20
+"""The most bytes in all the threads' own bitmaps."""
+
 
 class Reached:
     """`seen` and the `layers`. `total` counts all states, even those no longer held.
 
     A path needs all the layers and a census only the last. With `forgets` the moves are
-    reversible, so `seen` needs only the last two.
+    reversible, so `seen` needs only the last two. With `sifts`, each state must be known to be
+    new as it is added.
     """
 
     def __init__(
@@ -52,15 +57,15 @@ class Reached:
         *,
         keeps_all: bool,
         forgets: bool,
+        sifts: bool = False,
     ) -> None:
         self._rules, self._watch, self._pause = rules, watch, pause
-        self._keeps_all, self._forgets = keeps_all, forgets
+        self._keeps_all, self._forgets, self._sifts = keeps_all, forgets, sifts
         self._samples: list[int] = []
         self._failures = 0
         self._next_look = FEWEST_RANKED
-        self._before: Bitmap | None = None
-        """While a dense layer is built, what `seen` was. The layer is their difference."""
-        self._spare: Bitmap | None = None
+        self._dense: Difference | Marks | None = None
+        self._spares: list[Bitmap] = []
         self._mover = self._new_mover()
         words = rules.layout.words
         self.total = 0
@@ -73,7 +78,12 @@ class Reached:
     @property
     def queue(self) -> Queue | None:
         """Where new states are listed, unless the layer being built is dense."""
-        return None if self._before else self.layers.queue
+        return None if self._dense else self.layers.queue
+
+    @property
+    def markers(self) -> Sequence[Marker]:
+        """If there are any, each thread adds to one of these and not to `seen`."""
+        return self._dense.markers if self._dense else ()
 
     def count(self, added: int) -> None:
         """Note states that a kernel inserted."""
@@ -82,6 +92,9 @@ class Reached:
 
     def add(self, states: Sequence[int]) -> None:
         """Put states in the layer being built, unless they were seen. It may raise `Unranked`."""
+        if self.markers:
+            insert_states(self.markers[0], states)
+            return
         self.make_room(len(states))
         fresh = insert_states(self.seen, states)
         self.count(len(fresh))
@@ -105,34 +118,36 @@ class Reached:
     def begin_layer(self) -> None:
         """Choose the stores for the next layer, or for another try at it."""
         layers, expected = self.layers, self.layers.expected_size()
-        spare, self._spare = self._spare, None
+        if self._dense:
+            return
+        spares, self._spares = self._spares, []
         if isinstance(self.seen, Table) and self.seen.count + expected >= self._next_look:
             self._samples += islice(states_of(self.seen.everything()), _SAMPLES)
             self._move(None, self.seen.count + expected, is_optional=True)
         seen = self.seen
-        if isinstance(seen, Table) or self._before or layers.is_next_begun or expected < THIN:
+        if isinstance(seen, Table) or layers.is_next_begun or expected < THIN:
             return
         # A bitmap gives its states in order, which is quicker even where a list would be smaller.
         is_quicker = expected * _SPARSEST >= seen.index.size
         is_cheap = not self._keeps_all and 3 * seen.size <= _BITMAP_BYTES_A_STATE * self.total
         is_smaller = 8 * seen.words * expected >= seen.size
-        if (is_smaller or (is_quicker and is_cheap)) and (
-            spare or self._watch.can_claim(seen.size)
-        ):
-            self._before = spare or seen.empty_like()
-            self._before.count = seen.count
-            self._mover.copy(self._before.toggling(seen, from_empty=True), None)
+        if is_smaller or (is_quicker and is_cheap):
+            self._begin_dense_layer(seen, spares, expected)
+
+    def count_layer(self) -> None:
+        """All the states of the layer being built have been added: bring `total` up to date."""
+        if dense := self._dense:
+            dense.finish()
+            self.total = self.layers.finished + dense.layer.count
 
     def finish_layer(self) -> None:
         """The layer being built, which is not empty, becomes the frontier."""
         depth = self.layers.depth
-        if layer := self._before:
-            assert isinstance(self.seen, Bitmap)
-            self._mover.copy(layer.toggling(self.seen), None)
-            layer.count, self._before = self.seen.count - layer.count, None
-            self.layers.finish_dense(layer)
+        if self._dense:
+            self.layers.finish_dense(self._dense.layer)
+            self._dense = None
             if not self._keeps_all and isinstance(self.layers.apart.get(depth), Bitmap):
-                self._spare = cast(Bitmap, self.layers.apart.pop(depth))
+                self._spares.append(cast(Bitmap, self.layers.apart.pop(depth)))
         else:
             self.layers.finish_queued([self.layers.queue.tail])
         self.drop_old_layers()
@@ -166,14 +181,38 @@ class Reached:
     def free_seen(self) -> None:
         """Give back all memory but that of the layers."""
         self.seen.free()
-        for bitmap in filter(None, (self._before, self._spare)):
-            bitmap.free()
+        if self._dense:
+            self._dense.layer.free()
+        self._free_spares()
+
+    def _free_spares(self) -> None:
+        while self._spares:
+            self._spares.pop().free()
+
+    def _begin_dense_layer(self, seen: Bitmap, spares: list[Bitmap], expected: int) -> None:
+        watch, threads = self._watch, self._watch.threads
+        marks = (
+            not self._sifts
+            and watch.max_states >= seen.index.size
+            and threads * seen.size <= MOST_MARKED
+            and (threads - 1) * seen.index.size <= _SPARSEST * expected
+            # Under a tight limit, memory is better spent on layers.
+            and (threads == 1 or watch.can_claim(4 * threads * seen.size))
+        )
+        wanted = threads if marks else 1
+        del spares[wanted:]
+        if not watch.can_claim((wanted - len(spares)) * seen.size):
+            return
+        spares += [seen.empty_like() for _ in range(wanted - len(spares))]
+        layer, self._spares = spares[0], spares[1:]
+        mover = self._mover
+        self._dense = Marks(seen, spares, mover) if marks else Difference(seen, layer, mover)
 
     def _undo_dense_layer(self) -> None:
-        if self._before:
+        self._free_spares()
+        if self._dense:
             self.total = self.layers.finished
-            self.seen.free()
-            self.seen, self._before = self._before, None
+            self.seen, self._dense = self._dense.undo(), None
 
     def _note_failure(self, unranked: Sequence[int]) -> None:
         self._failures += 1
