@@ -1,5 +1,7 @@
 """The `fewest` command. docs/command-line.md describes it."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,7 @@ from fewest.cli.status import Status, report_failure
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    _spare_the_collector()
     out = sys.stdout
     if isinstance(out, io.TextIOWrapper):
         out.reconfigure(errors="backslashreplace")
@@ -32,3 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BaseException as error:
         status = report_failure(error)
     return int(status)
+
+
+def _spare_the_collector() -> None:
+    """States and compiled rules are many objects with few cycles, and the process ends soon."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

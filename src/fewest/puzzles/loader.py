@@ -86,6 +86,8 @@ class _Rules:
         module = ModuleType("fewest_rules_" + re.sub(r"\W", "_", os.path.basename(source.path)))
         module.__file__ = source.path
         sys.modules[module.__name__] = module  # dataclasses and pickle look classes up there
+        # A module that is alive at exit has its names cleared, which closes any files left open.
+        module.__dict__["__self__"] = module
         self.names = vars(module)
         self._run({})
 

@@ -74,7 +74,8 @@ def _weight(thing: Any) -> int:
         return thing.bit_length() + 1 if thing.bit_length() < 56 else 1 << 20
     if isinstance(thing, (str, bytes)):
         return 4 * len(thing)
-    parts: Any = thing if isinstance(thing, (tuple, list, frozenset)) else None
-    if parts is None and type(thing).__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
-        parts = getattr(thing, "__dict__", {}).values()
-    return sum(map(_weight, parts or ())) + 1
+    if isinstance(thing, (tuple, list, frozenset)):
+        return sum(map(_weight, thing)) + 1
+    if type(thing).__eq__ is object.__eq__:  # type: ignore[comparison-overlap]
+        return 1
+    return sum(map(_weight, getattr(thing, "__dict__", {}).values())) + 1

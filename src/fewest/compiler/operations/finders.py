@@ -28,16 +28,17 @@ class Finder:
     def __init__(self, containers: Sequence[Any]) -> None:
         self.containers = containers
         keys = list(itertools.chain.from_iterable(containers))
-        shape = hashed(infer(keys))
+        # The sets of a list, such as one for each moment, mostly hold the same keys.
+        distinct = list(dict.fromkeys(keys)) if len(containers) > 1 else keys
+        shape = hashed(infer(distinct))
         self.shape = _roughly(shape) if len(keys) > 32 else shape
         self.bits = self.shape.width + (len(containers) - 1).bit_length()
-        codes = self.shape.pack_all(keys)
+        codes = self.shape.pack_all(distinct)
         if len(containers) > 1:
-            rows = (
-                itertools.repeat(row << self.shape.width, len(c))
-                for row, c in enumerate(containers)
-            )
-            codes = list(map(int.__or__, codes, itertools.chain.from_iterable(rows)))
+            code_of, codes = dict(zip(distinct, codes, strict=True)), []
+            for row, container in enumerate(containers):
+                above = row << self.shape.width
+                codes += [code_of[key] | above for key in container]
         numbered = isinstance(containers[0], dict)
         marks = range(1, len(keys) + 1) if numbered else [1] * len(keys)
         bounds = rounded(0, len(keys) if numbered else 1)

@@ -27,9 +27,9 @@ class Scope:
     def __init__(self, node: Any) -> None:
         self.node = node
         self.body = _body(node)
-        own = list(_own_nodes(self.body))
+        own = _walk(self.body, without_entering=_NESTED)
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
-            parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+            parameters = {each.arg for each in _walk([node.args]) if isinstance(each, ast.arg)}
             declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
             walruses = [
                 name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)
@@ -39,7 +39,7 @@ class Scope:
             )
             self.globals = {n for each in declared if type(each) is ast.Global for n in each.names}
         else:
-            targets = (each for clause in node.generators for each in ast.walk(clause.target))
+            targets = (each for clause in node.generators for each in _walk([clause.target]))
             self.locals, self.globals = frozenset([FIRST_ITERABLE, *_bound(targets)]), set()
         self.is_generator = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in own)
         self.pinned = self.locals & _lazily_used(self.body)
@@ -112,12 +112,18 @@ def _body(node: Any) -> list[ast.stmt]:
     return [ast.fix_missing_locations(ast.copy_location(body[0], node))]
 
 
-def _own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Every node, without entering inner scopes."""
-    for node in nodes:
-        yield node
-        if not isinstance(node, _NESTED):
-            yield from _own_nodes(ast.iter_child_nodes(node))
+def _walk(nodes: Iterable[ast.AST], without_entering: tuple[type, ...] = ()) -> list[ast.AST]:
+    """The nodes and all within them, parents first. `ast.walk` is slower."""
+    found = list(nodes)
+    for node in found:
+        if type(node) is not ast.Name and not isinstance(node, without_entering):
+            for field in node._fields:
+                child = getattr(node, field, None)
+                if type(child) is list:
+                    found += [each for each in child if isinstance(each, ast.AST)]
+                elif isinstance(child, ast.AST):
+                    found.append(child)
+    return found
 
 
 def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
@@ -131,17 +137,17 @@ def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
 
 
 def _walruses(node: ast.AST) -> list[str]:
-    return [each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)]
+    return [each.target.id for each in _walk([node]) if isinstance(each, ast.NamedExpr)]
 
 
 def _assigned(target: ast.AST | None) -> Names:
-    return frozenset(_bound(ast.walk(target))) if target else frozenset()
+    return frozenset(_bound(_walk([target]))) if target else frozenset()
 
 
 def _used(node: Any) -> Names:
     """The names that a node may read, erring towards too many."""
     if not hasattr(node, "used"):
-        nodes = list(ast.walk(node))
+        nodes = _walk([node])
         changed = [each.target for each in nodes if isinstance(each, ast.AugAssign)]
         names = (each for each in nodes if isinstance(each, ast.Name))
         node.used = frozenset(
@@ -154,12 +160,12 @@ def _lazily_used(body: Sequence[ast.stmt]) -> Names:
     """The names in inner functions, and in generator expressions that may be consumed later."""
     names: set[str] = set()
     eager: set[ast.AST] = set()
-    for node in (node for statement in body for node in ast.walk(statement)):
+    for node in _walk(body):
         if isinstance(node, ast.Call):
             if getattr(node.func, "id", getattr(node.func, "attr", "")) in _EAGER_CALLS:
                 eager.update((*node.args, *(keyword.value for keyword in node.keywords)))
         elif (
             isinstance(node, (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)) and node not in eager
         ):
-            names.update(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+            names.update(each.id for each in _walk([node]) if isinstance(each, ast.Name))
     return frozenset(names)
