@@ -13,7 +13,7 @@ _DIGEST_BYTES = 32
 
 def read(key: str) -> bytes | None:
     """The code stored under a key, if it is there and whole."""
-    path = os.path.join(_folder(), key + _SUFFIX)
+    path = os.path.join(folder(), key + _SUFFIX)
     try:
         with open(path, "rb") as file:
             digest, code = file.read(_DIGEST_BYTES), file.read()
@@ -26,14 +26,14 @@ def read(key: str) -> bytes | None:
 
 def write(key: str, code: bytes) -> None:
     """Store code atomically, then drop the entries used longest ago while there are too many."""
-    folder = _folder()
-    draft = os.path.join(folder, f"{key}.{os.getpid()}.{threading.get_ident()}{_SUFFIX}")
+    where = folder()
+    draft = os.path.join(where, f"{key}.{os.getpid()}.{threading.get_ident()}{_SUFFIX}")
     with contextlib.suppress(OSError):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+        os.makedirs(where, mode=0o700, exist_ok=True)
         with open(draft, "wb") as file:
             file.write(_digest(key, code) + code)
-        os.replace(draft, os.path.join(folder, key + _SUFFIX))
-        _trim(folder)
+        os.replace(draft, os.path.join(where, key + _SUFFIX))
+        _trim(where)
 
 
 def _trim(folder: str) -> None:
@@ -50,7 +50,8 @@ def _digest(key: str, code: bytes) -> bytes:
     return hashlib.sha256(key.encode() + code).digest()
 
 
-def _folder() -> str:
+def folder() -> str:
+    """Where the cache is."""
     return os.environ.get("FEWEST_CACHE_DIR") or _usual_folder()
 
 

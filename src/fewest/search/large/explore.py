@@ -40,6 +40,9 @@ def explore(problem: Problem, options: Options) -> Census:
     except Unsupported as error:
         name = "a workdir" if options.get("cluster") is None else "a cluster"
         raise NotCompilable(f"{error} ({name} needs rules that compile)") from None
+    except OwnerLost as lost:
+        advice = "with a workdir that all nodes reach, the search would go on"
+        raise ClusterError(f"a worker was lost ({lost}); {advice}") from None
 
 
 class _Exploration:
@@ -59,6 +62,7 @@ class _Exploration:
         self._folder = scratch
         self._workdir: Workdir | None = None
         self._team: Team | None = None
+        self._is_connected = False
         if (path := options.get("workdir")) is not None:
             question = self._manifest.digests, self._manifest.reversible
             self._workdir = Workdir(os.fspath(path), *question)
@@ -110,8 +114,7 @@ class _Exploration:
                 self._dismiss()
                 losses.append(depth := len(self._manifest.layers))
                 if self._workdir is None:
-                    advice = "with a workdir that all nodes reach, the search would go on"
-                    raise ClusterError(f"a worker was lost ({lost}); {advice}") from None
+                    raise
                 if losses.count(depth) > MOST_LOSSES:
                     raise ClusterError(
                         f"workers were lost {MOST_LOSSES + 1} times in layer {depth} ({lost}); "
@@ -138,10 +141,13 @@ class _Exploration:
         if (address := options.get("cluster")) is None:
             team: Team = Solo(self._watch.threads, size, folder, self._workdir is not None)
         else:
-            from fewest.search.large.cluster import Cluster, connection
+            from fewest.search.large.connection import connection
 
-            if self._team is None:
+            if not self._is_connected:
                 self._stack.enter_context(connection(address, self._watch.threads))
+                self._is_connected = True
+            from fewest.search.large.cluster import Cluster
+
             team = Cluster(threads, size, folder)
         self._stack.callback(team.close)
         return team

@@ -12,7 +12,7 @@ from fewest.states.routines import Routine
 from fewest.stores.bitmap import Bitmap
 from fewest.stores.block import UNCOUNTED, Block
 from fewest.stores.disk.fan import NONE_FULL, Buffers, Fan, Spill, deal
-from fewest.stores.disk.files import BLOCK_BYTES, BlockFile
+from fewest.stores.disk.files import BLOCK_BYTES, BlockFile, view
 from fewest.stores.disk.places import Zone
 from fewest.stores.disk.sieve import Sieve
 from fewest.stores.disk.volumes import Stretch, Volume
@@ -163,7 +163,7 @@ class Hand:
                     sieve.strike(address, stretch.read(address, self._words))
                     yield
                 if count := sieve.gather():
-                    new.add(zone, sieve.address, count)
+                    new.add(zone, view(sieve.address, 8 * self._words * count))
                     self.found += count
         if spilled:
             self._distinct_share = distinct / spilled

@@ -67,12 +67,11 @@ class Volume:
         self._index = array("Q")
         self._pieces: list[tuple[int, int, int, int]] = []
 
-    def add(self, zone: Zone, address: int, count: int) -> None:
+    def add(self, zone: Zone, data: memoryview) -> None:
         """Write a piece. Threads may do so at once."""
-        size, step = 8 * self.words * count, 8 * self.words * block_states(self.words)
-        data = view(address, size)
+        size, step = len(data), 8 * self.words * block_states(self.words)
         offset = self.file.append([data[at : at + step] for at in range(0, size, step)])
-        self._pieces.append((*zone, offset, count))
+        self._pieces.append((*zone, offset, size // (8 * self.words)))
 
     def seal(self, name: str, zone: Zone) -> Label:
         """Write the index, after which the volume can be read."""
@@ -121,7 +120,7 @@ class Shelf:
         return BlockFile(file, path, secrets.randbits(64))  # type: ignore[arg-type, unused-ignore]
 
     def create(self, depth: int, words: int) -> tuple[str, Volume]:
-        """A new volume, with a name that no process has used, even one that was given up for lost."""
+        """A new volume, whose name no process can share, even one given up for lost."""
         seed = secrets.randbits(64)
         name = f"{depth}-{seed:016x}.states"
         if self.lasting:

@@ -1,0 +1,133 @@
+"""Connect to a Ray cluster, or start one that talks to nothing beyond this machine."""
+
+import contextlib
+import logging
+import os
+import signal
+import site
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
+
+from fewest.compiler.code import cache
+from fewest.model.errors import ClusterError, InvalidArgument
+
+_CONNECT_SECONDS = 10
+_STORE_BYTES_A_CORE = 128 << 20
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@contextlib.contextmanager
+def connection(address: str, cores: int) -> Iterator[None]:
+    """Be connected to Ray. `cores` is for "local"."""
+    try:
+        import ray
+    except ImportError:
+        raise ClusterError("a cluster needs Ray: pip install 'fewest[ray]'") from None
+    host, port = (None, None) if address in ("local", "auto") else _split(address)
+    if ray.is_initialized():
+        current = ray.get_runtime_context().gcs_address
+        if address != "auto" and port != _split(current)[1]:
+            raise ClusterError(f'this process is connected to Ray at {current}: use cluster="auto"')
+        yield
+        return
+    with contextlib.ExitStack() as stack:
+        settings: dict[str, Any] = {}
+        if host is not None and port is not None:
+            _knock(address, host, port)
+        if address == "local" or host in _LOOPBACK:
+            stack.enter_context(on_loopback())
+        if address == "local":
+            settings = local_node(cores)
+            home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        stack.callback(ray.shutdown)
+        with secluded(home) if address == "local" else contextlib.nullcontext():
+            _start(address, settings)
+        yield
+
+
+def local_node(cores: int) -> dict[str, Any]:
+    """Ray's settings for a node on this machine."""
+    return {
+        "num_cpus": cores,
+        "num_gpus": 0,
+        "resources": {"TPU": 0},  # or Ray would ask the cloud's metadata service about them
+        "include_dashboard": False,
+        "object_store_memory": _STORE_BYTES_A_CORE * cores,
+    }
+
+
+def on_loopback() -> contextlib.AbstractContextManager[Any]:
+    """Stop Ray in this process from trading a loopback address for one that others can reach."""
+    return mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+
+
+@contextlib.contextmanager
+def secluded(home: str) -> Iterator[None]:
+    """Nodes that start in here listen on loopback alone, and report to nobody.
+
+    Even with usage reports off, a head node asks the clouds' metadata addresses where it is, unless
+    it finds a cluster's configuration in its home. So it gets an empty folder as a home, with one.
+    """
+    with open(os.path.join(home, "ray_bootstrap_config.yaml"), "w", encoding="utf-8") as file:
+        file.write("{}\n")
+    settings = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, despite the name
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "HOME": home,
+        "USERPROFILE": home,
+        "PYTHONUSERBASE": site.getuserbase(),
+        "FEWEST_CACHE_DIR": cache.folder(),
+    }
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _split(address: str) -> tuple[str, int]:
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(f"//{address}")
+        if parts.hostname and parts.port and parts.netloc == address:
+            return parts.hostname, parts.port
+    raise InvalidArgument(f'cluster must be "local", "auto" or HOST:PORT, not {address!r}')
+
+
+def _knock(address: str, host: str, port: int) -> None:
+    """Ray would go on trying for minutes."""
+    try:
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise ClusterError(f"no Ray cluster answers at {address}: {why}") from None
+
+
+def _start(address: str, settings: dict[str, Any]) -> None:
+    import ray
+
+    handler = signal.getsignal(signal.SIGTERM)
+    one_try = mock.patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1)
+    try:
+        with contextlib.nullcontext() if address == "local" else one_try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **settings)
+    except Exception as error:
+        action = "start Ray" if address == "local" else f"join the Ray cluster at {address}"
+        raise ClusterError(f"cannot {action}: {first_line(error)}") from None
+    finally:
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of one of Ray's errors, which run to pages."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
