@@ -28,6 +28,7 @@ from fewest.search.native.layer_kernel import (
     Worker,
 )
 from fewest.states.batch import MOST_RESULTS, MOST_STATES, Batch
+from fewest.states.routines import Routine
 from fewest.stores.block import UNCOUNTED, Block
 from fewest.stores.queue import Queue
 from fewest.stores.store import MOST_READ, USUAL_READ, Span, Store, scratch_words
@@ -43,6 +44,14 @@ class Batches(Protocol):
     """A compiled routine."""
 
     def batch(self) -> Batch: ...
+
+
+def thin_for(moves: Routine) -> int:
+    """How many states these moves get through in about the time that starting a thread takes.
+
+    It goes by the length of their code rather than the clock, so that runs repeat.
+    """
+    return max(256, min(THIN, 80_000_000 // len(moves.assembly)))
 
 
 class Among:
@@ -95,6 +104,7 @@ class Crew:
         words: int,
         routine: Batches | None = None,
         test: Batches | None = None,
+        thin: int = THIN,
     ) -> None:
         self._threads = min(threads, _MOST_THREADS)
         self._pause = pause
@@ -106,7 +116,7 @@ class Crew:
         self._failure: BaseException | None = None
         self._fuel, self._length = MOST_READ, 1
         self.job = Job(counters=Words(ctypes.addressof(self._line)) + 8, words=words)
-        self.job.most_added = sys.maxsize
+        self.job.most_added, self.job.thin = sys.maxsize, thin
         self.unexpanded: list[int] = []
         self.untested: list[int] = []
 
@@ -129,9 +139,11 @@ class Crew:
         job.source_words, self._length = span.store.words, length
         job.counters[CURSOR], job.end = span.start, span.stop
         job.steps = job.steps_left = 0
-        threads = 1 if alone else max(1, min(self._threads, 2 * span.states // THIN))
+        threads = 1 if alone else max(1, min(self._threads, 2 * span.states // job.thin))
         # Long stretches keep threads out of each other's cache lines; short ones end together.
-        states = min(max(span.states // (64 * threads), USUAL_READ), _MOST_STRIDE)
+        states = min(
+            max(span.states // (64 * threads), USUAL_READ * job.thin // THIN), _MOST_STRIDE
+        )
         job.stride = max(1, states * length // max(1, span.states))
         while len(self._hands) < threads:
             self._hands.append(_Hand(job, *self._routines))

@@ -14,7 +14,7 @@ from fewest.stores.store import MISFIT, Reader
 from fewest.stores.words import copy_state, precedes, same_state
 
 THIN = 8192
-"""A layer of fewer states is not worth a second thread."""
+"""With the quickest rules, a layer of fewer states is not worth a second thread."""
 
 CURSOR, ROOM, ADDED, STOP = range(4)
 """The words of `Job.counters`, which has a cache line to itself because every thread writes it."""
@@ -46,6 +46,7 @@ class Job(Struct):
     has_successors: int
     """Whether the routine is `moves`, as opposed to one that gives one state for each."""
     seeks_parent: int
+    thin: int
     steps_left: int
     steps: int
     bounds: Words
@@ -106,7 +107,7 @@ def _step(job: Job, worker: Worker) -> bool:
         return False
     if job.seeks_parent:
         start, end = job.bounds[-1], job.bounds[0]
-        if not worker.has_parent or not 0 < end - start < THIN:
+        if not worker.has_parent or not 0 < end - start < job.thin:
             return False
         copy_state(job.trail + job.steps * job.words, worker.parent, job.words)
         copy_state(job.target, worker.parent, job.words)
@@ -114,7 +115,7 @@ def _step(job: Job, worker: Worker) -> bool:
         job.bounds += -1
     else:
         start, end = job.end, job.tail[0]
-        if not 0 < end - start < THIN:
+        if not 0 < end - start < job.thin:
             return False
         job.bounds[job.steps] = end
     job.counters[CURSOR], job.end = start, end
@@ -195,11 +196,14 @@ def _test(job: Job, worker: Worker, states: Words, count: int) -> None:
 
 def _note_parents(job: Job, worker: Worker, verdicts: Words, first: int, count: int) -> None:
     """Keep the smallest, which does not depend on the order of a layer or on the threads."""
-    ends, origin = Batch.from_address(worker.routine).ends, 0
+    batch, origin = Batch.from_address(worker.routine), 0
     for index in range(count):
         if verdicts[index]:
-            while ends[origin] <= first + index:
-                origin += 1
+            if worker.routine:
+                while batch.ends[origin] <= first + index:
+                    origin += 1
+            else:
+                origin = first + index
             parent = worker.waiting + origin * job.words
             if not worker.has_parent or precedes(parent, worker.parent, job.words):
                 copy_state(worker.parent, parent, job.words)

@@ -17,8 +17,8 @@ from fewest.compiler import Unsupported
 from fewest.compiler.lowlevel import Words
 from fewest.model.moves import Move, State
 from fewest.search.claims import Claims
-from fewest.search.native.crew import Among, Batches, Crew
-from fewest.search.native.layer_kernel import ENOUGH, FOUND, FULL, THIN, UNRANKED
+from fewest.search.native.crew import Among, Batches, Crew, thin_for
+from fewest.search.native.layer_kernel import ENOUGH, FOUND, FULL, UNRANKED
 from fewest.search.native.reached import Reached
 from fewest.search.native.spot_check import SpotCheck
 from fewest.search.native.trace import Tracer
@@ -145,7 +145,8 @@ class LayerSearch:
         elif tests and goals:
             self._test = Among(goals, rules.layout.words)
         moves = rules.routine("moves").abreast if self._is_abreast else rules.routine("moves")
-        self._crew = Crew(self._watch.threads, self._pause, rules.layout.words, moves, self._test)
+        words, thin = rules.layout.words, thin_for(rules.routine("moves"))
+        self._crew = Crew(self._watch.threads, self._pause, words, moves, self._test, thin)
         self._crew.job.has_successors = 1
         self._crew.job.bounds = Words(ctypes.addressof(self._log))
         self._spot_check = SpotCheck(problem, rules, abreast=self._is_abreast)
@@ -156,7 +157,7 @@ class LayerSearch:
         reached.begin_layer()
         crew.unexpanded.clear()
         crew.begin(layers[layers.depth])
-        is_thin = layers.sizes[-1] < THIN and layers.depth not in layers.apart
+        is_thin = layers.sizes[-1] < crew.job.thin and layers.depth not in layers.apart
         if is_thin and reached.queue and not crew.untested:
             allowed = min(self._watch.max_cost, layers.depth + 1 + _MOST_STEPS)
             crew.job.steps_left = int(allowed) - layers.depth - 1

@@ -2,15 +2,15 @@
 
 Going back, each layer is expanded once more to find a state with a move to the one after it. That
 costs no memory and no table look-ups. The smallest such state is taken, so that the path does not
-depend on the threads.
+depend on the threads. Most moves can be undone, though, so in a layer that would take long to
+expand, the state's own successors are looked for first.
 """
 
 import ctypes
 from functools import partial
 
 from fewest.compiler.lowlevel import Words
-from fewest.search.native.crew import Among, Batches, Crew
-from fewest.search.native.layer_kernel import THIN
+from fewest.search.native.crew import Among, Batches, Crew, thin_for
 from fewest.search.native.layers import Layers
 from fewest.search.problem import Problem
 from fewest.search.replay import moves_changed
@@ -19,6 +19,7 @@ from fewest.states.rules import PackedRules
 from fewest.stores.words import read_states, write_states
 
 _MOST_STEPS = 4096
+_FEWEST_SHARED = 1 << 17
 
 
 class Tracer:
@@ -49,10 +50,17 @@ class Tracer:
         job.target, job.trail = target.states, Words(ctypes.addressof(passed))
         while len(trail) <= depth:
             source = depth - len(trail)
+            is_thin = layers.sizes[source] < job.thin
+            # The last state may be a goal, which the rules need not be able to expand.
+            if not is_thin and len(trail) > 1:
+                parent = self._parent_by_undoing(trail[-1], source)
+                if parent is not None:
+                    trail.append(parent)
+                    continue
             write_states(target.states.address, trail[-1:], words)
             crew.begin(layers[source])
             crew.unexpanded.clear()
-            if layers.sizes[source] < THIN and source not in layers.apart:
+            if is_thin and source not in layers.apart:
                 job.steps_left = min(source, _MOST_STEPS)
                 job.bounds = Words(layers.bounds.buffer_info()[0]) + source
             crew.run()
@@ -63,10 +71,28 @@ class Tracer:
         return trail[::-1]
 
     def _crew(self, test: Batches) -> Crew:
-        rules = self._rules
-        crew = Crew(self._threads, self._pause, rules.layout.words, rules.routine("moves"), test)
+        words, moves = self._rules.layout.words, self._rules.routine("moves")
+        crew = Crew(self._threads, self._pause, words, moves, test, thin_for(moves))
         crew.job.has_successors = crew.job.seeks_parent = 1
         return crew
+
+    def _parent_by_undoing(self, child: int, source: int) -> int | None:
+        """The smallest of a state's successors that lies in a layer, if it has a move back."""
+        words, successors = self._rules.layout.words, self._successors(child)
+        self._pause()
+        if not successors:
+            return None
+        crew = Crew(self._threads, self._pause, words, test=Among(successors, words))
+        crew.job.seeks_parent = 1
+        crew.begin(self._layers[source], alone=self._layers.sizes[source] < _FEWEST_SHARED)
+        crew.run()
+        parent = crew.parent()
+        return parent if parent is not None and child in self._successors(parent) else None
+
+    def _successors(self, packed: int) -> list[int]:
+        layout = self._rules.layout
+        steps, _ = self._problem.expand(layout.unpack(packed))
+        return [found for step in steps if (found := layout.find(step[0])) is not None]
 
     def _ask_python(self, candidates: list[int], packed: int) -> int:
         layout = self._rules.layout
