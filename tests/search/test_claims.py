@@ -90,3 +90,13 @@ def test_an_infinite_estimate_prunes_and_a_negative_one_is_harmless(engine):
 
 def test_checks_do_not_raise_errors_that_the_search_never_meets():
     assert fewest.solve(0, lambda x: [[1], [0, 2], [1, 3]][x], 2, reversible=True).cost == 2
+
+
+def test_a_false_dead_end_is_no_proof(engine):
+    def heuristic(x):
+        return math.inf if x == 40 else 0
+
+    options = {"heuristic": heuristic, "engine": engine}
+    assert refutation(fewest.solve, 0, line, 90, match="gives inf", **options) == (40, 90)
+    with pytest.raises(fewest.NoSolution):
+        fewest.solve(0, line, -1, **options)

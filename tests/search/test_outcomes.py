@@ -217,6 +217,29 @@ def test_results_and_errors_pickle(engine):
     assert copy.partial.layers == (1,) * 5
 
 
+def test_solutions_pickle_and_a_graph_says_that_it_does_not(engine):
+    found = fewest.solutions(AnyOf((9, 9), (0, 0)), plane, (2, 1), engine=engine)
+    copy = pickle.loads(pickle.dumps(found))
+    assert (copy.count, copy.states, list(copy)) == (3, found.states, list(found))
+    with pytest.raises(TypeError, match="build it where it is used"):
+        pickle.dumps(fewest.graph(0, line, engine=engine))
+
+
+def test_a_cost_is_a_float_only_if_one_of_its_moves_is(engine):
+    def weighted(x):
+        return [(x + 1, 0.5 if x > 1 else 1)]
+
+    def unweighted(x):
+        return [Move(x + 1, cost=1.0)]
+
+    costs = [
+        call(0, moves, 2, weighted=moves is weighted, engine=engine).cost
+        for call in (fewest.solve, fewest.solutions)
+        for moves in (weighted, unweighted)
+    ]
+    assert list(map(repr, costs)) == ["2"] * 4
+
+
 def test_paths_that_the_rules_no_longer_make_are_refused():
     steps = [1]
 

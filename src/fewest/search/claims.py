@@ -6,7 +6,7 @@ found. An error from the rules proves nothing about a claim, so it is left for t
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from math import isclose
+from math import inf, isclose
 
 from fewest.model.errors import InvalidRules, brief
 from fewest.model.moves import Cost, Moves, State
@@ -18,6 +18,7 @@ _NEAR_EACH_END = 8
 _SAMPLES = 16
 _MOST_NEIGHBOURS = 24
 _MOST_NOTED = 2000
+_PAST_DEAD_END = 128
 _ROUNDING = 1e-9
 
 _Neighbours = dict[Hashable, tuple[State, Cost]]
@@ -70,6 +71,22 @@ class Claims:
                 with self:
                     self._check_estimate(goal, 0, goal)
 
+    def check_dead_ends(self, reached: Numbering) -> None:
+        """Look past some infinite estimates, before a proof of no solution rests on them."""
+        problem = self._problem
+        with self:
+            is_goal = problem.goal_test()
+            sample = (reached[number] for number in _spread(len(reached), _MOST_NOTED))
+            hopeless = [state for state in sample if problem.estimate(state) == inf]
+            for state in map(hopeless.__getitem__, _spread(len(hopeless), _SAMPLES)):
+                for goal in filter(is_goal, self._around([state], problem.moves, _PAST_DEAD_END)):
+                    raise _Violation(
+                        f"heuristic overestimates: it gives inf for {brief(state)}, "
+                        f"which reaches the goal {brief(goal)}",
+                        state,
+                        goal,
+                    )
+
     def check_path(self, path: Path) -> None:
         """Check the states of a solution, for which the cost that remains is known."""
         problem, goal = self._problem, path.states[-1]
@@ -99,17 +116,19 @@ class Claims:
             raise error.error from None
         return isinstance(error, Exception)
 
-    def _around(self, seeds: Sequence[State], moves: Moves | None) -> list[State]:
+    def _around(
+        self, seeds: Sequence[State], moves: Moves | None, most: int = _NEAR_EACH_END
+    ) -> list[State]:
         states = dict.fromkeys(seeds[index] for index in _spread(len(seeds), _NEAR_EACH_END))
         frontier = list(states)
         for state in frontier:
-            if moves is None or len(states) >= _NEAR_EACH_END:
+            if moves is None or len(states) >= most:
                 break
             for child, _, _ in self._problem.expand(state, moves)[0]:
                 if child not in states:
                     states[child] = None
                     frontier.append(child)
-        return frontier[:_NEAR_EACH_END]
+        return frontier[:most]
 
     def _neighbours(self, state: State, *, back: bool = False) -> _Neighbours | None:
         """None if the rules raise."""

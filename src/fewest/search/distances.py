@@ -5,6 +5,7 @@ from typing import Any
 
 from fewest.model.moves import Cost, State
 from fewest.model.results import Stats
+from fewest.search.plain.sweep import StateList
 from fewest.search.sweep import Numbering
 
 
@@ -37,7 +38,7 @@ class Distances(Mapping[State, Cost]):
         return _Items(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (dict(self.items()), self.stats)
+        return Distances, (StateList.of(self._states), list(self._costs), self.stats)
 
     def __repr__(self) -> str:
         return f"<Distances of {len(self):,} states>"
@@ -55,12 +56,3 @@ class _Items(ItemsView[State, Cost]):
 
     def __iter__(self) -> Iterator[tuple[State, Cost]]:
         return zip(self._mapping._states, self._mapping._costs, strict=True)
-
-
-def _restore(costs: dict[State, Cost], stats: Stats) -> Distances:
-    from fewest.search.plain.sweep import StateList
-
-    states = StateList()
-    states.extend(costs)
-    states.numbers.update(zip(costs, range(len(costs)), strict=True))
-    return Distances(states, list(costs.values()), stats)

@@ -6,7 +6,7 @@ from _thread import allocate_lock
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from fewest.model.errors import InvalidArgument, NoSolution, UnknownState, brief
 from fewest.model.moves import AnyOf, Move, State
@@ -56,6 +56,9 @@ class Graph:
     def __repr__(self) -> str:
         moves = self._router.edge_count
         return f"<Graph of {len(self):,} states and {moves:,} moves>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Graph cannot be pickled: build it where it is used, or pickle its Paths")
 
     def solve(self, a: State, b: Any) -> Path:
         """A cheapest path from `a` to `b`. Either may be an `AnyOf`, and `b` a predicate.

@@ -140,7 +140,7 @@ class Problem:
         try:
             hash(child)
             if cost >= 0 if self.weighted else cost == 1:
-                return child, name, cost
+                return child, name, cost if self.weighted else 1
         except (TypeError, ArithmeticError):
             hashable(child, state)
         named = "" if name is None else f" {brief(name)}"

@@ -122,6 +122,8 @@ def _reach_goal(engine: Engine, sweep: Sweep) -> None:
             Claims(engine.problem).check_among(sweep.far.states)
     if not is_cut_off:
         if sweep.meeting is None:
+            if engine.problem.heuristic is not None:
+                Claims(engine.problem).check_dead_ends(sweep.states)
             raise watch.no_solution(watch.states)
         watch.bound = sweep.best
     if is_cut_off or sweep.best > watch.max_cost:

@@ -28,16 +28,18 @@ def replay(problem: Problem, trail: Sequence[State], watch: Watch) -> Path:
 
 def cheapest_step(problem: Problem, state: State, target: State) -> Step | None:
     """The first of the cheapest moves from `state` to a state that matches `target`."""
-    steps, error = problem.expand(state)
     wanted, best = problem.identify(target), None
-    for step in steps:
-        if problem.identify(step[0]) == wanted:
-            if not problem.weighted:
-                return step
-            if best is None or step[2] < best[2]:
-                best = step
-    if best is None and error is not None:
-        raise error
+    try:
+        for result in problem.results(state):
+            step = problem.step(state, result)
+            if problem.identify(step[0]) == wanted:
+                if not problem.weighted:
+                    return step
+                if best is None or step[2] < best[2]:
+                    best = step
+    except Exception:
+        if best is None:
+            raise
     return best
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from fewest.model.errors import InvalidRules, brief
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
+from fewest.search.plain.sweep import StateList
 from fewest.search.problem import Step
 from fewest.search.replay import moves_changed
 from fewest.search.sweep import Sweep
@@ -25,26 +26,30 @@ class Solutions:
         from fewest.search.network.counting import CheapestPaths
 
         self._problem, self._states, self._costs = sweep.problem, sweep.states, sweep.costs
-        self._paths = CheapestPaths(sweep, goals, watch)
-        if cycle := tuple(map(sweep.states.__getitem__, self._paths.cycle())):
+        paths = CheapestPaths(sweep, goals, watch)
+        self._numbers, self._marks, self._degrees = paths.numbers, paths.marks, paths.degrees
+        if cycle := tuple(map(sweep.states.__getitem__, paths.cycle())):
             raise InvalidRules(
                 f"there are infinitely many shortest solutions: a zero-cost cycle of moves leads "
                 f"from {brief(cycle[0])} back to it",
                 cycle,
             )
         self.cost: Cost = sweep.costs[goals[0]]
-        self.count = self._paths.count(len(self._problem.starts))
+        self.count = paths.count(len(self._problem.starts))
         self.stats = watch.stats()
+        if isinstance(self.cost, float) and self.cost.is_integer():
+            # Native code holds ints as floats once any cost is one. Only the rules can tell.
+            self.cost = next(iter(self)).cost
 
     @cached_property
     def states(self) -> frozenset[State]:
         """The states that lie on any shortest path."""
-        return frozenset(map(self._states.__getitem__, self._paths.numbers))
+        return frozenset(map(self._states.__getitem__, self._numbers))
 
     def __iter__(self) -> Iterator[Path]:
         from fewest.search.network.counting import GOAL
 
-        marks = self._paths.marks
+        marks = self._marks
         remembered: dict[int, tuple[State, list[tuple[int, Step]]]] = {}
         starts = [(n, (start, None, 0)) for n, start in enumerate(self._problem.starts) if marks[n]]
         choices = [iter(starts)]
@@ -71,17 +76,28 @@ class Solutions:
 
     def _continuations(self, number: int, state: State) -> list[tuple[int, Step]]:
         """The moves from a state that stay on a shortest path, made anew by the user's function."""
-        expected, costs, found = self._paths.degrees[number], self._costs, []
+        expected, costs, found = self._degrees[number], self._costs, []
         if expected:
             for step in self._problem.expand(state)[0]:
                 child = self._states.find(step[0])
-                if child is None or not self._paths.marks[child]:
+                if child is None or not self._marks[child]:
                     continue
                 if costs[number] + step[2] == costs[child]:
                     found.append((child, step))
         if len(found) != expected:
             raise moves_changed(state)
         return found
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the starts and the states on a path, unpacked and numbered afresh."""
+        kept = list(dict.fromkeys([*range(len(self._problem.starts)), *self._numbers]))
+        return vars(self) | {
+            "_states": StateList.of(map(self._states.__getitem__, kept)),
+            "_numbers": [index for index, number in enumerate(kept) if self._marks[number]],
+            "_costs": [self._costs[number] for number in kept],
+            "_marks": [self._marks[number] for number in kept],
+            "_degrees": [self._degrees[number] for number in kept],
+        }
 
     def __repr__(self) -> str:
         return f"Solutions(cost={self.cost!r}, count={brief(self.count)})"

@@ -157,7 +157,8 @@ class Watch:
         value = getattr(self, limit)
         if limit == "max_memory" and value < math.inf:
             value = f"{int(value):,} bytes"
-        message = f"{limit} ({value}) was reached after {self.states:,} states"
+        message = f"{limit} ({value}) was reached after {self.states:,} state"
+        message += "" if self.states == 1 else "s"
         return LimitReached(message, limit, self.bound, self.stats())
 
     def close(self) -> None:

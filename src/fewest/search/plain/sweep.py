@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from heapq import heappop, heappush
 from typing import Any
 
@@ -18,6 +18,17 @@ class StateList(list[State]):
     def __init__(self) -> None:
         self.numbers: dict[Hashable, int] = {}
         self.find: Callable[[Hashable], int | None] = self.numbers.get
+
+    @classmethod
+    def of(cls, states: Iterable[State]) -> StateList:
+        """Distinct states, numbered in the order given."""
+        made = cls()
+        made.extend(states)
+        made.numbers.update(zip(made, range(len(made)), strict=True))
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StateList.of, (list(self),)
 
 
 class PlainSweep(Sweep):
