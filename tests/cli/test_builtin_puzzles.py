@@ -111,6 +111,10 @@ def test_a_cube_solution_undoes_its_scramble(fewest_command):
     assert fewest_command("solve", "pocket-cube", both, "--json").json["cost"] == 0
     stickers = pocket_cube.stickers(found["states"][0])
     assert fewest_command("solve", "pocket-cube", stickers, "--json").json["cost"] == found["cost"]
+    coloured = stickers.translate(str.maketrans("URFDLB", "wrgyob"))
+    assert (
+        fewest_command("solve", "pocket-cube", coloured, "--json").json["moves"] == found["moves"]
+    )
 
 
 def test_a_cube_is_drawn_as_its_net(fewest_command):

@@ -90,6 +90,14 @@ def test_no_file_is_overwritten(fewest_command):
     assert Path("counterexample-boj-1697.txt").read_text() == "mine"
 
 
+def test_a_folder_for_the_counterexample(fewest_command):
+    Path("found").mkdir()
+    fewest_command("hunt", "1697", "-o", "found", *python("pass"))
+    assert [file.as_posix() for file in Path().rglob("*.txt")] == [
+        "found/counterexample-boj-1697.txt"
+    ]
+
+
 def test_a_spent_budget_names_what_was_not_tried(fewest_command):
     result = fewest_command("hunt", "1697", "--budget=0.0001", *python("print(4)"))
     assert result.status == 0

@@ -181,3 +181,8 @@ def test_json(fewest_command, check):
     assert answers == {"problem": "boj-9019", "answers": ["LL", "L", "DDDD"]}
     found = check("9019", SAMPLE, "LL\nLLLLL\nDDDD", "--json").json
     assert (found["verdict"], found["case"], found["expected"]) == ("wrong", 2, "L")
+
+
+def test_a_limit_in_json(fewest_command):
+    result = fewest_command("judge", "1697", "--json", "--max-states=9", given="0 999")
+    assert (result.status, result.json["limit"]) == (3, "max_states")

@@ -28,8 +28,11 @@ _MOST_KEPT = 1 << 20
 def run_hunt(given: Namespace, out: TextIO) -> Status:
     """Hunt, then print and save the counterexample, or say what was tried."""
     name, problem = find_problem(given.problem)
-    if given.output and not os.path.isdir(os.path.dirname(given.output) or "."):
-        raise BadInput(f"cannot write {given.output}: its folder does not exist")
+    wanted = given.output or ""
+    if not wanted or os.path.isdir(wanted):
+        wanted = os.path.join(wanted, f"counterexample-{name}.txt")
+    if not os.path.isdir(os.path.dirname(wanted) or "."):
+        raise BadInput(f"cannot write {wanted}: its folder does not exist")
     trial = Trial(problem, given.command, given.time_limit)
     outcome = _hunt_with_bar(trial, given)
     fields: dict[str, Any] = {"problem": name, "verdict": None}
@@ -42,7 +45,7 @@ def run_hunt(given: Namespace, out: TextIO) -> Status:
             "expected": "".join(f"{answer.text}\n" for answer in trial.answers(failure.cases)),
             "output": decode(failure.run.output).read(_MOST_KEPT),
             "errors": decode(failure.run.errors).read(),
-            "saved": _save(given.output or f"counterexample-{name}.txt", text),
+            "saved": _save(wanted, text),
         }
     if given.json:
         tried = {"tried": outcome.tried, "skipped": outcome.skipped, "seed": given.seed}

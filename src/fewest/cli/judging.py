@@ -5,8 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import TextIO
 
+from fewest import LimitReached
 from fewest.cli.arguments import search_options
-from fewest.cli.json_report import write_object
+from fewest.cli.json_report import write_object, write_outcome
 from fewest.cli.status import Status, say
 from fewest.judge import find_problem
 from fewest.judge.check import find_mistake
@@ -23,7 +24,13 @@ def run_judge(given: Namespace, out: TextIO) -> Status:
     """Print the answers. Nothing is printed unless the whole input is good."""
     name, problem = find_problem(given.problem)
     cases = _cases(problem, given.input)
-    texts = [answer.text for answer in problem.answers(cases, **search_options(given))]
+    try:
+        texts = [answer.text for answer in problem.answers(cases, **search_options(given))]
+    except LimitReached as limit:
+        if not given.json:
+            raise
+        write_outcome(limit, False, out)
+        return Status.LIMIT
     if given.json:
         write_object({"problem": name, "answers": texts}, out)
     elif texts:

@@ -12,12 +12,16 @@ _UNSEEN = re.compile(
 
 def visible(text: str) -> str:
     """The text on one line, with each control character spelled out as Python spells it."""
+    if text.isprintable():
+        return text
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def lines_of(state: Any, render: Callable[[Any], object] | None) -> list[str]:
     """The lines that picture a state."""
     text = _default_render(state) if render is None else str(render(state))
+    if text.isprintable():
+        return [text]
     return [visible(line.expandtabs()) for line in re.split(r"\r?\n", text.strip("\r\n"))]
 
 

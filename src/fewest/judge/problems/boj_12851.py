@@ -14,7 +14,8 @@ from fewest.puzzles.wording import counted
 def _solve(cases: list[Case], **options: Any) -> Iterator[Answer]:
     for n, k in cases:
         ways = fewest.solutions(n, moves, k, **options)
-        yield Answer(f"{ways.cost}\n{ways.count}", ways.cost, next(iter(ways)).states)
+        route = fewest.solve(n, moves, k, **options).states
+        yield Answer(f"{ways.cost}\n{ways.count}", ways.cost, route)
 
 
 def _judge(case: Case, answer: Answer, output: Tokens) -> None:

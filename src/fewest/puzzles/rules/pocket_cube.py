@@ -1,7 +1,7 @@
 """Solve the 2x2x2 cube in the fewest turns of U, R and F.
 
 Give a scramble, such as "R U2 F' D", or the 24 stickers: four for each face in the order URFDLB,
-each named for the face that it belongs on. Set METRIC to QTM to count a half turn as two moves.
+in any six letters, such as WRGYOB. Set METRIC to QTM to count a half turn as two moves.
 """
 
 import re
@@ -11,7 +11,6 @@ from fewest import Move, NoSolution
 Cube = tuple[int, ...]  # for each corner, which of the 24 places holds its U or D sticker
 
 METRIC = "HTM"
-OPPOSITE = dict(zip("URFDLB", "DLBURF", strict=True))
 
 # The places of each corner's stickers, clockwise.
 CORNERS = {
@@ -70,11 +69,14 @@ def parse(text: str) -> Cube:
     text = text.upper().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     is_stickers = re.fullmatch(r"\s*([A-Z]{4}\s*){6}", text)
     colours = "".join(text.split()) if is_stickers else stickers(scrambled(text))
-    if sorted(colours) != sorted("URFDLB" * 4):
-        raise ValueError("a cube has four stickers each of U, R, F, D, L and B")
+    if sorted(map(colours.count, set(colours))) != [4] * 6:
+        raise ValueError("a cube has four stickers each of six colours")
     # U, R and F never move the corner at DBL, so rename the colours to make that one solved.
-    fixed = "".join(colours[place] for place in CORNERS["DBL"])
-    names = dict(zip(fixed + "".join(OPPOSITE[colour] for colour in fixed), "DBLUFR", strict=True))
+    corners = [{colours[place] for place in places} for places in CORNERS.values()]
+    names: dict[str, str] = {}
+    for place, face, opposite in zip(CORNERS["DBL"], "DBL", "UFR", strict=True):
+        beside = set().union(*(corner for corner in corners if colours[place] in corner))
+        names |= {colours[place]: face} | dict.fromkeys(set(colours) - beside, opposite)
     found = {"".join(names.get(colours[p], "?") for p in AROUND[at]): at for at in range(24)}
     if not found.keys() >= CORNERS.keys():
         raise ValueError("the stickers do not make the eight corners of a cube")

@@ -13,7 +13,8 @@ function chartSummary(level) {
   else if (data.outcome.kind === "solved") sentences.push("The goal is in the last bar.");
   else if (data.outcome.kind === "unsolvable")
     sentences.push("That is all of them, and none is a goal.");
-  if (span) sentences.push(`Each bar adds up a range of ${span}.`);
+  const covered = data.weighted ? `a range of ${span} in cost` : `${span} depths`;
+  if (span) sentences.push(`Each bar adds up ${covered}.`);
   return sentences.join(" ");
 }
 

@@ -39,11 +39,12 @@ const BEST = data.weighted ? "cheapest" : "shortest";
 
 const priced = (cost) => (data.weighted ? `a cost of ${cost}` : counted(cost, "move"));
 
+const canName = (nodes) =>
+  nodes.length <= MOST_MENTIONED && nodes.every((node) => isShort(node.picture));
+
 /** "4, 6 and 10", or "3 states" if they are too many or too large to name. */
 function listed(nodes) {
-  if (nodes.length > MOST_MENTIONED || !nodes.every((node) => isShort(node.picture))) {
-    return [counted(nodes.length, "state")];
-  }
+  if (!canName(nodes)) return [counted(nodes.length, "state")];
   const separator = (at) => (at === 0 ? "" : at === nodes.length - 1 ? " and " : ", ");
   return nodes.flatMap((node, at) => [separator(at), mention(node.picture)]);
 }
@@ -52,10 +53,11 @@ function narrateStep(trace, step) {
   const order = ORDERS[trace.order];
   if (step === 0) {
     const holder = trace.order === "depth" ? "stack" : "queue";
-    return [`At first the ${holder} holds only the start: `, ...listed(trace.roots), "."];
+    const opening = `At first the ${holder} holds only the start${trace.roots.length > 1 ? "s" : ""}`;
+    return canName(trace.roots) ? [`${opening}: `, ...listed(trace.roots), "."] : [`${opening}.`];
   }
   const node = trace.taken[step - 1];
-  const words = ["Take ", mention(node.picture, "the state"), ` from ${order.source}. `];
+  const words = ["Take ", mention(node.picture, "the next state"), ` from ${order.source}. `];
   if (node === trace.goal) return [...words, "It is the goal. "];
   if (!node.children.length) return [...words, "It has no moves. "];
   const fresh = node.children.filter((child) => !child.repeats && !child.replaces);
