@@ -9,7 +9,7 @@ import re
 EDGES = [2**63 - 1, -(2**63), 2**62, -(2**62) - 1, 2**53 + 1, 2**32, 2**31, 3037000500, -(2**32)]
 
 PREAMBLE = """\
-import math
+import bisect, heapq, math
 from collections import Counter, defaultdict, deque, namedtuple
 from itertools import accumulate, chain, combinations, groupby, islice, pairwise, product
 TABLE = [3, -1, 4, 1, -5, 9, 2, 6, 0, 3]
@@ -56,6 +56,8 @@ _EXPRESSIONS = {
         <$list>.pop() ; <$list>.pop(<small>) ; push(<$list>, <int>) ; <$dict>.pop(<small>, <int>)
         <$dict>.setdefault(<small>, <int>) ; Counter(<ints>)[<small>] ; clip(<int>, high=<int>)
         <grid>[<small>][<small>] ; sum(<int> for <x> in <set>) ; len(range(<small>, <int>, 3))
+        heapq.heappop(<$list>) ; bisect.bisect_left(<list>, <int>) ; bytearray(<ints>)[<small>]
+        min(<float> for <x> in <set>) > 1 ; max(<bool> or <int> for <x> in <set>)
     """,
     "float": "<int> / <int> ; <float> + <int> ; <float> * <float> ; float(<int>) ; <float> - 0.5",
     "maybe": "<int> if <bool> else None ; <dict>.get(<small>) ; PRICES.get(<str>) ; <int>",
@@ -78,6 +80,7 @@ _EXPRESSIONS = {
         <str>.join(str(<small>) for <x> in <ints>) ; <str>.split(<str>)[<small>] ; max(<str>)
         <str> if <bool> else <str> ; chr(97 + <int> % 4) ; <str>.partition(<str>)[<small>]
         "".join(reversed(<str>)) ; <str> or <str> ; "".join(c for c in <str> if c != <str>)
+        format(<int>, "+04d") ; format(<str>, ".>4") ; "%+3d%s" % (<small>, <str>)
     """,
     "row": """
         (<int>, <int>) ; (<int>,) ; (<small>, <small>, <small>) ; <row> + <row> ; <row>[<slice>]
@@ -90,7 +93,8 @@ _EXPRESSIONS = {
         <list>[<slice>] ; [<int>] * (<small> % 5) ; <list>.copy() ; TABLE[<slice>] ; <$list>
         [<int> for <x> in <ints>] ; [<int> for <x> in <ints> if <bool>] ; <$list> or <list>
         sorted(<ints>, key=lambda <x>: <int>, reverse=<bool>) ; <list> if <bool> else <list>
-        <grid>[<small>]
+        <grid>[<small>] ; heapq.nsmallest(<small>, <ints>) ; list(bytes(<list>))
+        sorted(<set>, key=lambda <x>: <int>) ; sorted(<ints>, key=lambda <x>: <float>)
     """,
     "grid": """
         [<list>, <list>] ; [[<int>] * 2 for <x> in range(3)] ; [list(<row>) for <x> in <ints>]
@@ -150,6 +154,7 @@ _SIMPLE = """
     <$dict>[<small>] = <int> ; <$dict>[<int>] = <int> ; <$dict>[<small>] += <int>
     del <$dict>[<small>] ; <$dict>.update(<dict>) ; <$dict> = <$dict> ; assert <bool> or <bool>
     <$grid>[<small>][<small>] = <int> ; <$grid>[<small>].append(<int>) ; <$grid>.append(<list>)
+    heapq.heappush(<$list>, <int>) ; heapq.heapify(<$list>) ; bisect.insort(<$list>, <int>)
 """
 
 _ERRORS = ["IndexError", "KeyError", "ValueError", "ZeroDivisionError", "LookupError", "Exception"]
