@@ -68,6 +68,27 @@ def test_costs_that_doubles_cannot_add_are_not_compiled(cost):
         fewest.solve(0, lambda x: [(x + 1, cost)], 9, weighted=True, engine="native")
 
 
+@pytest.mark.parametrize("goal", [(9, 9), lambda cell: cell == (9, 9)], ids=["state", "predicate"])
+def test_walls_of_infinite_cost(goal, engine):
+    steps = grid(9)
+
+    def moves(cell):
+        return [(child, math.inf if child[0] == 5 != child[1] else 1) for child in steps(cell)]
+
+    options = {"weighted": True, "engine": engine}
+    found = fewest.solutions((0, 0), moves, goal, **options)
+    assert (found.cost, found.count) == (18, math.comb(9, 4) * math.comb(7, 3))
+    assert fewest.solve((0, 0), moves, goal, heuristic=lambda cell: 0, **options).cost == 18
+
+
+def test_an_infinite_cost_is_not_taken_for_no_solution():
+    def moves(x):
+        return [(x + 1, math.inf if x == 40_000 else 1)] if x < 40_005 else []
+
+    assert fewest.solve(0, moves, 40_005, weighted=True).cost == math.inf
+    assert len(fewest.distances(0, moves, weighted=True)) == 40_006
+
+
 def growing(state):
     """Outgrows any first guess at a layout, and at last a word."""
     count, value = state

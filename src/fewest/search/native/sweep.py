@@ -177,6 +177,8 @@ class NativeSweep(Sweep):
                 self._answer_doubts()
             else:
                 raise Unsupported("a cost of 2**53 or more, which needs Python's own numbers")
+        if work.level == loop.FINISHED and work.has_infinite and self.meeting is None:
+            raise Unsupported("states that only a move of infinite cost reaches; leave those out")
         self.level = None if work.level == loop.FINISHED else self._exact(work.level)
         self.is_fresh = bool(work.is_fresh)
         if self.plan.edges:
@@ -262,7 +264,7 @@ class NativeSweep(Sweep):
             return
         sources, states, identities, prices = zip(*children, strict=True)
         for price in prices if self.problem.weighted else ():
-            if type(price) not in (int, float, bool) or price >= EXACT_BELOW:
+            if type(price) not in (int, float, bool) or EXACT_BELOW <= price < math.inf:
                 raise Unsupported(f"a move that costs {brief(price)}, which no double stands for")
             if type(price) is float:
                 self.costs.are_whole = False

@@ -97,6 +97,8 @@ class Work(Struct):
     doubts: Words
     doubt_count: int
     is_inexact: int
+    has_infinite: int
+    """Whether a state was reached at an infinite cost, as a wall may be. It is never queued."""
 
     level: float
     is_fresh: int
@@ -315,7 +317,10 @@ def _relax(work: Work, table: Table, words: int, key_words: int, by_layers: bool
             changed[listed] = number
             listed += 1
             if not by_layers and cost >= _INEXACT:
-                work.is_inexact = 1
+                if cost < _INFINITY:
+                    work.is_inexact = 1
+                else:
+                    work.has_infinite = 1
     table.count = size
     return listed
 
