@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import secrets
 import signal
 import site
 import socket
@@ -36,17 +37,19 @@ def connection(address: str, cores: int) -> Iterator[None]:
         yield
         return
     with contextlib.ExitStack() as stack:
-        settings: dict[str, Any] = {}
         if host is not None and port is not None:
             _knock(address, host, port)
         if address == "local" or host in _LOOPBACK:
             stack.enter_context(on_loopback())
         if address == "local":
-            settings = local_node(cores)
             home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        stack.callback(ray.shutdown)
-        with secluded(home) if address == "local" else contextlib.nullcontext():
-            _start(address, settings)
+            stack.callback(forget_token)
+            stack.callback(ray.shutdown)
+            with secluded(home):
+                _start(address, local_node(cores))
+        else:
+            stack.callback(ray.shutdown)
+            _start(address, {})
         yield
 
 
@@ -66,9 +69,16 @@ def on_loopback() -> contextlib.AbstractContextManager[Any]:
     return mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
+def forget_token() -> None:
+    """Ray would otherwise offer one cluster's token to every later one."""
+    from ray._raylet import AuthenticationTokenLoader
+
+    AuthenticationTokenLoader.instance().reset_cache()
+
+
 @contextlib.contextmanager
 def secluded(home: str) -> Iterator[None]:
-    """Nodes that start in here listen on loopback alone, and report to nobody.
+    """Nodes started in here listen on loopback alone, with their own token, and report to nobody.
 
     Even with usage reports off, a head node asks the clouds' metadata addresses where it is, unless
     it finds a cluster's configuration in its home. So it gets an empty folder as a home, with one.
@@ -78,6 +88,7 @@ def secluded(home: str) -> Iterator[None]:
     settings = {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, despite the name
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "HOME": home,
         "USERPROFILE": home,
         "PYTHONUSERBASE": site.getuserbase(),
@@ -85,6 +96,7 @@ def secluded(home: str) -> Iterator[None]:
     }
     before = {name: os.environ.get(name) for name in settings}
     os.environ.update(settings)
+    forget_token()
     try:
         yield
     finally:

@@ -140,6 +140,21 @@ class Hand:
             self._empty(buffer)
         self._file.trim()
 
+    def keep_all(self, buffer: int, zone: Zone, spills: list[Spill], new: Volume) -> Iterator[None]:
+        """Write a zone's spilled states, which are known to be new and all different."""
+        size, room = 8 * self._words, self.area.size - _SLACK_BYTES
+        if size * sum(spill.totals[buffer] for spill in spills) > room:
+            yield from self.settle(buffer, zone, spills, [], new)
+            return
+        count = 0
+        for spill in spills:
+            for more in spill.blocks(buffer, self.area.address + size * count, in_a_row=True):
+                count += more
+                yield
+        if count:
+            new.add(zone, view(self.area.address, size * count))
+            self.found += count
+
     def settle(
         self, buffer: int, zone: Zone, spills: list[Spill], old: list[Volume], new: Volume
     ) -> Iterator[None]:

@@ -164,7 +164,9 @@ class Layers:
             elif guess.size > _RANKS_A_STATE * manifest.layers[-1]:
                 self._next_ranking = 2 * self._total
             else:
-                self._team.each(Owner.remember, *guess.build())
+                self._team.each(Owner.remember, *guess.build(), manifest.runs)
+                while not all(is_done for is_done, _ in self._team.each(Owner.work)):
+                    self._mind_limits(0)
                 self._rankings += 1
                 self._wants_ranking = False
 
@@ -199,7 +201,7 @@ class Layers:
         if task.routine == "moves":
             self._branching = spilled / size_of(task.sources[0])
         while True:
-            are_done, found = zip(*team.each(Owner.settle), strict=True)
+            are_done, found = zip(*team.each(Owner.work), strict=True)
             if self._is_looking and any(found):
                 raise _GoesOn
             self._mind_limits(sum(found) if task.routine == "moves" else 0)

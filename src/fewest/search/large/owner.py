@@ -30,6 +30,7 @@ from fewest.stores.disk.files import BLOCK_BYTES, block_states
 from fewest.stores.disk.places import zone
 from fewest.stores.disk.sieve import sieve_capacity
 from fewest.stores.disk.volumes import Label, Run, Shelf, Stretch
+from fewest.stores.store import MISFIT, scratch_words
 from fewest.stores.words import read_states
 
 ZONE_STATES = 1 << 17
@@ -99,7 +100,10 @@ class Owner:
         self.shelf = Shelf(seat.folder, lasting=seat.is_lasting)
         self._routines: dict[str, Routine] = {}
         self._bitmap: Bitmap | None = None
+        self._knows_all = False
+        """Whether the bitmap has every old state, so that all which pass it are new."""
         self._hands: list[Hand] = []
+        self._working: list[Hand] = []
         self._work: list[Iterator[None]] = []
         self._draft: str | None = None
         self._memory = self.held = 0
@@ -108,7 +112,7 @@ class Owner:
 
     def equip(self, words: int, routines: dict[str, Routine]) -> int:
         """Take the routines of a new layout. Returns the most bytes that a bitmap may have."""
-        self._routines, self._bitmap = routines, None
+        self._routines, self._bitmap, self._knows_all = routines, None, False
         prepare(words)
         for routine in routines.values():
             routine.batch()
@@ -120,10 +124,17 @@ class Owner:
         if has_wide_vectors():
             self._routines["moves"] = abreast
 
-    def remember(self, ranking: Ranking, tables: "array[int]") -> None:
-        """From now on, send each successor that has a rank only the first time that it is met."""
-        self._work, self._hands, self._bitmap = [], [], None
-        self._bitmap = Bitmap(ranking, tables, UNCOUNTED, self._seat.threads)
+    def remember(self, ranking: Ranking, tables: "array[int]", old: list[Run]) -> None:
+        """From now on, send each successor that has a rank only the first time that it is met.
+
+        An owner of every state first has `work` to do, marking the `old` ones.
+        """
+        self._work, self._hands, self._working, self._bitmap = [], [], [], None
+        self._bitmap = bitmap = Bitmap(ranking, tables, UNCOUNTED, self._seat.threads)
+        self._knows_all = self._seat.owners == 1
+        if self._knows_all:
+            stretches = self._stretches(old, ranking.words)
+            self._work = [self._mark(bitmap, stretches) for _ in range(self._most_threads())]
 
     def sample(self, run: Run, words: int, most: int) -> list[int]:
         """Some states of a run. Their order is that of a hash, so the first are a fair sample."""
@@ -179,14 +190,16 @@ class Owner:
         task = self._task
         for hand in self._working:
             hand.flush()
+        if self._received or any(hand.flow.unranked for hand in self._working):
+            self._knows_all = False  # some states went round the bitmap
         self._old = self.shelf.open(task.old, self._zone, task.words)
         self._draft, self._new = self.shelf.create(task.depth, task.words)
         parts = iter(range(self._parts))
         self._work = [self._settle(hand, parts) for hand in self._working]
         return sum(sum(hand.spill.totals) for hand in self._working)
 
-    def settle(self) -> tuple[bool, int]:
-        """Settle for a turn. Returns whether that was all, and how many states are new so far."""
+    def work(self) -> tuple[bool, int]:
+        """Settle, or mark, for a turn. Returns whether that was all, and how many states are new so far."""
         due = perf_counter() + self._seat.turn_seconds
         self._work = self._run(self._work, lambda: perf_counter() >= due)
         return not self._work, sum(hand.found for hand in self._working)
@@ -227,13 +240,16 @@ class Owner:
         # The post is held as blocks and as parcels, going out and coming in.
         self._most_posted = min(room // 12, _MOST_POST) if seat.owners > 1 else room
         room -= (seat.owners > 1) * 6 * self._most_posted
-        threads = max(1, min(seat.threads, room // _THREAD_BYTES))
+        threads = min(self._most_threads(), max(1, room // _THREAD_BYTES))
         area = min(max(room // threads - _HAND_BYTES, _LEAST_AREA), _MOST_AREA)
         work = task.expected + sum(label.states for run in task.old for label in run)
         threads = min(threads, 1 + work // seat.owners // block_states(task.words))
         while len(self._hands) < threads:
             self._hands.append(Hand(area, self.shelf.scratch()))
-        self._working: list[Hand] = self._hands[:threads]
+        self._working = self._hands[:threads]
+
+    def _most_threads(self) -> int:
+        return max(1, min(self._seat.threads, self._memory // _THREAD_BYTES))
 
     def _count_parts(self) -> int:
         """Zones that suit the cache if buffers stay large, and else those that just fit a sieve."""
@@ -289,7 +305,21 @@ class Owner:
         seat, spills = self._seat, [each.spill for each in self._working]
         for part in self._shared(parts):
             own = zone(seat.index * self._parts + part, seat.owners * self._parts)
-            yield from hand.settle(part, own, spills, self._old, self._new)
+            if self._knows_all and self._task.routine == "moves":
+                yield from hand.keep_all(part, own, spills, self._new)
+            else:
+                yield from hand.settle(part, own, spills, self._old, self._new)
+
+    def _mark(self, bitmap: Bitmap, stretches: Iterator[Stretch]) -> Iterator[None]:
+        room = Block(2 * BLOCK_BYTES + 8 * scratch_words(BLOCK_BYTES // 8), UNCOUNTED, huge=False)
+        for stretch in self._shared(stretches):
+            count, scratch = (
+                stretch.read(room.address, bitmap.words),
+                room.address + 2 * BLOCK_BYTES,
+            )
+            if bitmap.insert(bitmap.shared, room.address, count, scratch) == MISFIT:
+                self._knows_all = False
+            yield
 
     def _shared(self, items: Iterator[_Item]) -> Iterator[_Item]:
         """One thread's share of the items."""

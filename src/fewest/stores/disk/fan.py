@@ -95,8 +95,8 @@ class Spill:
         self._links[buffer] = self._file.append([block]), count
         self.totals[buffer] += count
 
-    def blocks(self, buffer: int, address: int) -> Iterator[int]:
-        """Put each block from a buffer at an address in turn, and give how many states it has."""
+    def blocks(self, buffer: int, address: int, *, in_a_row: bool = False) -> Iterator[int]:
+        """Put each block from a buffer at an address, or after the last, and give its count."""
         offset, count = self._links[buffer]
         while count:
             size = 8 * self._words * count
@@ -105,3 +105,4 @@ class Spill:
             link = room[size : size + LINK_BYTES].cast("Q").tolist()
             yield count
             offset, count = link
+            address += in_a_row * size
