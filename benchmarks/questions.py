@@ -2,8 +2,7 @@
 
     python benchmarks/questions.py [NAME ...] [--repeats 3]
 
-Each time is the least of the repeats, with a warm cache unless the row says otherwise. These
-searches use one thread. The DSLR baseline needs g++.
+Each time is the least of the repeats, with a warm cache and one thread. The DSLR baseline needs g++.
 """
 
 import argparse
@@ -148,6 +147,13 @@ def hanoi(timer):
     report("count 4-peg Hanoi with 11 discs, whole process", seconds)
 
 
+def hide_and_seek(timer):
+    for words, moves in (("5 17", "4"), ("100000 0 --engine native --threads 1", "100,000")):
+        seconds, output = timer.process(*FEWEST, "solve", "hide-and-seek", *words.split())
+        assert output.startswith(f"{moves} moves")
+        report(f"hide-and-seek of {moves} moves, whole process", seconds)
+
+
 def seek(x):
     for y in (x - 1, x + 1, 2 * x):
         if 0 <= y <= 100_000:
@@ -180,7 +186,8 @@ def tiny(timer):
 
 
 def main():
-    benchmarks = {f.__name__: f for f in (dslr, cube, blank_swap, fifteen, hanoi, tiny)}
+    questions = dslr, cube, blank_swap, fifteen, hanoi, hide_and_seek, tiny
+    benchmarks = {question.__name__: question for question in questions}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(benchmarks))
     parser.add_argument("--repeats", type=int, default=3)
