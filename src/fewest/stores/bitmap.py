@@ -12,6 +12,7 @@ from typing import Protocol
 from fewest.compiler import kernel
 from fewest.compiler.kernels import Kernel
 from fewest.compiler.lowlevel import (
+    Bytes,
     Struct,
     Words,
     atomic_add,
@@ -64,11 +65,12 @@ def _rank_all(states: Words, count: int, ranks: Words, tables: Words, index: Ind
 def _mark(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
     if not _rank_all(states, count, ranks, shared.tables, index):
         return MISFIT
-    bits = shared.bits
+    # Neighbours share a word more often than a byte, and each such write waits for the last.
+    octets = Bytes(shared.bits.address)
     for item in range(count):
-        prefetch(bits + (ranks[item + _STRETCH] >> 6))
+        prefetch(octets + (ranks[item + _STRETCH] >> 3))
         rank = ranks[item]
-        bits[rank >> 6] |= 1 << rank
+        octets[rank >> 3] |= 1 << (rank & 7)
     return count
 
 
@@ -97,19 +99,37 @@ def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, index: In
     return fresh
 
 
+def _nonzero(words: Words, count: int) -> int:
+    """A bit for each of the first 64 words that may have one set."""
+    if count < 64:
+        return (1 << count) - 1
+    busy = 0
+    for item in range(64):
+        busy |= (words[item] != 0) << item
+    return busy
+
+
+def _list_bits(word: int, first: int, ranks: Words) -> int:
+    count = popcount(word)
+    while word:
+        # Writing a few too many costs less than a mispredicted branch.
+        for extra in range(6):
+            ranks[extra] = first + trailing_zeros(word)
+            word &= word - 1
+        ranks += 6
+    return count
+
+
 def _read(shared: _Bits, reader: Reader, *, index: Index) -> int:
     bits, tables, ranks, states = shared.bits, shared.tables, reader.scratch, reader.states
     position, stop, count = reader.position, reader.stop, 0
     while position < stop and count < USUAL_READ:
-        word = bits[position]
-        written, count = count, count + popcount(word)
-        while word:
-            # Writing a few too many costs less than a mispredicted branch.
-            for extra in range(4):
-                ranks[written + extra] = position * 64 + trailing_zeros(word)
-                word &= word - 1
-            written += 4
-        position += 1
+        busy = _nonzero(bits + position, stop - position)
+        while busy and count < USUAL_READ:
+            place = position + trailing_zeros(busy)
+            busy &= busy - 1
+            count += _list_bits(bits[place], 64 * place, ranks + count)
+        position = min(position + trailing_zeros(busy), stop)
     reader.position = position
     memo = local_words(index.memo_words)
     for item in range(index.memo_words):
