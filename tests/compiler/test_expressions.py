@@ -87,6 +87,8 @@ TABLES = {
         dict(x=a, y=b)["y"] ; list(({a: 1} | {b: 2}).values()) ; {a: 1} == {b: 1} ; len({**LINKS})
         list(dict.fromkeys(row)) ; Counter(text)["a"] ; sorted(Counter(row).values())
         Counter(row) == Counter(three) ; defaultdict(int)[a] ; [k for k in LINKS if b in LINKS[k]]
+        {a: 1, b: i}.keys() - {a: i}.values() ; LINKS.keys() & row ; members - LINKS.keys()
+        {a: 1}.keys() | members ; members & dict.fromkeys(row).keys() ; {a: 1}.values() | members
     """,
     "formats": """
         f"{a:+d}" ; f"{a:+04}" ; f"{a: 3}" ; f"{a:<4}" ; f"{a:*>5x}" ; f"{text:>4}" ; f"{text:.<3s}"

@@ -55,8 +55,10 @@ ASSIGN_SLICE = Hook("an assignment to a slice")
 def own(container: Value) -> Cell:
     """A container that the rules may change, because they made it."""
     if type(container) in (Const, Symbol):
+        memo = ", and make a memo with functools.cache" if issubclass(container.kind, dict) else ""
         raise Unsupported(
-            f"a change to a {container.kind.__name__} that outlives the call", "keep the rules pure"
+            f"a change to a {container.kind.__name__} that outlives the call",
+            f"keep the rules pure{memo}",
         )
     if type(container) is not Cell or container in at.flow.sealed:
         raise changed_after_storing(container.kind)

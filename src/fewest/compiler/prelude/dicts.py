@@ -5,7 +5,7 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.containers import empty
-from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.dispatch import each_of, implements
 from fewest.compiler.operations.inquiries import is_scratch, read_only, refuse
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.keyed import (
@@ -19,6 +19,7 @@ from fewest.compiler.operations.keyed import (
     put,
     value_at,
 )
+from fewest.compiler.operations.purity import VIEWS
 from fewest.compiler.values.kinds import MISSING
 
 
@@ -149,7 +150,27 @@ class View:
     def __eq__(self, other: Any) -> Any:
         refuse("a comparison with a dict's view", "make it a set")
 
-    __le__ = __ge__ = __lt__ = __gt__ = __and__ = __or__ = __sub__ = __xor__ = __eq__
+    __le__ = __ge__ = __lt__ = __gt__ = __eq__
+
+
+def as_set(view: Any) -> Any:
+    if isinstance(view, View) and view.part == 1:
+        give_up()
+    return set(view)
+
+
+def _on_views(method: Any) -> Any:
+    return lambda view, other: method(as_set(view), other)
+
+
+for _name, _method in (
+    ("__or__", set.union),
+    ("__and__", set.intersection),
+    ("__sub__", set.difference),
+    ("__xor__", set.symmetric_difference),
+    ("isdisjoint", set.isdisjoint),
+):
+    setattr(View, _name, implements(*each_of(VIEWS, _name))(_on_views(_method)))
 
 
 @implements(dict.keys)

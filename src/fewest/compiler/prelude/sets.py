@@ -7,6 +7,8 @@ from fewest.compiler.operations.containers import ONLY_ITEM, empty
 from fewest.compiler.operations.dispatch import each_of, implements
 from fewest.compiler.operations.inquiries import is_known, refuse
 from fewest.compiler.operations.keyed import duplicate, exclude, freeze, include, position_of
+from fewest.compiler.operations.purity import VIEWS
+from fewest.compiler.prelude.dicts import View, as_set
 from fewest.compiler.prelude.iterables import commutes
 from fewest.compiler.values.objects import SETS
 
@@ -107,8 +109,10 @@ def _changed_copy(change: Any) -> Any:
     return method
 
 
-def _operator(method: Any) -> Any:
+def _operator(method: Any, in_place: bool = False) -> Any:
     def operate(members: Any, other: Any) -> Any:
+        if not in_place and isinstance(other, (View, VIEWS[0], VIEWS[2])):
+            return method(set(members), as_set(other))
         if not isinstance(other, SETS):
             return _foreign(other)
         result = method(members, other)
@@ -155,7 +159,7 @@ for _name, _method, _change in (
     ("xor", symmetric_difference, symmetric_difference_update),
 ):
     implements(*each_of(SETS, f"__{_name}__"))(_operator(_method))
-    implements(getattr(set, f"__i{_name}__"))(_operator(_change))
+    implements(getattr(set, f"__i{_name}__"))(_operator(_change, in_place=True))
 
 
 @implements(*each_of(SETS, "issubset", "__le__"))
