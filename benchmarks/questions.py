@@ -2,7 +2,8 @@
 
     python benchmarks/questions.py [NAME ...] [--repeats 3]
 
-Each time is the least of the repeats, with a warm cache and one thread. The DSLR baseline needs g++.
+Each time is the least of the repeats, with a warm cache and one thread.
+The DSLR baseline needs g++.
 """
 
 import argparse

@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     import networkx
 
 _MOST_FOUND = 50_000
-_MOST_REMEMBERED = 200_000
-_Remembered = dict[int, dict[int | None, Step]]
-"""For some states, the cheapest move to each of their successors, all by number."""
+_MOST_REMEMBERED = 500_000
+_Remembered = dict[int, Step]
+"""The cheapest moves from some states, under `source * len(graph) + target`.
+
+Replaying many paths waits on memory, and one flat dict takes the fewest reads.
+"""
 
 
 class Graph:
@@ -36,16 +39,16 @@ class Graph:
         from fewest.search.network.routes import Router
 
         self._problem, self._states = sweep.problem, sweep.states
-        self._find = sweep.states.find
+        self._size, self._find = len(sweep.states), sweep.states.find
         if watch.engine == "native":  # each lookup packs a state, and queries repeat their states
             self._find = lru_cache(_MOST_FOUND)(self._find)
         machine = Machine(watch, sweep.edges.costs)
-        self._router = Router(machine, len(sweep.states), sweep.edges, sweep.problem.weighted)
+        self._router = Router(machine, self._size, sweep.edges, sweep.problem.weighted)
         self._lock = allocate_lock()
         self.stats = watch.stats()
 
     def __len__(self) -> int:
-        return len(self._states)
+        return self._size
 
     def __iter__(self) -> Iterator[State]:
         return iter(self._states)
@@ -162,14 +165,12 @@ class Graph:
             yield self._replay(trail, stats, remembered)
 
     def _replay(self, trail: Sequence[int], stats: Stats, remembered: _Remembered) -> Path:
-        source = trail[0]
+        source, size = trail[0], self._size
         state = self._states[source]
         states, names, total = [state], [], 0
         for target in trail[1:]:
-            try:
-                state, name, cost = remembered[source][target]
-            except KeyError:
-                state, name, cost = self._step(source, state, target, remembered)
+            step = remembered.get(source * size + target)
+            state, name, cost = step or self._step(source, state, target, remembered)
             states.append(state)
             names.append(name)
             total += cost
@@ -179,16 +180,15 @@ class Graph:
     def _step(self, source: int, state: State, target: int, remembered: _Remembered) -> Step:
         if len(remembered) >= _MOST_REMEMBERED:
             remembered.clear()
-        cheapest = remembered[source] = {}
-        find, problem = self._find, self._problem
+        find, problem, first = self._find, self._problem, source * self._size
         for result in problem.moves(state):
             if type(result) is Move and not problem.weighted:
                 step = result.state, result.name, 1
             else:
                 step = problem.step(state, result)
             child = find(step[0])
-            if child not in cheapest or step[2] < cheapest[child][2]:
-                cheapest[child] = step
-        if target not in cheapest:
-            raise moves_changed(state) from None
-        return cheapest[target]
+            if child is not None and step[2] < remembered.setdefault(first + child, step)[2]:
+                remembered[first + child] = step
+        if first + target not in remembered:
+            raise moves_changed(state)
+        return remembered[first + target]
