@@ -31,7 +31,12 @@ def _is_plain_tuple(kind: type) -> bool:
 
 def is_atom(kind: type) -> bool:
     """Whether objects of a kind are told apart by identity, as None and enum members are."""
-    return kind.__eq__ is object.__eq__ or issubclass(kind, enum.Enum)  # type: ignore[comparison-overlap]
+    return _has_no_equality(kind) or issubclass(kind, enum.Enum)
+
+
+def _has_no_equality(kind: type) -> bool:
+    # From Python 3.12 None has an __eq__ of its own, which is still identity.
+    return kind.__eq__ is object.__eq__ or kind is type(None)  # type: ignore[comparison-overlap]
 
 
 def is_user_class(kind: type) -> bool:
@@ -51,7 +56,7 @@ def group(kind: type) -> Any:
     for base, members in ((int, NUMBERS), (set, SETS), (bytes, (bytes, bytearray))):
         if kind in members:
             return base
-    if kind.__eq__ is object.__eq__:  # type: ignore[comparison-overlap]
+    if _has_no_equality(kind):
         return object
     for base in (int, str, tuple, list, dict, bytes, range):  # type: ignore[assignment]
         if kind.__eq__ is base.__eq__ or (base is dict and issubclass(kind, dict)):  # type: ignore[comparison-overlap]
