@@ -1,0 +1,97 @@
+"""Rules that a compiler could easily get wrong give what plain Python gives."""
+
+import random
+import runpy
+import zlib
+
+import pytest
+
+import fewest
+from fewest.states.emitting import Emitter
+
+SIZE = 30_000
+
+
+def agree(start, moves, **options):
+    """The automatic engine's statistics, once its layers have matched the Python engine's."""
+    census = fewest.explore(start, moves, **options)
+    assert census.layers == fewest.explore(start, moves, engine="python", **options).layers
+    return census.stats
+
+
+def tree(x):
+    return [y for y in (2 * x, 2 * x + 1) if y < SIZE]
+
+
+def test_randomness_draws_the_same_numbers():
+    def moves(x):
+        return [y for y in tree(x) if x < 50 or random.random() < 0.97]
+
+    runs = []
+    for engine in ("python", "auto"):
+        random.seed(1)
+        census = fewest.explore(1, moves, engine=engine)
+        runs.append((census.layers, random.random()))
+    assert runs[0] == runs[1]
+    assert "random" in census.stats.reason
+
+
+def test_a_c_extension():
+    stats = agree(1, lambda x: [y for y in tree(x) if zlib.crc32(b"salt", y) % 50])
+    assert stats.engine == "python" and "crc32" in stats.reason
+
+
+def test_missing_source():
+    namespace = {"tree": tree}
+    exec("def moves(x): return tree(x)", namespace)
+    stats = agree(1, namespace["moves"])
+    assert stats.engine == "python" and "source" in stats.reason
+
+
+def test_a_file_edited_after_import(tmp_path):
+    source = f"def moves(x):\n    return [y for y in (2 * x, 2 * x + 1) if y < {SIZE}]\n"
+    file = tmp_path / "rules.py"
+    file.write_text(source)
+    moves = runpy.run_path(str(file))["moves"]
+    file.write_text(source.replace("+ 1", "+ 2"))
+    assert fewest.explore(1, moves).total == SIZE - 1
+
+
+def test_a_shadowed_builtin():
+    def abs(x):
+        return x + 1
+
+    assert agree(1, lambda x: [y for y in (2 * x, abs(2 * x)) if y < SIZE]).engine == "native"
+
+
+@pytest.mark.parametrize("length", [1, 500])
+def test_a_captured_list_changed_between_calls(length):
+    steps = [2] * length
+
+    def moves(x):
+        return [(x + steps[x % len(steps)]) % 12]
+
+    assert fewest.explore(0, moves, engine="native").total == 6
+    steps[:] = [5] * length
+    assert fewest.explore(0, moves, engine="native").total == 12
+
+
+@pytest.mark.parametrize("leap", [2**40, 2**70, -(2**70)])
+def test_a_value_that_outgrows_its_slot_after_a_million_states(leap):
+    last = 2**20 - 1
+
+    def moves(x):
+        if x == last:
+            return [leap, leap + 1]
+        return [2 * x, 2 * x + 1] if 0 < 2 * x < last else []
+
+    census = fewest.explore(1, moves)
+    assert list(census.layers) == [2**depth for depth in range(20)] + [2]
+    assert set(census.farthest) == {leap, leap + 1}
+    assert census.stats.engine == "native"
+
+
+def test_a_fault_in_the_compiler_costs_only_time(monkeypatch):
+    monkeypatch.setattr(Emitter, "compile", lambda *_: 1 // 0)
+    stats = agree(1, tree)
+    assert stats.engine == "python" and "a fault in fewest's compiler" in stats.reason
