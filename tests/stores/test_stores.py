@@ -29,7 +29,7 @@ def batches(draw):
 @given(batches())
 def test_a_full_table_is_a_set(case):
     words, inserted = case
-    table = Table(table_size(len(set().union(*inserted)), words), words, Watch({}))
+    table = Table(table_size(len(set().union(*inserted)), words), words, Watch({}), threads=1)
     expected = set()
     for batch in inserted:
         assert insert_states(table, batch) == [s for s in dict.fromkeys(batch) if s not in expected]
@@ -41,13 +41,13 @@ def test_a_full_table_is_a_set(case):
 def test_growing_keeps_every_state_and_never_holds_two_tables(words):
     generator, watch = random.Random(words), Watch({})
     states = [generator.getrandbits(64 * words) for _ in range(30_000)]
-    table = Table(table_size(len(states), words), words, watch)
+    table = Table(table_size(len(states), words), words, watch, threads=4)
     table.count = len(insert_states(table, states))
     for size in (3 * HUGE_PAGE, 7 * HUGE_PAGE + 1, 10 * HUGE_PAGE):
         allowed = watch.claimed + table.peak_to_grow(size)
         for span in table.grow(size):
             assert watch.claimed <= allowed
-            mover(words, threads=4).copy(span, table)
+            mover(words, threads=4).copy(span, None)
     assert allowed < 17 * HUGE_PAGE
     assert insert_states(table, states) == []
     assert sorted(states_of(table.everything())) == sorted(states)

@@ -23,7 +23,7 @@ from fewest.compiler.lowlevel import (
     trailing_zeros,
 )
 from fewest.stores.block import HUGE_PAGE, Block, Budget
-from fewest.stores.store import MISFIT, USUAL_READ, Reader, Span
+from fewest.stores.store import MISFIT, USUAL_READ, Pass, Reader, Span
 from fewest.stores.words import copy_state
 
 _STRETCH = 64
@@ -177,15 +177,6 @@ def _merge(merger: _Merger, reader: Reader, *, count: int) -> int:
     return 0
 
 
-class _Pass:
-    """A source that gives no states, and is read for its effect."""
-
-    words = 1
-
-    def __init__(self, shared: Struct, read: Kernel) -> None:
-        self.shared, self.read = shared, read
-
-
 def bitmap_size(index: Index) -> int:
     """The bytes of a bitmap."""
     return 8 * -(-index.size // 64)
@@ -224,14 +215,14 @@ class Bitmap:
     def toggling(self, other: "Bitmap", *, from_empty: bool = False) -> Span:
         """A span that gives no states. Reading it flips the bits that are set in the other."""
         pair, words = _Pair(self.shared.bits, other.shared.bits, from_empty - 1), self.size // 8
-        return Span(_Pass(pair, kernel(_toggle)), 0, words, words // 16)
+        return Span(Pass(pair, kernel(_toggle)), 0, words, words // 16)
 
     def absorb(self, marks: Sequence["Bitmap"], read: Callable[[Span], None]) -> None:
         """Add the states of other bitmaps. The first of them is left with those that were new."""
         addresses = (ctypes.c_uint64 * len(marks))(*(each.shared.bits.address for each in marks))
         fresh, words = ctypes.c_int64(), self.size // 8
         places = (Words(ctypes.addressof(each)) for each in (addresses, fresh))
-        merger = _Pass(_Merger(self.shared.bits, *places), kernel(_merge, count=len(marks)))
+        merger = Pass(_Merger(self.shared.bits, *places), kernel(_merge, count=len(marks)))
         read(Span(merger, 0, words, words // 16))
         marks[0].count = fresh.value
         self.count += fresh.value

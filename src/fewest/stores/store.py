@@ -57,6 +57,15 @@ class Store(Source, Protocol):
     def insert(self) -> Kernel: ...
 
 
+class Pass:
+    """A source that gives no states, and is read for its effect."""
+
+    words = 1
+
+    def __init__(self, shared: Struct, read: Kernel) -> None:
+        self.shared, self.read = shared, read
+
+
 class Span(NamedTuple):
     """The states between two positions of a store. `states` may be an estimate of how many."""
 

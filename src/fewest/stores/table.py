@@ -6,11 +6,13 @@ the only slot worth comparing, without a branch, and no state has to be set asid
 A full bucket spills into the next.
 
 A slot costs 9.1 bytes for a state of one word, and at most four in five are filled. A large table
-is split into shards by the top bits of the hash. Buckets are in hash order, so growing streams each
-shard into a larger one and frees it: the old table and the new never exist side by side.
+is split into shards by the top bits of the hash. Buckets are in hash order, so each shard of a
+larger table is filled from one stretch of the old, which is then freed: the two tables never exist
+side by side.
 """
 
 import ctypes
+from array import array
 from collections.abc import Iterator
 
 from fewest.compiler import kernel
@@ -26,13 +28,17 @@ from fewest.compiler.lowlevel import (
     trailing_zeros,
 )
 from fewest.stores.block import HUGE_PAGE, Block, Budget
-from fewest.stores.store import LOOKAHEAD, USUAL_READ, Reader, Span
+from fewest.stores.store import LOOKAHEAD, USUAL_READ, Pass, Reader, Span
 from fewest.stores.words import copy_state, hash_state, same_state
 
 _SLOTS = 7
 _MOST_LOAD = 0.8
 _MOST_SHARDS = 64
 _SPILLS_WORTH_A_ROUND = 16
+_STREAM_AHEAD = 512
+_CHUNK = 512
+"""So many states' buckets stay in the nearest cache from one round to the next."""
+
 _ONES = 0x01010101010101
 _HIGHS = 0x80 * _ONES
 _FULL = 1 << 55
@@ -46,6 +52,7 @@ class _Shards(Struct):
     count: int
     buckets: int
     """In each shard."""
+    is_shared: int
 
     def shard(self, hashed: int) -> Words:
         return Words(self.addresses[multiply_high(hashed, self.count)])
@@ -66,6 +73,10 @@ def _first_slot(bucket: Words, marks: int, words: int) -> Words:
     return bucket + (1 + (trailing_zeros(marks | _FULL) >> 3) * words)
 
 
+def _lock(bucket: Words, control: int) -> bool:
+    return compare_and_swap(bucket, control, control | _LOCK) == control
+
+
 def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> int:
     """1 if the state was new."""
     while True:
@@ -76,7 +87,7 @@ def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> 
                 return 0
             marks &= marks - 1
         if control < _FULL:
-            if compare_and_swap(bucket, control, control | _LOCK) == control:
+            if not shards.is_shared or _lock(bucket, control):
                 used = popcount(control & _HIGHS)
                 copy_state(bucket + (1 + used * words), state, words)
                 atomic_store(bucket, control | tag << 8 * used)
@@ -88,6 +99,16 @@ def _add(shards: _Shards, bucket: Words, tag: int, state: Words, words: int) -> 
 
 
 def _insert(shards: _Shards, states: Words, count: int, scratch: Words, *, words: int) -> int:
+    fresh = 0
+    for first in range(0, count, _CHUNK):
+        chunk, some = states + first * words, min(count - first, _CHUNK)
+        fresh += _insert_chunk(shards, chunk, some, states + fresh * words, scratch, words)
+    return fresh
+
+
+def _insert_chunk(
+    shards: _Shards, states: Words, count: int, new: Words, scratch: Words, words: int
+) -> int:
     places, doubtful = scratch, scratch + (count + LOOKAHEAD)
     addresses, shard_count, buckets = shards.addresses, shards.count, shards.buckets
     for index in range(count):
@@ -116,7 +137,7 @@ def _insert(shards: _Shards, states: Words, count: int, scratch: Words, *, words
     fresh = 0
     for turn in range(left):
         place, state = places[doubtful[turn]], states + doubtful[turn] * words
-        copy_state(states + fresh * words, state, words)
+        copy_state(new + fresh * words, state, words)
         fresh += _add(shards, Words(place >> 8), place & 0xFF, state, words)
     return fresh
 
@@ -141,19 +162,60 @@ def _prefetch_slot(home: int, words: int) -> None:
     prefetch(slot + (words - 1))
 
 
+def _unload(bucket: Words, states: Words, words: int) -> int:
+    """Copy all the slots, and return how many are in use."""
+    for slot in range(_SLOTS):
+        copy_state(states + slot * words, bucket + (1 + slot * words), words)
+    return popcount(bucket[0] & _HIGHS)
+
+
 def _read(shards: _Shards, reader: Reader, *, words: int) -> int:
     shard = reader.position // shards.buckets
     first = shard * shards.buckets
     index, stop = reader.position - first, min(reader.stop - first, shards.buckets)
     buckets, states, count = Words(shards.addresses[shard]), reader.states, 0
     while index < stop and count < USUAL_READ:
-        bucket = buckets + index * _bucket_words(words)
-        for slot in range(_SLOTS):
-            copy_state(states + (count + slot) * words, bucket + (1 + slot * words), words)
-        count += popcount(bucket[0] & _HIGHS)
+        count += _unload(buckets + index * _bucket_words(words), states + count * words, words)
         index += 1
     reader.position = first + index
     return count
+
+
+class _Growth(Struct):
+    shards: _Shards
+    errands: Words
+    """For each new shard, the address of a count of runs of old buckets, and then their bounds."""
+
+
+def _refill(growth: _Growth, reader: Reader, *, words: int) -> int:
+    """Move some states to the shard at the reader's position, which no other thread touches."""
+    errand, states, count = Words(growth.errands[reader.position]), reader.states, 0
+    run = errand + (2 * errand[0] - 1)
+    old, end = Words(run[0]), run[1]
+    while old.address < end and count < USUAL_READ:
+        prefetch(old + _STREAM_AHEAD)
+        count += _unload(old, states + count * words, words)
+        old += _bucket_words(words)
+    _settle(growth.shards, reader.position, states, count, words)
+    run[0] = old.address
+    errand[0] -= old.address == end
+    reader.position += errand[0] == 0
+    return 0
+
+
+def _settle(shards: _Shards, own: int, states: Words, count: int, words: int) -> None:
+    """Add those of the states that belong in one shard. They are all new to it."""
+    shard, shard_count, buckets = Words(shards.addresses[own]), shards.count, shards.buckets
+    for index in range(count):
+        hashed = hash_state(states + index * words, words)
+        if multiply_high(hashed, shard_count) == own:
+            bucket = shard + multiply_high(hashed * shard_count, buckets) * _bucket_words(words)
+            prefetch(bucket + _STREAM_AHEAD)
+            while bucket[0] >= _FULL:
+                bucket = shard if bucket[0] == _END else bucket + _bucket_words(words)
+            used = popcount(bucket[0] & _HIGHS)
+            bucket[0] |= (hashed & 0x7F | 0x80) << 8 * used
+            copy_state(bucket + (1 + used * words), states + index * words, words)
 
 
 def table_size(capacity: int, words: int) -> int:
@@ -161,17 +223,23 @@ def table_size(capacity: int, words: int) -> int:
     return (int(capacity / (_SLOTS * _MOST_LOAD)) + 3) * 8 * _bucket_words(words)
 
 
+def _split(size: int) -> tuple[int, int]:
+    """The size of a shard, and how many there are."""
+    shard_size = min(size, -(-size // (_MOST_SHARDS * HUGE_PAGE)) * HUGE_PAGE)
+    return shard_size, -(-size // shard_size)
+
+
 class Table:
     """A table of about `size` bytes. Its owner keeps `count`, and keeps it within `capacity`."""
 
     name = "hash table"
 
-    def __init__(self, size: int, words: int, budget: Budget) -> None:
+    def __init__(self, size: int, words: int, budget: Budget, threads: int) -> None:
         self.words = words
         self.count = 0
         self.insert = kernel(_insert, words=words)
         self.read = kernel(_read, words=words)
-        self._budget = budget
+        self._budget, self._threads = budget, threads
         self._addresses = (ctypes.c_uint64 * _MOST_SHARDS)()
         self.shared = self._plan(size, self._addresses)
         self._blocks = [self._allocate(shard) for shard in range(self.shared.count)]
@@ -192,31 +260,55 @@ class Table:
 
     def peak_to_grow(self, size: int) -> int:
         """The most bytes beyond its own that `grow` will hold at one time."""
-        shard = max(size // _MOST_SHARDS, min(size, HUGE_PAGE))
-        return size - self.size + (self.size if size <= HUGE_PAGE else 3 * shard)
+        if size <= HUGE_PAGE:
+            return size
+        shard_size, count = _split(size)
+        return (count + self._at_once(count) + 2) * shard_size - self.size
 
     def grow(self, size: int) -> Iterator[Span]:
-        """Become larger. The caller must insert each span that this gives before taking another."""
-        old = _Retired(self, self._addresses, self._blocks)
+        """Become larger. The caller must read each span that this gives before taking another."""
+        old, old_blocks = self.shared, self._blocks
         self._addresses = (ctypes.c_uint64 * _MOST_SHARDS)()
-        self.shared = self._plan(size, self._addresses)
-        self._blocks = []
-        shards, buckets = old.shared.count, old.shared.buckets
-        for shard, block in enumerate(old.blocks):
-            while len(self._blocks) * shards < (shard + 1) * self.shared.count:
-                self._blocks.append(self._allocate(len(self._blocks)))
-            yield Span(old, shard * buckets, (shard + 1) * buckets, self.count // shards)
-            block.free()
+        self.shared, self._blocks = self._plan(size, self._addresses), []
+        count, errands = self.shared.count, (ctypes.c_uint64 * _MOST_SHARDS)()
+        growth = _Growth(self.shared, Words(ctypes.addressof(errands)))
+        refill, at_once = Pass(growth, kernel(_refill, words=self.words)), self._at_once(count)
+        for first in range(0, count, at_once):
+            stop, kept = min(first + at_once, count), []
+            for shard in range(first, stop):
+                self._blocks.append(self._allocate(shard))
+                low, high = (old.count * old.buckets * (shard + k) // count for k in (0, 1))
+                bounds = list(self._runs(old_blocks, old.buckets, low, high))
+                kept.append(array("Q", [len(bounds) // 2, *bounds]))
+                errands[shard] = kept[-1].buffer_info()[0]
+            yield Span(refill, first, stop, self.count * (stop - first) // count)
+            for block in old_blocks[: old.count * stop // count]:
+                block.free()
 
     def free(self) -> None:
         """Give all the memory back."""
         for block in self._blocks:
             block.free()
 
+    def _at_once(self, shards: int) -> int:
+        """How many shards are refilled at one time."""
+        return min(self._threads, max(2, shards // 8))
+
+    def _runs(self, blocks: list[Block], buckets: int, low: int, high: int) -> Iterator[int]:
+        """The bounds of the runs that hold all the states at home in buckets `low` to `high`."""
+        step = _bucket_words(self.words)
+        for shard in range(low // buckets, min(high // buckets + 1, len(blocks))):
+            first = Words(blocks[shard].address)
+            start, stop = max(low - shard * buckets, 0), min(high + 1 - shard * buckets, buckets)
+            while stop - start < buckets and first[(stop - 1) % buckets * step] & _FULL:
+                stop += 1
+            bounds = (start, stop) if stop <= buckets else (start, buckets, 0, stop - buckets)
+            yield from ((first + bucket * step).address for bucket in bounds)
+
     def _plan(self, size: int, addresses: "ctypes.Array[ctypes.c_uint64]") -> _Shards:
-        shard_size = min(size, -(-size // (_MOST_SHARDS * HUGE_PAGE)) * HUGE_PAGE)
+        shard_size, count = _split(size)
         buckets = shard_size // (8 * _bucket_words(self.words)) - 1
-        return _Shards(Words(ctypes.addressof(addresses)), -(-size // shard_size), buckets)
+        return _Shards(Words(ctypes.addressof(addresses)), count, buckets, self._threads > 1)
 
     def _allocate(self, shard: int) -> Block:
         end = self.shared.buckets * _bucket_words(self.words)
@@ -225,11 +317,3 @@ class Table:
         Words(block.address)[end] = _END
         self._addresses[shard] = block.address
         return block
-
-
-class _Retired:
-    """The shards that a table had before it grew."""
-
-    def __init__(self, table: Table, addresses: object, blocks: list[Block]) -> None:
-        self.words, self.shared, self.read = table.words, table.shared, table.read
-        self.addresses, self.blocks = addresses, blocks

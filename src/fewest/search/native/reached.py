@@ -72,7 +72,7 @@ class Reached:
         self.layout = rules.layout
         """That of the states in `layers`, which lags behind the rules' while it widens."""
         self.layers = Layers(words, watch)
-        self.seen: Table | Bitmap = Table(table_size(_FIRST_CAPACITY // 8, words), words, watch)
+        self.seen: Table | Bitmap = self._new_table(_FIRST_CAPACITY // 8, words)
         watch.store = self.seen.name
 
     @property
@@ -218,6 +218,9 @@ class Reached:
         self._failures += 1
         self._samples += set(unranked)
 
+    def _new_table(self, capacity: int, words: int) -> Table:
+        return Table(table_size(capacity, words), words, self._watch, self._watch.threads)
+
     def _new_mover(self, repack: Batches | None = None) -> Mover:
         return Mover(self._watch.threads, self._pause, self._rules.layout.words, repack)
 
@@ -231,7 +234,7 @@ class Reached:
             if 2 * (count + wanted) <= table.count:
                 table.free()
                 capacity = max(2 * (count + wanted), min(table.count, 16 * _FIRST_CAPACITY))
-                self.seen = Table(table_size(capacity, words), words, watch)
+                self.seen = self._new_table(capacity, words)
                 self.seen.count = count
                 for span in spans:
                     self._mover.copy(span, self.seen)
@@ -246,7 +249,7 @@ class Reached:
         if not watch.can_claim(table.peak_to_grow(size)):
             raise watch.limit_reached("max_memory")
         for span in table.grow(size):
-            self._mover.copy(span, table)
+            self._mover.copy(span, None)
 
     def _move(self, repack: Batches | None, expected: int, *, is_optional: bool = False) -> None:
         """Copy everything to the best store for so many states, in the rules' present layout."""
@@ -257,8 +260,7 @@ class Reached:
             if seen is None and is_optional:
                 return
             if seen is None:
-                capacity = self.seen.count * 5 // 4 + _FIRST_CAPACITY
-                seen = Table(table_size(capacity, words), words, self._watch)
+                seen = self._new_table(self.seen.count * 5 // 4 + _FIRST_CAPACITY, words)
             try:
                 mover.copy(self.seen.everything(), seen)
                 break
