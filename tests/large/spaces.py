@@ -24,32 +24,27 @@ def scrambles(x):
 
 def climbs(state):
     """Far from the start, where no sample goes, states outgrow the layout and then a word."""
-    x, y, bonus, extra = state
-    if x < 59:
-        yield x + 1, y, bonus, extra
-    if y < 59:
-        yield x, y + 1, bonus, extra
-    yield x // 2, y // 3, bonus, extra
-    if (x, y, bonus) == (41, 7, 0):
-        yield 0, 0, 1 << 40, 0
-    if (x, y, bonus, extra) == (5, 13, 1 << 40, 0):
-        yield 0, 0, 0, 1 << 50
+    x, bonus, extra = state
+    yield (x + 1) % 20_011, bonus, extra
+    yield 3 * x % 20_011, bonus, extra
+    if (x, bonus, extra) == (13_121, 0, 0):
+        yield 0, 1 << 40, 0
+    if (x, bonus) == (13_121, 1 << 40):
+        yield 0, 0, 1 << 50
 
 
 def overflows(x):
     """Compiled code hands back the states whose product passes 64 bits."""
     yield (x + 1) % 3000
-    yield x * 7_000_000_000_000_001 % 3000
+    yield x * 7_000_000_000_000_013 % 3000
 
 
 STARTS = {
     "pancakes": tuple(range(SIZE)),
     "shuffles": tuple(range(SIZE)),
     "scrambles": 0,
-    "climbs": (0, 0, 0, 0),
+    "climbs": (0, 0, 0),
     "overflows": 0,
 }
 START = STARTS[RULES]
-
-
 moves = globals()[RULES]

@@ -1,4 +1,4 @@
-"""Kills, power cuts, full disks and damaged files never cost a finished layer or give a wrong one."""
+"""Kills, power cuts, full disks and damaged files never lose a layer or give a wrong one."""
 
 import json
 import os

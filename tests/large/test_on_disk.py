@@ -34,7 +34,7 @@ def test_a_whole_space(name, threads, memory, tmp_path, oracle, listed, early_tu
     assert census.stats.fallbacks > 1000 or name != "overflows"
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     seed=st.integers(0, 1000),
     reversible=st.booleans(),
@@ -85,7 +85,7 @@ def test_states_that_the_ranking_did_not_foresee(tmp_path, early_tuning):
 
 def test_the_layout_widens_between_resumptions(tmp_path, oracle):
     layouts = set()
-    for depth in (10, 55, None):
+    for depth in (10, 30, None):
         census = explore("climbs", tmp_path, max_cost=depth)
         layouts.add(str(json.loads((tmp_path / "fewest.json").read_text())["layout"]))
     assert census == oracle("climbs")

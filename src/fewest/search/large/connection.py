@@ -88,6 +88,7 @@ def secluded(home: str) -> Iterator[None]:
     settings = {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too, despite the name
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # or a head may report that reports are off
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "HOME": home,
         "USERPROFILE": home,

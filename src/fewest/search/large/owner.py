@@ -199,7 +199,7 @@ class Owner:
         return sum(sum(hand.spill.totals) for hand in self._working)
 
     def work(self) -> tuple[bool, int]:
-        """Settle, or mark, for a turn. Returns whether that was all, and how many states are new so far."""
+        """Settle or mark for a turn. Returns whether that was all, and how many states are new."""
         due = perf_counter() + self._seat.turn_seconds
         self._work = self._run(self._work, lambda: perf_counter() >= due)
         return not self._work, sum(hand.found for hand in self._working)

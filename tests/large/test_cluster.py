@@ -1,0 +1,129 @@
+"""Searches on real Ray nodes, which these tests start on this machine's loopback."""
+
+import contextlib
+import ipaddress
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+import spaces
+
+import fewest
+from fewest.search.large import connection
+
+ray = pytest.importorskip("ray")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray has clusters only on Linux")
+
+
+def explore(name, cluster, **options):
+    return fewest.explore(spaces.STARTS[name], getattr(spaces, name), cluster=cluster, **options)
+
+
+def workers():
+    found = []
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [child] * ("ray::FewestWorker" in " ".join(child.cmdline()))
+    return found
+
+
+class Assassin:
+    """A progress callback that kills a worker, once at each of some depths."""
+
+    def __init__(self, *depths):
+        self.depths = list(depths)
+
+    def __call__(self, progress):
+        if self.depths and progress.depth >= self.depths[0]:
+            del self.depths[0]
+            workers()[0].kill()
+
+
+def test_local_stays_on_loopback_and_leaves_nothing(oracle):
+    listening, started = set(), []
+
+    def look(progress):
+        if not started:
+            started.extend(psutil.Process().children(recursive=True))
+            assert len(workers()) == 2
+            for process in started:
+                with contextlib.suppress(psutil.Error):
+                    sockets = process.net_connections()
+                    listening.update(each.laddr.ip for each in sockets if each.status == "LISTEN")
+
+    census = explore("pancakes", "local", threads=2, progress=look)
+    assert census == oracle("pancakes")
+    assert set(census.farthest) == set(oracle("pancakes").farthest)
+    addresses = [ipaddress.ip_address(each.removeprefix("::ffff:")) for each in listening]
+    assert addresses and all(each.is_loopback for each in addresses)
+    assert not ray.is_initialized()
+    _, alive = psutil.wait_procs(started, timeout=5)
+    assert not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_an_unreachable_cluster(command, tmp_path):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        words = command("pancakes", "--cluster", address, "--workdir", tmp_path)
+        done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert done.stderr.startswith(f"fewest: no Ray cluster answers at {address}")
+
+
+@pytest.mark.parametrize("address", ["6379", "127.0.0.1:port", "ray://127.0.0.1:0", "[::1"])
+def test_what_is_no_address(address):
+    with pytest.raises(fewest.Error, match="HOST:PORT"):
+        explore("pancakes", address)
+
+
+class TestTwoNodes:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def address(cls, tmp_path_factory):
+        from ray.cluster_utils import Cluster
+
+        with connection.on_loopback(), connection.secluded(str(tmp_path_factory.mktemp("home"))):
+            nodes = Cluster()
+            try:
+                for _ in range(2):
+                    nodes.add_node(**connection.local_node(1))
+                yield nodes.address
+            finally:
+                nodes.shutdown()
+
+    @pytest.mark.parametrize("name", ["climbs", "overflows"])
+    def test_widening_and_handing_back(self, name, address, oracle, early_tuning):
+        census = explore(name, address, max_memory=8 << 20)
+        assert census == oracle(name)
+        assert set(census.farthest) == set(oracle(name).farthest)
+
+    def test_a_workdir_goes_between_one_machine_and_many(self, address, tmp_path, oracle):
+        explore("scrambles", None, workdir=tmp_path, max_cost=9, threads=1)
+        explore("scrambles", address, workdir=tmp_path, max_cost=12, max_memory=2 << 20)
+        assert len(list(tmp_path.glob("12-*"))) == 2
+        assert explore("scrambles", None, workdir=tmp_path) == oracle("scrambles")
+
+    def test_lost_workers_with_a_workdir(self, address, tmp_path, oracle, early_tuning):
+        assassin = Assassin(5, 20)
+        assert explore("shuffles", address, workdir=tmp_path, progress=assassin) == oracle(
+            "shuffles"
+        )
+        assert not assassin.depths
+        assert len(list(tmp_path.glob("*.states"))) <= 2
+
+    def test_a_lost_worker_without_one(self, address):
+        with pytest.raises(fewest.ClusterError, match="a worker was lost"):
+            explore("shuffles", address, progress=Assassin(5))
+
+    def test_a_connection_that_the_caller_made_is_kept(self, address, oracle):
+        with connection.connection(address, 1):
+            with pytest.raises(fewest.LimitReached) as caught:
+                explore("pancakes", "auto", max_states=2000)
+            with pytest.raises(fewest.ClusterError, match="is connected to Ray"):
+                explore("pancakes", "local")
+            assert ray.is_initialized()
+        assert caught.value.partial.layers == oracle("pancakes").layers[:5]
+        assert len(set(caught.value.partial.farthest)) == oracle("pancakes").layers[4]
