@@ -36,7 +36,7 @@ class FewestWorker:
     """An owner, with the object store for its post."""
 
     def seat(self, seat: Seat, release: str) -> None:
-        node = f"the node {ray.util.get_node_ip_address()}"
+        node = f"the node {ray.util.get_node_ip_address()}"  # type: ignore[no-untyped-call]
         if (own := metadata.version("fewest")) != release:
             raise ClusterError(f"{node} has fewest {own}, and this process {release}")
         if seat.folder is not None and not os.path.exists(os.path.join(seat.folder, LOCK)):
@@ -113,7 +113,8 @@ class Cluster:
                 ray.kill(actor)
 
     def _hire(self, threads: int | None, max_memory: float | None, folder: str | None) -> None:
-        nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+        listed = ray.nodes()  # type: ignore[no-untyped-call]
+        nodes = {node["NodeID"]: node["Resources"] for node in listed if node["Alive"]}
         cores = {name: int(has["CPU"]) for name, has in nodes.items() if has.get("CPU", 0) >= 1}
         if not cores:
             raise ClusterError("the Ray cluster has no node with a processor")

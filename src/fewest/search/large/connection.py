@@ -71,7 +71,7 @@ def on_loopback() -> contextlib.AbstractContextManager[Any]:
 
 def forget_token() -> None:
     """Ray would otherwise offer one cluster's token to every later one."""
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     AuthenticationTokenLoader.instance().reset_cache()
 

@@ -50,7 +50,7 @@ def decode(data: bytes, path: str) -> Manifest:
             raise ValueError
         runs = [[Label(**label) for label in run] for run in fields["runs"]]
         given = {field.name: fields[field.name] for field in dataclasses.fields(Manifest)}
-        manifest = Manifest(**given | {"runs": runs})
+        manifest = dataclasses.replace(Manifest(**given), runs=runs)
         is_named_well = all(VOLUME_NAME.fullmatch(label.name) for run in runs for label in run)
         if not is_named_well or [*map(size_of, runs[-1:])] != manifest.layers[-1:]:
             raise ValueError
