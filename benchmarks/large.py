@@ -26,6 +26,7 @@ from fewest.search.large import connection
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 MIB = 1 << 20
+WARM_UP = "--max-states", "30000000"
 
 # OEIS A090166
 SLIDING_12 = """
@@ -137,7 +138,8 @@ def measure(puzzle, runner, folder, address):
         flags = [{"WORKDIR": workdir, "CLUSTER": address}.get(f, f) for f in runner.flags.split()]
         words = [sys.executable, "-m", "fewest", "explore", *puzzle, *flags, "--json"]
         kill_at, disk, sent, started = runner.kill_at, 0, loopback_bytes(), time.perf_counter()
-        with subprocess.Popen([*words, "--no-progress"], stdout=output) as process:
+        errors = output if WARM_UP[0] in puzzle else None
+        with subprocess.Popen([*words, "--no-progress"], stdout=output, stderr=errors) as process:
             while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 time.sleep(0.02)
                 disk = max(disk, footprint(process.pid, workdir))
@@ -146,6 +148,8 @@ def measure(puzzle, runner, folder, address):
             written = psutil.Process(process.pid).io_counters().write_chars
             _, status, usage = os.wait4(process.pid, 0)
         seconds, sent = time.perf_counter() - started, loopback_bytes() - sent
+        if WARM_UP[0] in puzzle:
+            return None
         if status or kill_at is not None:
             sys.exit(f"{runner.name} failed")
         output.seek(0)
@@ -158,13 +162,13 @@ def compare(name, case, repeat, folder):
     runs = {runner: [] for runner in case.runners}
     expected = case.published and [int(size) for size in case.published.split()]
     with two_nodes() if name == "cluster" else contextlib.nullcontext() as address:
-        for turn in range(repeat + 1):  # the first warms the cache
+        for runner in case.runners[:2]:
+            measure([*case.puzzle, *WARM_UP], runner, folder, address)
+        for _ in range(repeat):
             for runner, done in runs.items():
-                if turn or runner.kill_at is None:
-                    run = measure(case.puzzle, runner, folder, address)
-                    if run.layers != (expected := expected or run.layers):
-                        sys.exit(f"{runner.name} gives {run.layers} for {name}, not {expected}")
-                    done += [run] * bool(turn)
+                done.append(run := measure(case.puzzle, runner, folder, address))
+                if run.layers != (expected := expected or run.layers):
+                    sys.exit(f"{runner.name} gives {run.layers} for {name}, not {expected}")
     states = sum(expected)
     print(f"\n{name}: {states:,} states, {8 * states / MIB:,.0f} MiB at 8 bytes each")
     first = statistics.median(run.seconds for run in runs[IN_MEMORY])

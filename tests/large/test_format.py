@@ -6,19 +6,30 @@ If a change breaks this, keep the old behaviour for format 1. Never make the wor
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import reader
+import spaces
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fewest
-from fewest.puzzles import load
+from fewest.compiler.shapes.inference import infer
+from fewest.puzzles import load, rules
 from fewest.search.large.manifest import decode
+from fewest.states.description import describe, restore
+from fewest.states.fingerprint import Fingerprint
+from fewest.states.layout import Layout
+from fewest.stores.disk.files import block_states
 from fewest.stores.disk.places import place_of
 
 FIXTURE = Path(__file__).parent / "format_1"
+DIGESTS = json.loads((FIXTURE / "digests.json").read_text())
 
 
 @pytest.fixture
@@ -47,7 +58,51 @@ def test_it_resumes_whatever_the_hashes_of_strings(seed, folder):
     assert (tuple(answer["layers"]), answer["complete"]) == (expected.layers, True)
 
 
-def test_places_never_change():
+@pytest.mark.parametrize("name", DIGESTS)
+def test_rules_keep_their_identity(name):
+    """That of a built-in puzzle changes with its `moves`, which must therefore stay as they are."""
+    is_file = name.endswith(".py")
+    path = FIXTURE / name if is_file else Path(rules.__file__).with_name(f"{name}.py")
+    defined = runpy.run_path(str(path))
+    assert Fingerprint([defined["START"]], defined["moves"]).digests == DIGESTS[name]
+
+
+def test_what_is_cached_is_no_part_of_it():
+    maze = runpy.run_path(str(FIXTURE / "menagerie.py"))["MAZE"]
+    before = Fingerprint([0], maze.size).digests
+    assert (maze.area, str(maze.source)) == (4, "a/maze.txt")
+    assert Fingerprint([0], maze.size).digests == before
+
+
+def test_a_new_workdir_can_be_read_from_the_documentation_alone(tmp_path, early_tuning):
+    start = spaces.STARTS["climbs"]
+    fewest.explore(start, spaces.climbs, workdir=tmp_path, max_cost=50, threads=2)
+    expected = fewest.distances(start, spaces.climbs, max_cost=50, engine="python")
+    runs = list(reader.runs(tmp_path))
+    assert sorted(state for run in runs for state in run) == sorted(expected)
+    assert {expected[state] for state in runs[-1]} == {50}
+
+
+SCALARS = st.integers(-9, 9) | st.integers(-(2**50), 2**50) | st.none() | st.text("abc", max_size=3)
+STATES = st.recursive(
+    SCALARS | st.sampled_from([-0.5, 1e100]),
+    lambda inner: st.lists(inner, max_size=4).map(tuple) | st.frozensets(inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(st.lists(STATES, min_size=1, max_size=4))
+def test_codes_are_as_documented(states):
+    """Compiled code is held to `pack` elsewhere. If this fails, old workdirs would be misread."""
+    nothing = Fingerprint([], None)
+    data = json.loads(json.dumps(describe(Layout(infer(states)), nothing)))
+    layout = restore(data, nothing)
+    assert layout.bits == reader.width(data)
+    assert [reader.state(layout.pack(each), data) for each in states] == states
+
+
+def test_places_and_blocks_never_change():
+    assert [block_states(1), block_states(3)] == [32768, 10922]
     assert [place_of(1, 1), place_of(3 << 64 | 2, 2)] == [3674030647605184543, 4310078542590382540]
 
 

@@ -7,10 +7,12 @@ the numbers given to objects on the way, so whatever changes either is a new for
 
 import ast
 import collections.abc
+import contextlib
 import dataclasses
 import enum
 import functools
 import hashlib
+import pathlib
 import sys
 import sysconfig
 import types
@@ -20,10 +22,13 @@ from typing import Any
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.syntax.source import definition
 from fewest.compiler.values import objects
-from fewest.states.uses import Uses, global_names, outline
+from fewest.states.uses import Uses, free_names, outline
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _HOUSEKEEPING = ("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_field_defaults")
+_OF_RECORDS = ("_field_defaults", "__match_args__")
+_CODE = type, types.ModuleType, types.FunctionType, property, functools.cached_property
+_NUMBERED = *_CODE, enum.Enum
 
 
 class Fingerprint:
@@ -63,7 +68,7 @@ class Fingerprint:
             return hex(thing)
         if thing is None or kind in (bool, float, complex, str, bytes, range):
             return ascii(thing)
-        if objects.is_atom(kind) and not isinstance(thing, functools.partial):
+        if _has_identity(thing):
             return self._refer(thing)
         if id(thing) not in self._known:
             self._known[id(thing)] = "cycle", thing
@@ -87,6 +92,8 @@ class Fingerprint:
             function = getattr(thing, "__func__", None)
             owner = None if isinstance(thing.__self__, types.ModuleType) else thing.__self__
             return [self._value(function) if function else _library_name(thing), self._value(owner)]
+        if isinstance(thing, pathlib.PurePath):
+            return ["path", ascii(thing.as_posix())]
         parts = [self._value(type(thing))]
         if isinstance(thing, (set, frozenset)):
             parts.append(self._unordered(thing))
@@ -94,14 +101,15 @@ class Fingerprint:
             parts += [self._value(each) for entry in thing.items() for each in entry]
             parts.append(self._value(getattr(thing, "default_factory", None)))
         elif isinstance(thing, (tuple, list, collections.deque, collections.abc.MappingView)):
-            parts += [*map(self._value, thing), self._value(getattr(thing, "maxlen", None))]  # type: ignore[call-overload]
+            parts += map(self._value, thing)  # type: ignore[arg-type]
+            parts.append(self._value(getattr(thing, "maxlen", None)))
         elif isinstance(thing, functools.partial):
             return [*parts, *map(self._value, (thing.func, thing.args, thing.keywords))]
         elif hasattr(thing, "as_integer_ratio") and _is_library_class(type(thing)):
             return [*parts, str(thing)]
         elif not objects.is_user_class(type(thing)):
             parts += self._reduced(thing)
-        return parts + self._named(objects.attributes(thing))
+        return parts + self._named(_attributes(thing))
 
     def _reduced(self, thing: Any) -> list[str]:
         """What an object written in C says that it is made of, as it would to be copied."""
@@ -150,7 +158,7 @@ class Fingerprint:
         }
         parts = [kind.__name__, self._value(kind.__bases__), *self._named(own)]
         parts += [f"{name}:{self._value(member)}" for name, member in members.items()]
-        parts.append(self._value(getattr(kind, "_field_defaults", None)))
+        parts += [self._value(getattr(kind, name, None)) for name in _OF_RECORDS]
         if dataclasses.is_dataclass(kind):
             settings = kind.__dataclass_params__  # type: ignore[attr-defined]
             parts.append(self._value((settings.eq, settings.order, settings.frozen)))
@@ -166,13 +174,11 @@ class Fingerprint:
             tree: ast.AST = definition(function)
         except Unsupported:  # it will not compile, but may never be called
             return [code.co_code.hex(), *code.co_names]
-        uses, scope = Uses(tree), function.__globals__
-        captured = {name: scope[name] for name in global_names(code) if name in scope}
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            try:
-                captured[name] = cell.cell_contents
-            except ValueError:  # not bound yet
-                continue
+        uses, scope, captured = Uses(tree), function.__globals__, {}
+        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        for name in free_names(tree):
+            with contextlib.suppress(KeyError, ValueError):  # a built-in, or not bound yet
+                captured[name] = cells[name].cell_contents if name in cells else scope[name]
         captured |= uses.imports()
         for name in sorted(captured):
             for label, thing in uses.reached(name, captured[name]):
@@ -203,13 +209,39 @@ class _Glance(Fingerprint):
         if hasattr(thing, "__qualname__") or self._is_inside:
             return str(getattr(thing, "__qualname__", type(thing).__name__))
         outer, self._known, self._is_inside = self._known, {}, True
-        parts = self._named(objects.attributes(thing))
+        parts = self._named(_attributes(thing))
         self._known, self._is_inside = outer, False
         return _digest([type(thing).__name__, *parts])
 
 
 def _digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:32]
+
+
+def _has_identity(thing: Any) -> bool:
+    """Whether an object is numbered. Which of Python's own types have an __eq__ is not asked."""
+    if isinstance(thing, _NUMBERED) or (kind := type(thing)) is object:
+        return True
+    if _is_library_class(kind):
+        is_bound = isinstance(thing, (types.MethodType, functools.partial))
+        return hasattr(thing, "__wrapped__") and not is_bound
+    return kind.__eq__ is object.__eq__
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    """Without what is cached, and the members of types written in C, which may be addresses."""
+    kind = type(thing)
+    found = {}
+    for name, value in objects.attributes(thing).items():
+        member = getattr(kind, name, None)
+        is_in_c = isinstance(member, types.MemberDescriptorType) and _is_in_c(member.__objclass__)
+        if not is_in_c and not isinstance(member, functools.cached_property):
+            found[name] = value
+    return found
+
+
+def _is_in_c(kind: type) -> bool:
+    return not kind.__flags__ & _HEAP_TYPE or bool(kind.__flags__ & _IMMUTABLE_TYPE)
 
 
 def _is_special(name: str) -> bool:
@@ -245,7 +277,7 @@ def _is_library(module: str) -> bool:
 
 
 def _is_library_class(kind: type) -> bool:
-    if not kind.__flags__ & _HEAP_TYPE or kind.__flags__ & _IMMUTABLE_TYPE:
+    if _is_in_c(kind):
         return True
     is_exported = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
     return _is_library(kind.__module__) and is_exported

@@ -1,14 +1,15 @@
 """What a function's source says, and how it uses the names around it, in any release of Python."""
 
 import ast
-import dis
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 _IGNORED = {"ctx", "kind", "type_comment", "annotation", "returns", "type_params", "simple"}
 _OF_THE_OUTER_SCOPE = {"name", "decorator_list"}
+_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+_SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, *_COMPREHENSIONS
 
 
 def outline(node: Any, is_outermost: bool = True) -> str:
@@ -24,7 +25,7 @@ def outline(node: Any, is_outermost: bool = True) -> str:
     texts = (
         f"{name}={outline(value, False)}"
         for name, value in sorted(fields.items())
-        if name not in ignored and value is not None and value != []
+        if name not in ignored and (value or (name == "value" and value is not None))
     )
     return f"{type(node).__name__}({','.join(texts)})"
 
@@ -33,19 +34,60 @@ def _is_idle(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def global_names(code: types.CodeType) -> set[str]:
-    """The globals that some code, or code nested in it, reads."""
-    loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    names = {each.argval for each in dis.get_instructions(code) if each.opname in loads}
-    nested = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return names.union(*(global_names(each) for each in nested if each.co_name != "__annotate__"))
+def _children(node: ast.AST) -> Iterator[ast.AST]:
+    for name, value in ast.iter_fields(node):
+        if name not in _IGNORED:
+            values = value if isinstance(value, list) else [value]
+            yield from (each for each in values if isinstance(each, ast.AST))
+
+
+def _walk(nodes: Iterable[ast.AST], into_scopes: bool) -> Iterator[ast.AST]:
+    """Without `into_scopes`, only those parts of an inner scope that the outer one evaluates."""
+    for node in nodes:
+        yield node
+        is_closed = isinstance(node, _SCOPES) and not into_scopes
+        yield from _walk(_halves(node)[0] if is_closed else _children(node), into_scopes)
+
+
+def _halves(scope: Any) -> tuple[list[ast.AST], list[ast.AST]]:
+    """The parts of a scope that are evaluated outside it, and those inside."""
+    if isinstance(scope, _COMPREHENSIONS):
+        first = scope.generators[0]
+        rest = [each for each in _children(scope) if each is not first]
+        return [first.iter], [first.target, *first.ifs, *rest]
+    parts = list(_children(scope.args))
+    outside = [each for each in parts if not isinstance(each, ast.arg)]
+    inside = [each for each in parts if isinstance(each, ast.arg)]
+    body = scope.body if isinstance(scope.body, list) else [scope.body]
+    return outside + getattr(scope, "decorator_list", []), inside + body
+
+
+def free_names(scope: ast.AST) -> set[str]:
+    """The names that a function takes from around it, even in code that Python would drop."""
+    read, bound, declared = set[str](), set[str](), set[str]()
+    nodes = list(_walk(_halves(scope)[1], into_scopes=False))
+    for node in nodes:
+        match node:
+            case ast.Name(id=name, ctx=ast.Load()):
+                read.add(name)
+            case ast.Name(id=name) | ast.arg(arg=name) | ast.FunctionDef(name=name):
+                bound.add(name)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                bound.add(name)
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                declared.update(names)
+        if isinstance(node, _SCOPES):
+            read |= free_names(node)
+    if any(isinstance(node, ast.ClassDef) for node in nodes):
+        return read | declared  # what a class binds hides nothing, and too many names do no harm
+    return read - bound | declared
 
 
 class Uses:
     """The places where a function mentions each name."""
 
     def __init__(self, tree: ast.AST) -> None:
-        self._nodes = list(ast.walk(tree))
+        self._nodes = list(_walk([tree], into_scopes=True))
         self._parents = {kid: node for node in self._nodes for kid in ast.iter_child_nodes(node)}
 
     def imports(self) -> dict[str, Any]:

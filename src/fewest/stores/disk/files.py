@@ -18,6 +18,8 @@ import xxhash
 from fewest.model.errors import WorkdirError
 
 BLOCK_BYTES = 1 << 18
+"""The most data in a block. It is part of the format."""
+
 CHECK_BYTES = 8
 
 _KEPT = "the finished layers are kept"
