@@ -40,7 +40,7 @@ def exactly(thing):
     if isinstance(thing, (tuple, list)):
         return f"{type(thing).__name__}({', '.join(map(exactly, thing))})"
     if isinstance(thing, (float, complex)):
-        return repr(thing + 0)  # without the sign of a zero
+        return repr(thing + type(thing)())  # without the sign of a zero
     return hex(thing) if type(thing) is int and thing.bit_length() > 64 else repr(thing)
 
 

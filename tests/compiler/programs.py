@@ -98,12 +98,14 @@ _EXPRESSIONS = {
     """,
     "grid": """
         [<list>, <list>] ; [[<int>] * 2 for <x> in range(3)] ; [list(<row>) for <x> in <ints>]
+        [list(p) for p in zip(*<grid>)]
         [<list>] * 2 ; [line[:] for line in <grid>] ; <grid>[::-1]
     """,
     "set": """
         {<int>, <small>} ; set(<ints>) ; set() ; <set> | <set> ; <set> & <set> ; <set> - <set>
         <set> ^ <set> ; set(<$frozen>) ; set(<$frozen> | <set>) ; set(<$frozen> - {<small>})
         {<int> for <x> in <ints>} ; {<int> for <x> in <set> if <bool>} ; <set> - PRIMES
+        {sum(p) for p in combinations(<set>, 2)} ; set(Counter(<int> for <x> in <set>).values())
         <set>.union(<ints>) ; <set>.intersection(<ints>) ; <set> if <bool> else <set> ; set(<dict>)
     """,
     "dict": """

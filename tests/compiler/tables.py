@@ -30,6 +30,25 @@ class Job:
         return hash((self.cost, self.name))
     def __lt__(self, other):
         return self.cost < other.cost
+class Turn(enum.IntEnum):
+    NONE, HALF = range(2)
+    def __add__(self, steps):
+        return Turn((self.value + steps) % 2)
+    def __lt__(self, other):
+        return self.value > other
+class Letter(str, enum.Enum):
+    U, LL = "u", "ll"
+@dataclasses.dataclass(frozen=True, order=True)
+class Rank:
+    high: int
+    note: int = dataclasses.field(compare=False)
+    low: int
+class Vector(tuple):
+    def __add__(self, other):
+        return Vector(p + q for p, q in zip(self, other))
+    def __lt__(self, other):
+        return self[-1] < other[-1]
+SAME_ROW = [[0] * 3] * 3
 COLOURS = tuple(Colour)
 SWAP = str.maketrans("ab", "ba", "#")
 QUEUE = deque([1, 2, 3])

@@ -44,6 +44,10 @@ ORDER = """
     list({n % 2: n for n in members}.values()) ; list(zip(members, row)) ; list(enumerate(members))
     [list(run) for _, run in list(groupby(three))] ; tuple(frozenset([16, 8, 0, 24]) - {8})
     tuple(frozenset(n for n in (16, 8, 0))) ; any(1 // (n - 3) for n in members)
+    set(combinations(members, 2)) ; {p - q for p, q in combinations(members, 2)}
+    list(itertools.permutations(members, 1)) ; Counter(n % 3 for n in members).most_common(1)
+    list(Counter(n % 3 for n in members)) ; next(combinations(members, 1), 0)
+    tuple(frozenset({8, 1, 16, 3, 24, 100} - {24, 100}) | {32})[i] ; (1, 1) > Vector((a, b))
 """
 
 HUGE = """
@@ -103,6 +107,26 @@ STATEMENTS = """
     for n, item in enumerate(items):
         del items[-1]
         yield n, item
+
+    try:
+        yield tuple(map(lambda k: next(n for n in row if n > k), three))
+    except StopIteration:
+        yield None
+
+    grid = copy.deepcopy(SAME_ROW)
+    grid[0][i] = 1
+    yield grid
+
+    grid = copy.deepcopy([SAME_ROW, [[1] * 3] * 2 + [[2] * 3]][i % 2])
+    grid[0][i] = 1
+    yield grid
+
+    yield isinstance(zip(row), zip)
+
+    try:
+        yield Job(a, b) == a
+    except AttributeError:
+        yield None
 
     items = iter(row)
     yield list(zip(items, items))

@@ -81,6 +81,11 @@ TABLES = {
         sorted(members) ; sum(members) ; {n % 3 for n in members} ; any(n > a for n in members)
         (i, j) in WALLS ; big in PRIMES ; set(text) & set("ab") ; frozenset(zip(row, text))
     """,
+    "choices from sets": """
+        {frozenset(pair) for pair in combinations(members, 2)} ; set(combinations(members, 1))
+        sorted(max(group) - min(group) for group in combinations(members, i + 1))
+        set(itertools.permutations(members, 2)) ; sorted(Counter(n % 3 for n in members).items())
+    """,
     "dicts": """
         PRICES[text[:1]] ; PRICES.get(text[:2], a) ; text in PRICES ; LINKS[b] ; LINKS.get(b)
         {a: 1, b: 2}[a] ; list({n: a for n in row}) ; list(dict(zip(text, row)).items())
@@ -110,6 +115,13 @@ TABLES = {
         (a or None) is None ; isinstance(a or text, str) ; copy.deepcopy([list(row), [a]])
         getattr(Spot(a, b), "xy"[i % 2]) ; functools.partial(clip, high=2)(a)
         min([Job(a, 1), Job(b, 2)]).name ; sorted([Job(a, 1), Job(b, 2), Job(i, 3)])[1].name
+    """,
+    "subclasses and copies": """
+        Turn(i % 2) + a ; Turn(i % 2) < a ; list(Letter)[i % 2] + text ; Vector(row) + three
+        Rank(i, a, b) <= Rank(1, b, j) ; max(Rank(i, a, b), Rank(1, b, j)).note
+        copy.copy(Counter(row))[a] ; list(copy.deepcopy(deque(row))) ; (a, 1) in {b: i}.items()
+        Colour("rgbx"[i : i + j]) ; Way(big) ; list(zip(*[three[:n] for n in row]))
+        sum([n / 10 for n in row]) ; sum([a / 3, b / 7, 0.1], 0.5)
     """,
 }
 

@@ -95,6 +95,10 @@ FUNCTIONS = """
 """
 
 LISTS = """
+    hand = list(row)
+    hand.sort(key=lambda n: hand.count(n) + n % 2)  # the list is empty while it is sorted
+    yield hand
+
     items = list(row)
     alias, twin = items, items[:]
     alias.append(a)

@@ -3,6 +3,7 @@
 import random
 import runpy
 import zlib
+from collections import defaultdict, namedtuple
 
 import pytest
 
@@ -89,6 +90,71 @@ def test_a_value_that_outgrows_its_slot_after_a_million_states(leap):
     assert list(census.layers) == [2**depth for depth in range(20)] + [2]
     assert set(census.farthest) == {leap, leap + 1}
     assert census.stats.engine == "native"
+
+
+class Cell:
+    def __init__(self, number, mark=0):
+        self.number, self.mark = number, mark
+
+    def __eq__(self, other):
+        return self.number == other.number and self.mark == other.mark
+
+    def __hash__(self):
+        return hash((self.number, self.mark))
+
+
+class Tupleish(Cell):
+    def __eq__(self, other):
+        return (self.number, self.mark) == other
+
+    __hash__ = Cell.__hash__
+
+
+class Heir(Cell):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("kind", "goal_kind"),
+    [
+        (Tupleish, lambda *parts: parts),
+        (Cell, Heir),
+        (Cell, namedtuple("Pair", "number mark")),
+    ],
+)
+def test_a_goal_of_another_class_that_equals_a_state(kind, goal_kind):
+    def moves(cell):
+        return [kind(number) for number in tree(cell.number)]
+
+    assert fewest.solve(kind(1), moves, goal_kind(SIZE - 1, 0)).cost == 14
+
+
+def test_an_equality_that_asks_whether_an_attribute_is_none():
+    class Fallen(Cell):
+        def __eq__(self, other):
+            if self.number is None and other.number is None:
+                return True
+            return self.number == other.number and self.mark == other.mark
+
+        def __hash__(self):
+            return hash(self.number)
+
+    def moves(cell):
+        if cell.number is not None:
+            yield Fallen(None, cell.number)
+            yield from map(Fallen, tree(cell.number))
+
+    assert fewest.explore(Fallen(1), moves).total == SIZE
+
+
+def test_the_length_of_a_defaultdict_that_reading_fills():
+    visits = defaultdict(int)
+
+    def moves(x):
+        return tree(x + visits[x % 64]) if len(visits) <= 64 else []
+
+    with pytest.raises(fewest.NotCompilable, match="defaultdict"):
+        fewest.explore(1, moves, engine="native")
 
 
 def test_a_fault_in_the_compiler_costs_only_time(monkeypatch):

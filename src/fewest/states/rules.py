@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.captured import SHARED
 from fewest.compiler.shapes.inference import infer
 from fewest.compiler.shapes.joins import join
 from fewest.compiler.values import objects
@@ -62,6 +63,8 @@ class PackedRules:
         for goal in goals:
             objects.parts_of(goal)
             objects.require_plain_equality(type(goal))
+        if any(objects.shares_mutables([state]) for state in (*starts[:20], *near[-5:])):
+            self._memo[SHARED] = True
         # The walks run the user's code on states of our choosing, so it must first prove pure.
         self.layout = self.key_layout = _guess(near[: len(near) // 2 + 1], near, goals)
         self._routines = {"moves": self._compile("moves")}

@@ -13,6 +13,7 @@ from fewest.compiler.operations.dispatch import (
     call,
     find_method,
     is_mixed,
+    overrides,
     primitive,
     run,
     send,
@@ -116,13 +117,12 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
         return _on_numbers(name, left, right)
     if in_place and (method := find_method(left.kind, f"__i{name}__")) is not UNKNOWN:
         return call(wrap(method), [left, right], {})
-    if all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right)):
+    own_way = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__r{name}__")
+    numeric = all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right))
+    if numeric and not own_way:
         folded = ask_cpython(getattr(operator, f"__{name}__"), [left, right], {})
         return folded or _on_numbers(name, as_number(left), as_number(right))
-    if right.kind is not left.kind and issubclass(right.kind, left.kind):
-        reflected = find_method(right.kind, f"__r{name}__")
-        if reflected is not find_method(left.kind, f"__r{name}__"):
-            raise Unsupported(f"__r{name}__ of a subclass")
+    require_left_first(left, right, f"__r{name}__")
     for method_name, a, b in (f"__{name}__", left, right), (f"__r{name}__", right, left):
         method = find_method(a.kind, method_name)
         if method is not UNKNOWN and not _is_number(a):
@@ -132,6 +132,14 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
             if known(result) is not NotImplemented:
                 return result
     fail()
+
+
+def require_left_first(left: Value, right: Value, reflected: str) -> None:
+    """CPython asks the right operand first if it is of a subclass."""
+    if right.kind is not left.kind and issubclass(right.kind, left.kind):
+        own = find_method(right.kind, reflected) is not find_method(left.kind, reflected)
+        if own or overrides(right.kind, reflected):
+            raise Unsupported(f"{reflected} of a subclass")
 
 
 def _on_numbers(name: str, left: Value, right: Value) -> Value:
@@ -246,6 +254,8 @@ def unary(name: str, value: Value) -> Value:
 def _divmod(left: Value, right: Value) -> Value:
     if type(left) is type(right) is Int and left.kind is right.kind is int and not at.wrapping:
         return pair(*integers.divide(left, right))
+    if overrides(left.kind, "__divmod__", "__floordiv__", "__mod__"):
+        raise Unsupported(f"divmod of a {left.kind.__name__}")
     return pair(binary("floordiv", left, right), binary("mod", left, right))
 
 

@@ -15,6 +15,7 @@ from fewest.compiler.operations.comparisons import identical
 from fewest.compiler.operations.control import Label, each_case
 from fewest.compiler.operations.dispatch import (
     Bound,
+    Hook,
     Invocable,
     Keywords,
     by_kind,
@@ -27,10 +28,8 @@ from fewest.compiler.operations.dispatch import (
     run,
     stands_for,
 )
-from fewest.compiler.operations.sequences import item_at, items_of, sequence
+from fewest.compiler.operations.sequences import as_kind, item_at, items_of, sequence
 from fewest.compiler.shapes.captured import Column
-from fewest.compiler.shapes.cells import CellShape
-from fewest.compiler.shapes.joins import shape_of
 from fewest.compiler.values import objects
 from fewest.compiler.values.guards import fail, negate
 from fewest.compiler.values.kinds import (
@@ -49,11 +48,13 @@ from fewest.compiler.values.kinds import (
     known,
     wrap,
 )
+from fewest.compiler.values.objects import is_generated
 
 _TUPLE_FIELD = type(vars(collections.namedtuple("Any", "field"))["field"])
 _FUNCTIONS = (types.FunctionType, types.MethodDescriptorType, types.WrapperDescriptorType)
 _CACHED = type(functools.cache(print))
 _STORED = (types.MemberDescriptorType, types.GetSetDescriptorType)
+MEMBER_BY_VALUE = Hook("the member of an enum that has a value")
 
 
 def get(value: Value, name: str) -> Value:
@@ -245,7 +246,11 @@ def _blank(kind: Value) -> Value:
 def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     if at.wrapping and (pointer := instructions.construct(kind, arguments)) is not None:
         return pointer
-    if objects.is_sequence(kind) and hasattr(kind, "_fields") and _is_generated(kind.__new__):
+    if isinstance(kind, enum.EnumMeta) and len(arguments) == 1 and not keywords:
+        return run(MEMBER_BY_VALUE, Const(kind), *arguments)  # type: ignore[no-any-return]
+    if objects.is_sequence(kind) and _is_bare_tuple(kind) and not keywords:
+        return as_kind(sequence(run(tuple, *arguments)), kind)
+    if objects.is_sequence(kind) and hasattr(kind, "_fields") and is_generated(kind.__new__):
         defaults = {name: wrap(value) for name, value in kind._field_defaults.items()}
         given = _by_name(kind._fields, kind._fields, arguments, keywords)
         return Items(kind, tuple(_complete(kind._fields, defaults | given)))
@@ -257,7 +262,7 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     ):
         raise Unsupported(f"a call to {kind.__name__}")
     instance = Cell(Record(kind, {}))
-    if hasattr(kind, "__dataclass_fields__") and _is_generated(kind.__init__):
+    if hasattr(kind, "__dataclass_fields__") and is_generated(kind.__init__):
         _fill_dataclass(instance, arguments, keywords)
     elif kind.__init__ is object.__init__ and (arguments or keywords):
         fail(TypeError)
@@ -269,8 +274,10 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     )
 
 
-def _is_generated(function: Any) -> bool:
-    return getattr(getattr(function, "__code__", None), "co_filename", "") == "<string>"
+def _is_bare_tuple(kind: Any) -> bool:
+    return type(kind) is type and all(
+        find_method(kind, name) is find_method(tuple, name) for name in ("__new__", "__init__")
+    )
 
 
 def _by_name(
@@ -332,27 +339,3 @@ def _replace_items(original: Value, /, **changes: Value) -> Value:
     names = original.kind._fields
     given = dict(zip(names, items_of(sequence(original)) or (), strict=True)) | changes
     return Items(original.kind, tuple(given.values())) if len(given) == len(names) else fail()
-
-
-@primitive()
-def part_names(value: Value) -> Value:
-    """The attributes that a copy of an object needs; None for what is its own copy."""
-    record = objects.opened(contents(value))
-    if type(record) is Record and objects.is_user_class(value.kind):
-        return Const(tuple(record.parts))
-    if value.kind.__hash__ is None or (
-        objects.is_user_class(value.kind) and type(value) is not Record
-    ):
-        raise Unsupported(f"a copy of a {value.kind.__name__}")
-    return Const(None)
-
-
-@primitive(split=0)
-def require_tree(value: Value) -> None:
-    """Refuse a deep copy that would have to keep track of objects that occur twice."""
-    cells, pending = [], [shape_of(value)]
-    for shape in pending:
-        pending += [shape.contents] if type(shape) is CellShape else shape.parts
-        cells += [shape.value] if type(shape) is CellShape else []
-    if len(set(cells)) < len(cells):
-        raise Unsupported("a deep copy of something that holds one list twice")

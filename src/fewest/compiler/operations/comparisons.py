@@ -2,13 +2,14 @@
 
 import functools
 import operator
+import sys
 import types
 from collections.abc import Iterable
 from typing import Any
 
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported, hangs_on_order
-from fewest.compiler.operations.arithmetic import as_number, complex_parts
+from fewest.compiler.operations.arithmetic import as_number, complex_parts, require_left_first
 from fewest.compiler.operations.control import each_case
 from fewest.compiler.operations.dispatch import (
     Invocable,
@@ -18,6 +19,7 @@ from fewest.compiler.operations.dispatch import (
     find_method,
     is_mixed,
     kinds_of,
+    overrides,
     primitive,
     run,
     send,
@@ -149,6 +151,12 @@ def own_equality(value: Value) -> Any:
     return None if plain else method
 
 
+def _foreign_equality(value: Value, other: Value) -> Any:
+    """A written __eq__ that compares the parts, which may do anything with another kind."""
+    foreign = value.kind is not other.kind and objects.has_written_equality(value.kind)
+    return find_method(value.kind, "__eq__") if foreign else None
+
+
 @primitive(operator.eq, split=0)
 def equal(left: Value, right: Value) -> Int:
     left, right = current(left), current(right)
@@ -158,11 +166,12 @@ def equal(left: Value, right: Value) -> Int:
         if type(a) is Union:
             return _as_bool(by_kind(a, functools.partial(equal, b)))
     for a, b in (left, right), (right, left):
-        if (method := own_equality(a)) is not None:
+        if (method := own_equality(a) or _foreign_equality(a, b)) is not None:
             answer = call(Const(method), [a, b], {})
             if known(answer) is not NotImplemented:
                 return _as_bool(by_kind(answer, lambda it: it if it.kind is bool else fail()))
-            return FALSE if own_equality(b) is None and a.kind is not b.kind else fail()
+            silent = own_equality(b) is None and _foreign_equality(b, a) is None
+            return FALSE if silent and a.kind is not b.kind else fail()
     if left.kind in objects.NUMBERS and right.kind in objects.NUMBERS:
         return _equal_numbers(as_number(left), as_number(right))
     if type(left) is type(right) is Const:
@@ -260,16 +269,31 @@ def order(name: str, left: Value, right: Value) -> Value:
         return by_kind(left, lambda each: order(name, each, right))
     if is_mixed(right):
         return by_kind(right, lambda each: order(name, left, each))
-    if issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
+    reflected = f"__{_REFLECTED[name]}__"
+    if overrides(left.kind, f"__{name}__") or overrides(right.kind, reflected):
+        require_left_first(left, right, reflected)
+    elif issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
         return _order_numbers(name, as_number(left), as_number(right))
     for method_name, a, b in (name, left, right), (_REFLECTED[name], right, left):
         method = find_method(a.kind, f"__{method_name}__")
         applies = isinstance(method, types.FunctionType) or (
             objects.comparable(a.kind, b.kind) and method is not vars(object)[f"__{method_name}__"]
         )
+        if applies and objects.is_generated(method):
+            return _order_fields(method_name, a, b)
         if applies and known(answer := call(wrap(method), [a, b], {})) is not NotImplemented:
             return answer
     fail()
+
+
+def _order_fields(name: str, left: Value, right: Value) -> Value:
+    """The order of a dataclass with `order=True`."""
+    if left.kind is not right.kind:
+        fail()
+    owner = next(base for base in left.kind.__mro__ if f"__{name}__" in vars(base))
+    fields = sys.modules["dataclasses"].fields(owner)
+    names = [field.name for field in fields if field.compare]
+    return order(name, *(run(operator.attrgetter(*names, *names[:1]), it) for it in (left, right)))
 
 
 def _order_numbers(name: str, left: Value, right: Value) -> Int:

@@ -41,6 +41,13 @@ def spread(value: Value) -> Sequence[Value]:
     return items
 
 
+def transposed(rows: Value) -> Value:
+    """`zip(*rows)`, where even the number of rows may vary."""
+    rows = _as_sequence(current(rows))
+    items = items_of(sequence(rows))
+    return run(COLUMNS, run(tuple, rows)) if items is None else run(zip, *items)  # type: ignore[no-any-return]
+
+
 def spread_keywords(value: Value) -> dict[str, Value]:
     """The arguments that `**value` stands for."""
     inner = contents(current(value))
@@ -72,4 +79,5 @@ def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]
     ]
 
 
+COLUMNS = Hook("the columns of some rows")
 ONLY_ITEM = Hook("the one item of a set")

@@ -162,6 +162,12 @@ def find_method(kind: type, name: str) -> Any:
     return UNKNOWN
 
 
+def overrides(kind: type, *names: str) -> bool:
+    """Whether the user wrote one of these methods for a kind."""
+    methods = (find_method(kind, name) for name in names)
+    return any(type(each) is types.FunctionType and each.__module__ != "enum" for each in methods)
+
+
 def send(value: Value, name: str, *arguments: Value) -> Any:
     """Call a special method, as an operator does."""
     value = current(value)
@@ -272,6 +278,8 @@ def ask_cpython(
         try:
             named = dict(zip(keywords, things[len(arguments) :], strict=True))
             return purity.evaluate(function, things[: len(arguments)], named)
+        except Unsupported:
+            raise
         except Exception as error:
             return _Raised(type(error))
 

@@ -31,6 +31,10 @@ from fewest.compiler.values.kinds import (
 def _isinstance(value: Value, kinds: Value) -> Value:
     if known(kinds) is UNKNOWN:
         raise Unsupported("isinstance with a class that is chosen at run time")
+    stand_in = type(value) is Generator or value.kind.__module__.startswith("fewest.compiler")
+    for kind in known(kinds) if type(known(kinds)) is tuple else [known(kinds)]:
+        if stand_in and (type(kind) is not type or hasattr(kind, "__next__")):
+            raise Unsupported("the type of an iterator or a dict's view")
     try:
         return wrap(issubclass(value.kind, known(kinds)))
     except TypeError:

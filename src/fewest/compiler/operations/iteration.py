@@ -11,7 +11,14 @@ from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
 from fewest.compiler.operations import purity
 from fewest.compiler.operations.arithmetic import as_index, binary
 from fewest.compiler.operations.control import Label, loop
-from fewest.compiler.operations.dispatch import by_kind, find_method, is_mixed, primitive, send
+from fewest.compiler.operations.dispatch import (
+    by_kind,
+    call,
+    find_method,
+    is_mixed,
+    primitive,
+    send,
+)
 from fewest.compiler.operations.order import in_any_order
 from fewest.compiler.operations.sequences import Seq, item_at, sequence
 from fewest.compiler.shapes.arrays import Entries, Shuffled, length_of
@@ -309,6 +316,14 @@ def _range(*bounds: Value) -> Value:
     start, stop, step = [Int(0), *numbers, Int(1)] if len(numbers) == 1 else [*numbers, Int(1)][:3]
     guard(integers.unequal(step, 0), ValueError)
     return Record(range, {"start": start, "stop": stop, "step": step})
+
+
+@primitive()
+def in_set_order(make_items: Value) -> Value:
+    """The items that a function gives, which CPython may meet in another order."""
+    return Generator(
+        lambda consume: in_any_order(lambda: iterate(call(make_items, [], {}), consume))
+    )
 
 
 @primitive(split=1)

@@ -276,7 +276,8 @@ def _clear(container: Value) -> None:
 
 def _as_kind(inner: Any, kind: type) -> Value:
     if type(inner) is Entries:
-        if kind is frozenset:
+        # A larger one must not pass for a constant, whose order would be taken for CPython's.
+        if kind is frozenset and len(inner.keys) < 2:
             return Const(frozenset(map(known, inner.keys)))
         return Entries(kind, inner.keys, inner.values)
     if isinstance(inner, Packed):

@@ -253,6 +253,15 @@ def finish(scratch: Value, kind: Value) -> Value:
 
 
 @primitive()
+def shuffled(container: Value) -> Value:
+    """A tuple or a scratch dict, now known to be in an order that came from a set."""
+    if type(container) is not Cell:
+        return Shuffled(container)
+    container.set(Shuffled(container.get()))
+    return container
+
+
+@primitive()
 def unshuffle(container: Value) -> Value:
     """Whether a list's order came from a set. That is forgotten, as it is about to be sorted."""
     cell = own(container)

@@ -5,19 +5,24 @@ from typing import Any
 
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.operations.dispatch import primitive, run
+from fewest.compiler.operations.dispatch import call, primitive
 from fewest.compiler.operations.inquiries import is_indexable
 from fewest.compiler.values.kinds import Const, Gone, Items, Value, known
 
 
-def all_items(iterable: Value) -> Value:
-    """A tuple of the items. CPython might have stopped before an error, so no handler gets one."""
+@primitive(split=0)
+def without_handlers(function: Value, *arguments: Value) -> Value:
+    """Call a function whose errors all go to CPython, and not to an `except` around it."""
     handlers, at.handlers = at.handlers, ()
     try:
-        items: Value = run(tuple, iterable)
+        return call(function, arguments, {})
     finally:
         at.handlers = handlers
-    return items
+
+
+def all_items(iterable: Value) -> Value:
+    """A tuple of the items. CPython might have stopped before an error, so no handler gets one."""
+    return without_handlers(Const(tuple), iterable)  # type: ignore[no-any-return]
 
 
 @primitive()

@@ -83,6 +83,8 @@ def sequence(value: Value) -> Seq:
         return Items(value.kind, tuple(map(wrap, value.value)))
     if type(value) is Symbol:
         options = value.options
+        if value.kind is not str and issubclass(value.kind, str):
+            return sequence(Symbol(value.index, tuple(map(str.__str__, options))))
         if value.kind is not str:
             column = memoised(options, "column", lambda: Column(options))
             return sequence(column.load(value.index))

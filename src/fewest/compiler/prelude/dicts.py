@@ -6,7 +6,7 @@ from typing import Any
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.containers import empty
 from fewest.compiler.operations.dispatch import each_of, implements
-from fewest.compiler.operations.inquiries import is_scratch, read_only, refuse
+from fewest.compiler.operations.inquiries import is_indexable, is_scratch, read_only, refuse
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.keyed import (
     default_dict_kind,
@@ -19,6 +19,7 @@ from fewest.compiler.operations.keyed import (
     put,
     value_at,
 )
+from fewest.compiler.operations.lists import shuffled, unshuffle
 from fewest.compiler.operations.purity import VIEWS
 from fewest.compiler.values.kinds import MISSING
 
@@ -145,7 +146,9 @@ class View:
         return (entry[self.part] for entry in entries(self.mapping))
 
     def __contains__(self, wanted: Any) -> bool:
-        return wanted in self.mapping if self.part == 0 else any(item == wanted for item in self)
+        if isinstance(self.part, int) and self.part == 0:
+            return wanted in self.mapping
+        return any(item == wanted for item in self)
 
     def __eq__(self, other: Any) -> Any:
         refuse("a comparison with a dict's view", "make it a set")
@@ -154,7 +157,7 @@ class View:
 
 
 def as_set(view: Any) -> Any:
-    if isinstance(view, View) and view.part == 1:
+    if isinstance(view, View) and isinstance(view.part, int) and view.part == 1:
         give_up()
     return set(view)
 
@@ -201,8 +204,13 @@ def defaultdict(factory: Any = None, source: Any = ()) -> Any:
 @implements(collections.Counter)
 def counter(source: Any = ()) -> Any:
     counts = empty(collections.Counter)
-    tally(counts, source)
-    return counts
+    if is_indexable(source) or isinstance(source, dict):
+        tally(counts, source)
+        return counts
+    keys = list(source)
+    from_set = unshuffle(keys)
+    tally(counts, keys)
+    return shuffled(counts) if from_set else counts
 
 
 @implements(collections.Counter.most_common)

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.containers import COLUMNS
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.inquiries import (
     defines,
@@ -67,15 +69,28 @@ def all_(iterable: Any) -> Any:
 def sum_(iterable: Any, start: Any = 0) -> Any:
     if isinstance(start, str):
         raise TypeError
+    floating, lost = type(start) is float, 0.0
     for item in iterable:
-        if COMPENSATED_SUMS and isinstance(item, float) and not (item * 1024).is_integer():
-            give_up()
+        if COMPENSATED_SUMS and floating:
+            lost += _rounding_error(start, item)
+        elif COMPENSATED_SUMS and type(item) is float:
+            floating = True
         start = start + item
-    return start
+    return start + lost if lost and math.isfinite(lost) else start
 
 
 COMPENSATED_SUMS = sum([0.1] * 10) == 1
 """From Python 3.12, `sum` rounds floats more exactly than a loop does."""
+
+
+def _rounding_error(total: Any, item: Any) -> Any:
+    if type(total) is not float or not isinstance(item, (int, float)):
+        give_up()
+    larger, smaller = (total, item) if abs(total) >= abs(item) else (item, total)
+    error = larger - (total + item) + smaller
+    if error and type(item) is not float:
+        give_up()  # releases of Python differ here
+    return error
 
 
 def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) -> Any:
@@ -162,6 +177,18 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
         for index, column in enumerate(columns):
             if is_scratch(unaffected(column)) and len(column[0]) != lengths[index]:
                 give_up()
+
+
+@implements(COLUMNS)
+def columns_of(rows: Any) -> Any:
+    for position in range(min([len(row) for row in rows], default=0)):
+        yield tuple([_item_of_row(row, position) for row in rows])
+
+
+def _item_of_row(row: Any, position: Any) -> Any:
+    if not is_indexable(row):
+        refuse("zip(*rows) of rows that are not sequences")
+    return row[position]
 
 
 @implements(reversed)

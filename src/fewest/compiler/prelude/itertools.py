@@ -6,7 +6,9 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.inquiries import is_known, is_scratch, refuse
+from fewest.compiler.operations.inquiries import is_indexable, is_known, is_scratch, refuse
+from fewest.compiler.operations.iteration import in_set_order
+from fewest.compiler.operations.lists import finish, shuffled, unshuffle
 from fewest.compiler.operations.lookahead import drawn, unaffected
 from fewest.compiler.values.kinds import MISSING
 
@@ -78,20 +80,42 @@ def _varying_choices(pool: Any, size: Any, gap: Any) -> Any:
             chosen[later] = chosen[later - 1] + gap
 
 
+def _pool(iterable: Any) -> Any:
+    """The items as a tuple, and whether their order came from a set."""
+    if is_indexable(iterable):
+        return tuple(iterable), False
+    items = list(iterable)
+    from_set = unshuffle(items)
+    return finish(items, tuple), from_set
+
+
+def _subsets(iterable: Any, size: Any, gap: Any) -> Any:
+    pool, from_set = _pool(iterable)
+    if not from_set:
+        return _choices(pool, size, gap)
+    if is_known(size) and size == 1:
+        return in_set_order(lambda: _choices(pool, size, gap))
+    return in_set_order(lambda: (shuffled(each) for each in _choices(pool, size, gap)))
+
+
 @implements(itertools.combinations)
 def combinations(iterable: Iterable[Any], r: int) -> Any:
-    return _choices(tuple(iterable), r, 1)
+    return _subsets(iterable, r, 1)
 
 
 @implements(itertools.combinations_with_replacement)
 def combinations_with_replacement(iterable: Iterable[Any], r: int) -> Any:
-    return _choices(tuple(iterable), r, 0)
+    return _subsets(iterable, r, 0)
 
 
 @implements(itertools.permutations)
 def permutations(iterable: Iterable[Any], r: int | None = None) -> Any:
-    pool = tuple(iterable)
-    orders = _distinct(len(pool), len(pool) if r is None else r)
+    pool, from_set = _pool(iterable)
+    return in_set_order(lambda: _orders(pool, r)) if from_set else _orders(pool, r)
+
+
+def _orders(pool: Any, size: Any) -> Any:
+    orders = _distinct(len(pool), len(pool) if size is None else size)
     return (tuple([pool[position] for position in order]) for order in orders)
 
 

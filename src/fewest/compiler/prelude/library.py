@@ -1,15 +1,19 @@
-"""The everyday parts of `operator`, `functools`, `copy` and `bisect`."""
+"""The everyday parts of `operator`, `functools`, `copy`, `enum` and `bisect`."""
 
 import bisect
+import collections
 import enum
 import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
 
-from fewest.compiler.operations.attributes import part_names, require_tree
+from fewest.compiler.operations.arithmetic import give_up
+from fewest.compiler.operations.attributes import MEMBER_BY_VALUE
+from fewest.compiler.operations.copies import part_names, require_tree
 from fewest.compiler.operations.dispatch import Keywords, calls, implements, run, stands_for
-from fewest.compiler.operations.inquiries import defines, refuse
+from fewest.compiler.operations.inquiries import defines, is_scratch, refuse
+from fewest.compiler.operations.keyed import kind_of
 from fewest.compiler.operations.lists import finish
 from fewest.compiler.values.kinds import Const, Value
 
@@ -48,8 +52,24 @@ def partial(function: Any, /, *first: Any, **given: Any) -> Any:
     return lambda *more, **named: function(*first, *more, **{**given, **named})
 
 
+@implements(MEMBER_BY_VALUE)
+def member_by_value(members: Any, value: Any) -> Any:
+    for member in members:
+        if member.value == value:
+            return member
+    return give_up()
+
+
 def _copier(hook: str, copy_part: Any) -> Any:
     def copy(thing: Any) -> Any:
+        if kind_of(thing) is collections.deque and is_scratch(thing):
+            return collections.deque([copy_part(item) for item in thing])
+        if kind_of(thing) is collections.Counter or isinstance(thing, collections.defaultdict):
+            twin = thing.copy()
+            twin.clear()
+            for key, value in thing.items():
+                twin[key] = copy_part(value)
+            return twin
         own_way = defines(thing, hook) or defines(thing, "__setstate__")
         if own_way and not isinstance(thing, enum.Enum):
             refuse("a copy of an object with its own way of copying")

@@ -6,18 +6,32 @@ from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.inquiries import either, is_known, refuse
 from fewest.compiler.operations.lists import unshuffle
+from fewest.compiler.operations.lookahead import without_handlers
 from fewest.compiler.operations.ties import indistinguishable, ties_can_differ
 
 
 @implements(sorted)
 def sorted_(iterable: Any, *, key: Any = None, reverse: int = False) -> Any:
     items = list(iterable)
-    sort(items, key=key, reverse=reverse)
+    _arrange(items, key, reverse)
     return items
 
 
 @implements(list.sort)
 def sort(items: Any, *, key: Any = None, reverse: int = False) -> None:
+    if key is None:
+        return _arrange(items, None, reverse)
+    # CPython empties the list while the key runs, and puts it back after an error.
+    aside = list(items)
+    items.clear()
+    without_handlers(lambda: _arrange(aside, key, reverse))
+    if items:
+        give_up()
+    items[:] = aside
+    return None
+
+
+def _arrange(items: Any, key: Any, reverse: Any) -> None:
     shuffled = unshuffle(items)
     if key is None:
         _sort(items, lambda item: item, reverse)

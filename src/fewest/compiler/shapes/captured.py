@@ -21,6 +21,8 @@ from fewest.compiler.values.words import signed
 
 MOST_RECORD_PARTS = 8
 MOST_WORDS_AS_SYMBOLS = 64
+SHARED = "shared"
+"""Noted in the memo once a table or a state has had one list twice, which packing hides."""
 
 
 class Column:
@@ -39,6 +41,9 @@ _Leaf = tuple[Sequence[int], tuple[int, int] | None]
 
 def _split(things: Sequence[Any]) -> tuple[Shape, list[_Leaf]]:
     groups = by_kind(things, _classify)
+    for kind, members in groups.items():
+        if kind.__hash__ is None and len(set(map(id, members))) < len(members):
+            at.unit.memo[SHARED] = True
     if str in groups and _are_names(set(groups[str])):
         groups = by_kind(things, lambda kind: object if kind is str else _classify(kind))
     if len(groups) < 2:

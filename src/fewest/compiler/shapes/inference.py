@@ -126,6 +126,8 @@ def _alike(record: RecordShape, item: Shape) -> bool:
     count = len(record.parts)
     if type(item) is UnionShape and not any(type(part) is UnionShape for part in record.parts):
         return count > 8 and len(item.parts) == 2 and type(item.parts[0]) is SymbolShape
+    if sum(part.kind in objects.NUMBERS for part in item.parts) > 1 and type(item) is UnionShape:
+        return False  # 1 in one position and True in another must not seem to share a place
     if item.width <= 4 and type(item) is not RecordShape:
         return True
     return count > 32 or (count >= 6 and count * item.width <= 2 * record.width)

@@ -238,6 +238,8 @@ def check_distinct(shape: Shape) -> Shape:
     for part in _alternatives(shape):
         for kind in sorted(getattr(part, "kinds", [part.kind]), key=repr):
             group = objects.group(kind)
+            for _, other in groups.values():
+                objects.require_apart(kind, other)
             if group is not object and groups.setdefault(group, (part, kind)) != (part, kind):
                 names = f"{groups[group][1].__name__} and {kind.__name__}"
                 raise Unsupported(

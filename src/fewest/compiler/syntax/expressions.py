@@ -244,6 +244,9 @@ class Expressions(Frame):
             if (count := self._count_of_ones(node)) is not None:
                 return count
             callee = self.visit(node.func)
+            only = node.args[0] if len(node.args) == 1 and not node.keywords else None
+            if type(callee) is Const and callee.value is zip and isinstance(only, ast.Starred):
+                return containers.transposed(self.visit(only.value))
             arguments: list[Value] = []
             for argument in node.args:
                 if isinstance(argument, ast.Starred):

@@ -112,7 +112,12 @@ class Function(Invocable):
     def _produce(self, variables: dict[str, Value], consume: Consumer) -> None:
         frame = Call(self.scope, self.function, self.parent)
         frame.consume = _outside(consume)
-        frame.run(variables)
+        # A StopIteration never leaves an iterator as itself, so CPython must deal with it.
+        handlers, at.handlers = at.handlers, (*at.handlers, (StopIteration, None))
+        try:
+            frame.run(variables)
+        finally:
+            at.handlers = handlers
 
     def bind(self, arguments: Sequence[Value], keywords: Keywords) -> dict[str, Value]:
         signature = self.scope.node.args

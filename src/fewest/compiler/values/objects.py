@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from fewest.compiler.errors import Unsupported
+from fewest.compiler.values import spies
 from fewest.compiler.values.kinds import EXACT, Const, Items, Record, Value, wrap
 
 LISTS = (list, collections.deque, bytearray)
@@ -46,6 +47,34 @@ def is_user_class(kind: type) -> bool:
     )
 
 
+def is_generated(function: Any) -> bool:
+    """Whether `dataclass` or `namedtuple` wrote a method."""
+    return getattr(getattr(function, "__code__", None), "co_filename", "") == "<string>"
+
+
+def shares_mutables(things: Sequence[Any]) -> bool:
+    """Whether one list, set or dict occurs twice within these objects."""
+    seen, pending = set(), list(things)
+    for thing in pending:
+        if isinstance(thing, (*LISTS, set, dict)) or _is_instance(thing):
+            if id(thing) in seen and not _is_frozen(thing):
+                return True
+            seen.add(id(thing))
+        if isinstance(thing, (tuple, list, collections.deque)):
+            pending += thing
+        elif isinstance(thing, dict) or _is_instance(thing):
+            pending += (thing if isinstance(thing, dict) else attributes(thing)).values()
+    return False
+
+
+def _is_instance(thing: Any) -> bool:
+    return is_user_class(type(thing)) and not is_atom(type(thing))
+
+
+def _is_frozen(thing: Any) -> bool:
+    return getattr(getattr(thing, "__dataclass_params__", None), "frozen", False)
+
+
 def identity(thing: Any) -> Hashable:
     """What tells one option of a symbol from another."""
     return thing if type(thing) is str else id(thing)
@@ -65,6 +94,7 @@ def group(kind: type) -> Any:
 
 
 def comparable(kind: type, other: type) -> bool:
+    require_apart(kind, other)
     return group(kind) is group(other) and group(kind) not in (None, object)
 
 
@@ -124,45 +154,24 @@ def opened(value: Value) -> Value:
     return value
 
 
-class _Spy:
-    """Stands in for an attribute. It can only be compared with its twin, and notes that it was."""
-
-    def __init__(self, name: str, differing: str, log: list[str]) -> None:
-        self.name, self.differing, self.log = name, differing, log
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Spy) or other.name != self.name or other is self:
-            raise TypeError
-        self.log.append(self.name)
-        return self.name != self.differing
-
-    def __bool__(self) -> bool:
-        raise TypeError
-
-    def __repr__(self) -> str:
-        raise TypeError
-
-
-_by_parts: set[type] = set()
+_by_parts: dict[type, tuple[str, ...]] = {}
 
 
 def equal_by_parts(kind: type, names: tuple[str, ...]) -> bool:
     """Whether a class's __eq__ compares each of these attributes and does nothing else."""
-    return _spy_on(kind, kind.__eq__, tuple(sorted(names)))
+    names = tuple(sorted(names))
+    if plain := spies.compares_all(kind, kind.__eq__, names):
+        _by_parts[kind] = names
+    return plain
 
 
-@functools.lru_cache(maxsize=512)
-def _spy_on(kind: type, equals: Any, names: tuple[str, ...]) -> bool:
-    for differing in ("", *names):
-        log: list[str] = []
-        try:
-            twins = [[_Spy(name, differing, log) for name in names] for _ in range(2)]
-            answer = equals(*(assemble(kind, names, spies) for spies in twins))
-        except Exception:
-            return False
-        # It must stop at the first difference, or a second one might cancel it.
-        complete = log[-1:] == [differing] if differing else set(log) == set(names)
-        if answer is not (not differing) or not complete:
-            return False
-    _by_parts.add(kind)
-    return True
+def has_written_equality(kind: type) -> bool:
+    return is_user_class(kind) and not is_atom(kind) and not is_generated(kind.__eq__)
+
+
+def require_apart(kind: type, other: type) -> None:
+    """Refuse two classes if an __eq__ would compare the attributes of one with the other's."""
+    for a, b in (kind, other), (other, kind):
+        names = _by_parts.get(b) or getattr(b, "_fields", None)
+        if a is not b and a in _by_parts and names and spies.mingles(a, _by_parts[a], b, names):
+            raise Unsupported(f"a {a.__name__} that may equal a {b.__name__}", "use one class")
