@@ -48,6 +48,22 @@ class Vector(tuple):
         return Vector(p + q for p, q in zip(self, other))
     def __lt__(self, other):
         return self[-1] < other[-1]
+class Lamp:
+    watts = 1
+    def __init__(self, bright):
+        if bright:
+            self.watts = 60
+    def double(self):
+        return 2 * self.watts
+class Keys(enum.IntFlag):
+    A, B, C = 1, 2, 4
+class Stuck(Exception):
+    pass
+class Shy(dict):
+    def __iter__(self):
+        return iter(())
+    keys = __iter__
+SHY = Shy({1: 2})
 SAME_ROW = [[0] * 3] * 3
 COLOURS = tuple(Colour)
 SWAP = str.maketrans("ab", "ba", "#")

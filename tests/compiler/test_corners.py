@@ -123,6 +123,15 @@ STATEMENTS = """
 
     yield isinstance(zip(row), zip)
 
+    yield len({**SHY, a: b})
+
+    (_, first), _ = groupby((1, 1, 2))
+    yield list(first)
+
+    match bytearray(three):
+        case [_, _, last]:
+            yield last
+
     try:
         yield Job(a, b) == a
     except AttributeError:

@@ -4,6 +4,13 @@ import pytest
 from tables import differences, snippets
 
 CONTROL = """
+    try:
+        if a > 0:
+            raise Stuck("at", a)
+        yield a
+    except Stuck:
+        yield None
+
     while a > 0:
         a -= 3
         if a == b:

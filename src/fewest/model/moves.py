@@ -26,6 +26,10 @@ class Move:
         self.name = name
         self.cost = cost
 
+    def __init_subclass__(cls) -> None:
+        # The engines test for this very class, and would take any other for a state.
+        raise TypeError("Move cannot be subclassed; put what you need in its name")
+
     def __repr__(self) -> str:
         return f"Move({self.state!r}, name={self.name!r}, cost={self.cost!r})"
 

@@ -9,7 +9,7 @@ from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.captured import SHARED
 from fewest.compiler.shapes.inference import infer
 from fewest.compiler.shapes.joins import join
-from fewest.compiler.values import objects
+from fewest.compiler.values import objects, spies
 from fewest.states.emitting import Emitter, Role, place_of
 from fewest.states.layout import Layout, Strays, is_stray
 from fewest.states.patience import patience
@@ -52,6 +52,7 @@ class PackedRules:
         self._key = next((each for each, role in functions.values() if role is Role.KEY), None)
         self._memo: dict[Hashable, Any] = {}
         self._widenings = 0
+        spies.forget()
         with self._blamed():
             if layout is None:
                 self._start([*starts, *spread(list(seen))], starts, goals)

@@ -120,7 +120,12 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
     own_way = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__r{name}__")
     numeric = all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right))
     if numeric and not own_way:
-        folded = ask_cpython(getattr(operator, f"__{name}__"), [left, right], {})
+        flags = name in ("and", "or", "xor") and any(
+            issubclass(each.kind, enum.Flag) for each in (left, right)
+        )
+        folded = ask_cpython(getattr(operator, f"__{name}__"), [left, right], {}, numbers=flags)
+        if flags and folded is None:
+            raise Unsupported("flags with too many combinations", "use plain integers")
         return folded or _on_numbers(name, as_number(left), as_number(right))
     require_left_first(left, right, f"__r{name}__")
     for method_name, a, b in (f"__{name}__", left, right), (f"__r{name}__", right, left):
@@ -243,6 +248,8 @@ def unary(name: str, value: Value) -> Value:
     value = current(value)
     if is_mixed(value):
         return by_kind(value, lambda each: unary(name, each))
+    if issubclass(value.kind, enum.Flag) and not overrides(value.kind, f"__{name}__"):
+        return ask_cpython(getattr(operator, name), [value], {}) or fail()
     if not _is_number(value):
         return send(value, f"__{name}__")  # type: ignore[no-any-return]
     if name == "invert":

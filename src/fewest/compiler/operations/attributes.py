@@ -41,6 +41,7 @@ from fewest.compiler.values.kinds import (
     Items,
     Record,
     Symbol,
+    Union,
     Value,
     changed_after_storing,
     contents,
@@ -78,9 +79,14 @@ def get(value: Value, name: str) -> Value:
         )
     _require_plain_access(value.kind, "__getattribute__")
     member = find_method(value.kind, name)
-    if not isinstance(member, property) and (own := _own(value, name, member)) is not None:
-        return own
-    return _bind(member, value, name)
+    if isinstance(member, property):
+        return _bind(member, value, name)
+    inner = contents(value) if objects.is_user_class(value.kind) else value
+    if type(inner) is Union:  # paths gave the object different attributes
+        if any(name in getattr(each, "parts", [name]) for each in inner.alternatives):
+            return by_kind(inner, lambda it: _own(it, name, member) or _bind(member, value, name))
+        return _bind(member, value, name)
+    return _own(inner, name, member) or _bind(member, value, name)
 
 
 class _ChosenMethod(Invocable):
@@ -115,9 +121,8 @@ def _of_namespace(thing: Any, name: str) -> Any:
     return getattr(thing, name)
 
 
-def _own(value: Value, name: str, member: Any) -> Value | None:
+def _own(inner: Value, name: str, member: Any) -> Value | None:
     """An attribute that an object holds itself."""
-    inner = contents(value) if objects.is_user_class(value.kind) else value
     if type(inner) is Record:
         if name == "__dict__":
             raise Unsupported("an object's __dict__")

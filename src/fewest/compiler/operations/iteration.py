@@ -16,6 +16,7 @@ from fewest.compiler.operations.dispatch import (
     call,
     find_method,
     is_mixed,
+    overrides,
     primitive,
     send,
 )
@@ -128,6 +129,7 @@ def _over_unordered(value: Value, consume: Consumer) -> None:
 
 def over_entries(mapping: Value, consume: Consumer) -> None:
     """Compile a loop over a dict's (key, value) pairs."""
+    require_plain_dict(mapping.kind)
     inner = contents(mapping)
     consume = _unchanged(mapping, consume)
     if type(inner) is Symbol:
@@ -141,6 +143,11 @@ def over_entries(mapping: Value, consume: Consumer) -> None:
         in_any_order(lambda: over_entries(inner.inner, consume))
     else:
         _over_sequence(inner.entries() if type(inner) is Entries else inner, consume)
+
+
+def require_plain_dict(kind: type) -> None:
+    if overrides(kind, "__iter__", "keys", "items", "values"):
+        raise Unsupported(f"the entries of a {kind.__name__}, which lists them in its own way")
 
 
 def _unchanged(container: Value, consume: Consumer) -> Consumer:

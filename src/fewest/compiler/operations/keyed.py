@@ -14,6 +14,7 @@ from fewest.compiler.operations.comparisons import equal, leaves_for_search, own
 from fewest.compiler.operations.control import when
 from fewest.compiler.operations.dispatch import primitive
 from fewest.compiler.operations.finders import finder_of
+from fewest.compiler.operations.iteration import require_plain_dict
 from fewest.compiler.operations.lists import own, with_room, without
 from fewest.compiler.operations.outlined import call_kernel
 from fewest.compiler.operations.sequences import pick, quick_index, sequence, size
@@ -289,6 +290,7 @@ def _as_kind(inner: Any, kind: type) -> Value:
 @primitive()
 def duplicate(container: Value, kind: Value) -> Value:
     """A copy of a set or dict as a kind. Unless that is frozenset, it is a new object."""
+    require_plain_dict(container.kind)
     inner = _inside(container)
     if (
         type(inner) is Lookup

@@ -241,10 +241,17 @@ def groupby(iterable: Iterable[Any], key: Any = None) -> Any:
     column = _snapshot(iterable)
     items, start = tuple(column[0]), 0
     keyed = column if key is None else drawn(key(item) for item in items)
-    keys = keyed[0]
+    keys, newest = keyed[0], [0]
     for stop in range(1, len(items) + 1):
         if stop == len(items) or keys[stop] != keys[start]:
-            yield keys[start], iter(items[start:stop])
+            yield keys[start], _group(items[start:stop], start, newest)
             unaffected(column)
             unaffected(keyed)
-            start = stop
+            start = newest[0] = stop
+
+
+def _group(items: Any, start: Any, newest: Any) -> Any:
+    for item in items:
+        if newest[0] != start:
+            give_up()  # CPython has emptied it by moving on
+        yield item

@@ -12,7 +12,7 @@ from fewest.compiler.operations.arithmetic import give_up
 from fewest.compiler.operations.attributes import MEMBER_BY_VALUE
 from fewest.compiler.operations.copies import part_names, require_tree
 from fewest.compiler.operations.dispatch import Keywords, calls, implements, run, stands_for
-from fewest.compiler.operations.inquiries import defines, is_scratch, refuse
+from fewest.compiler.operations.inquiries import defines, is_scratch, refuse, written_by_user
 from fewest.compiler.operations.keyed import kind_of
 from fewest.compiler.operations.lists import finish
 from fewest.compiler.values.kinds import Const, Value
@@ -71,6 +71,8 @@ def _copier(hook: str, copy_part: Any) -> Any:
                 twin[key] = copy_part(value)
             return twin
         own_way = defines(thing, hook) or defines(thing, "__setstate__")
+        for name in ("__getstate__", "__reduce__", "__reduce_ex__"):
+            own_way = own_way or written_by_user(thing, name)
         if own_way and not isinstance(thing, enum.Enum):
             refuse("a copy of an object with its own way of copying")
         if type(thing) is list:

@@ -71,7 +71,8 @@ class Patterns(Expressions):
         return dict(zip(names, containers.spread(matched.land()), strict=True))
 
     def _sequence(self, patterns: Sequence[Any], subject: Value, missed: Label) -> Captures:
-        if not issubclass(subject.kind, Sequence) or issubclass(subject.kind, (str, bytes)):
+        kind = subject.kind
+        if not issubclass(kind, Sequence) or issubclass(kind, (str, bytes, bytearray)):
             missed.jump()
         stars = [index for index, each in enumerate(patterns) if isinstance(each, ast.MatchStar)]
         length = run(len, subject)

@@ -10,7 +10,7 @@ from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.control import Label, loop
-from fewest.compiler.operations.dispatch import run, send
+from fewest.compiler.operations.dispatch import overrides, run, send
 from fewest.compiler.operations.iteration import Consumer, iterate
 from fewest.compiler.syntax.expressions import OPERATORS
 from fewest.compiler.syntax.patterns import Patterns
@@ -245,10 +245,17 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        if isinstance(error, ast.Call) and all(isinstance(a, ast.Constant) for a in error.args):
-            error = None if error.keywords else error.func
-        kind = known(self.visit(error)) if isinstance(error, ast.Name) and not node.cause else None
-        fail(kind if isinstance(kind, type) and kind.__module__ == "builtins" else None)
+        if not at.handlers or node.cause:
+            fail()
+        if isinstance(error, ast.Call) and not error.keywords:
+            if not all(isinstance(each, (ast.Constant, ast.Name)) for each in error.args):
+                fail()
+            for argument in error.args:
+                self.visit(argument)
+            error = error.func
+        kind: Any = known(self.visit(error)) if isinstance(error, ast.Name) else None
+        plain = isinstance(kind, type) and issubclass(kind, Exception)
+        fail(kind if plain and not overrides(kind, "__init__") else None)
 
     def on_Try(self, node: ast.Try) -> None:
         if node.finalbody:

@@ -58,6 +58,12 @@ def mingles(kind: type, names: tuple[str, ...], other: type, other_names: tuple[
     return _looks_at(kind, names, _stand_in(other, other_names, "", log), log)
 
 
+def forget() -> None:
+    """Ask anew for each search, since an __eq__ may read a variable that has changed."""
+    compares_all.cache_clear()
+    mingles.cache_clear()
+
+
 def _looks_at(kind: Any, names: tuple[str, ...], stranger: Any, log: list[str]) -> bool:
     with contextlib.suppress(Exception):
         kind.__eq__(_stand_in(kind, names, "", log), stranger)
