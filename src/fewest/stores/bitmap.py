@@ -17,16 +17,17 @@ from fewest.compiler.lowlevel import (
     Words,
     atomic_add,
     atomic_or,
+    call,
     local_words,
     popcount,
     prefetch,
     trailing_zeros,
 )
 from fewest.stores.block import HUGE_PAGE, Block, Budget
-from fewest.stores.store import MISFIT, USUAL_READ, Pass, Reader, Span
+from fewest.stores.store import LOOKAHEAD, MISFIT, USUAL_READ, Pass, Reader, Span
 from fewest.stores.words import copy_state
 
-_STRETCH = 64
+_AHEAD = 2 * LOOKAHEAD
 
 
 class Index(Hashable, Protocol):
@@ -48,63 +49,59 @@ class Index(Hashable, Protocol):
 class _Bits(Struct):
     bits: Words
     tables: Words
+    rank: int
+    """The address of `_rank_all`, which is slow to compile, so its two callers share it."""
     is_shared: int
 
 
-def _rank_all(states: Words, count: int, ranks: Words, tables: Words, index: Index) -> bool:
-    """Whether every state has a rank. A stretch of zeros follows the ranks."""
+def _rank_all(tables: Words, states: Words, count: int, ranks: Words, *, index: Index) -> int:
+    """Zero only if every state has a rank."""
     faults = 0
     for item in range(count):
         ranks[item], fault = index.rank(states + item * index.words, tables)
         faults |= fault
-    for item in range(_STRETCH):
-        ranks[count + item] = 0
-    return faults == 0
+    return faults
 
 
-def _mark(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
-    if not _rank_all(states, count, ranks, shared.tables, index):
+def _mark(shared: _Bits, states: Words, count: int, ranks: Words) -> int:
+    if call(shared.rank, shared.tables, states, count, ranks):
         return MISFIT
     # Neighbours share a word more often than a byte, and each such write waits for the last.
     octets = Bytes(shared.bits.address)
     for item in range(count):
-        prefetch(octets + (ranks[item + _STRETCH] >> 3))
+        prefetch(octets + (ranks[item + _AHEAD] >> 3))
         rank = ranks[item]
         octets[rank >> 3] |= 1 << (rank & 7)
     return count
 
 
-def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, index: Index) -> int:
-    if not _rank_all(states, count, ranks, shared.tables, index):
+def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, words: int) -> int:
+    if call(shared.rank, shared.tables, states, count, ranks):
         return MISFIT
-    bits, words, is_shared, fresh = shared.bits, index.words, shared.is_shared, 0
-    for first in range(0, count, _STRETCH):
-        # Most successors are old. Sifting them out first leaves few of the slow atomic writes.
-        seen = 0
-        for item in range(_STRETCH - 1, -1, -1):
-            rank = ranks[first + item]
-            seen += seen + (bits[rank >> 6] >> rank & 1)
-        unseen = ~seen & (2 << min(count - first, _STRETCH) - 1) - 1
-        while unseen:
-            item = first + trailing_zeros(unseen)
-            unseen &= unseen - 1
-            rank = ranks[item]
-            if is_shared:
-                old = atomic_or(bits + (rank >> 6), 1 << rank)
-            else:
-                old = bits[rank >> 6]
-                bits[rank >> 6] = old | 1 << rank
-            copy_state(states + fresh * words, states + item * words, words)
-            fresh += ~old >> rank & 1
+    bits, is_shared, unseen = shared.bits, shared.is_shared, ranks + (count + _AHEAD)
+    # Most successors are old. Sifting them out first leaves few of the slow atomic writes.
+    left = fresh = 0
+    for item in range(count):
+        prefetch(bits + (ranks[item + _AHEAD] >> 6))
+        rank, unseen[left] = ranks[item], item
+        left += ~bits[rank >> 6] >> rank & 1
+    for turn in range(left):
+        item = unseen[turn]
+        rank = ranks[item]
+        if is_shared:
+            old = atomic_or(bits + (rank >> 6), 1 << rank)
+        else:
+            old = bits[rank >> 6]
+            bits[rank >> 6] = old | 1 << rank
+        copy_state(states + fresh * words, states + item * words, words)
+        fresh += ~old >> rank & 1
     return fresh
 
 
 def _nonzero(words: Words, count: int) -> int:
-    """A bit for each of the first 64 words that may have one set."""
-    if count < 64:
-        return (1 << count) - 1
+    """A bit for each of the first 64 words that has one set."""
     busy = 0
-    for item in range(64):
+    for item in range(min(count, 64)):
         busy |= (words[item] != 0) << item
     return busy
 
@@ -192,12 +189,13 @@ class Bitmap:
         self.count = 0
         self.index = index
         self.size = bitmap_size(index)
-        self.insert = kernel(_insert, index=index)
+        self.insert = kernel(_insert, words=index.words)
         self._tables = tables
         self._budget, self._threads = budget, threads
         rounding = -self.size % HUGE_PAGE if self.size > 4 * HUGE_PAGE else 0
         self._block = Block(self.size + rounding, budget)
-        self.shared = _Bits(Words(self._block.address), Words(tables.buffer_info()[0]), threads > 1)
+        places = Words(self._block.address), Words(tables.buffer_info()[0])
+        self.shared = _Bits(*places, kernel(_rank_all, index=index).address, threads > 1)
 
     @property
     def read(self) -> Kernel:
@@ -237,4 +235,4 @@ class Marker:
 
     def __init__(self, bitmap: Bitmap) -> None:
         self.words, self.shared, self.read = bitmap.words, bitmap.shared, bitmap.read
-        self.insert = kernel(_mark, index=bitmap.index)
+        self.insert = kernel(_mark)

@@ -65,9 +65,10 @@ def _compile(assembly: str, vectorise: bool) -> bytes:
     module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3 if vectorise else 2)
-    tuning.loop_vectorization = tuning.slp_vectorization = vectorise
-    tuning.loop_unrolling = tuning.loop_interleaving = vectorise
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = vectorise
+    # These take a third of the time to compile, and make no kernel measurably quicker.
+    tuning.slp_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     _show("optimized", lambda: str(module))

@@ -4,6 +4,7 @@ Threads leave a layer in no fixed order, and a result must not depend on the thr
 """
 
 import ctypes
+import random
 from collections.abc import Iterator
 
 from fewest.compiler import kernel
@@ -16,6 +17,7 @@ FIRST_PASS = 1 << 14
 """How many states the first pass over a span picks out. Each later pass picks more."""
 
 _READS_A_CALL = 64
+_STRETCH = 4096
 
 
 class _Sieve(Struct):
@@ -57,15 +59,24 @@ def _smallest(span: Span, lowest: int, count: int) -> list[int]:
     sizes = MOST_READ * words, scratch_words(MOST_READ), words, words
     buffers = [(ctypes.c_uint64 * size)() for size in (*sizes, _READS_A_CALL * sizes[0])]
     states, scratch, *others = (Words(ctypes.addressof(buffer)) for buffer in buffers)
-    reader = Reader(span.start, span.stop, states, scratch)
+    reader = Reader(0, 0, states, scratch)
     sieve = _Sieve(reader, read.address, address_of(span.store.shared), *others)
     write_states(sieve.lowest.address, [lowest], words)
     write_states(sieve.highest.address, [(1 << 64 * words) - 1], words)
     sift = kernel(_sift, words=words)
     found: list[int] = []
-    while sieve.reader.position < span.stop:
-        found += read_states(sieve.kept.address, sift(sieve), words)
-        if len(found) > 2 * count:
-            found = sorted(found)[:count]
-            write_states(sieve.highest.address, found[-1:], words)
+    for sieve.reader.position, sieve.reader.stop in _shuffled_stretches(span):
+        while sieve.reader.position < sieve.reader.stop:
+            found += read_states(sieve.kept.address, sift(sieve), words)
+            if len(found) > 2 * count:
+                found = sorted(found)[:count]
+                write_states(sieve.highest.address, found[-1:], words)
     return sorted(found)[:count]
+
+
+def _shuffled_stretches(span: Span) -> list[tuple[int, int]]:
+    """A layer's states drift, so in their own order the upper bound would keep coming down."""
+    step = -(-(span.stop - span.start) * _STRETCH // span.states)
+    stretches = [(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)]
+    random.Random(0).shuffle(stretches)
+    return stretches

@@ -2,7 +2,10 @@
 
 A row stands for what remains of the multiset. For ranking it has an entry for every bit pattern of
 one chunk of fields; patterns that cannot occur lead to the row at 0, which leads only to itself.
-For unranking it has an entry for each value, or else, if few fields remain, it lists their orders.
+Just before the last chunk, a remainder has only a number, from 2 on. The last chunk's entries give
+the number of the remainder that they use up, its lowest bit flipped so that 0 matches nothing.
+
+For unranking a row has an entry for each value or, if few fields remain, it lists their orders.
 """
 
 import functools
@@ -12,11 +15,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
-from fewest.states.ranking.parts import ACCEPTED, BASE_SHIFT, WIDEST, Arrangement
+from fewest.states.ranking.parts import BASE_SHIFT, WIDEST, Arrangement
 
 _CHUNK_BITS = 12
-_FIRST_CHUNK_BITS = 16
-"""The first step has only one row, so it can read more."""
+_OUTER_CHUNK_BITS = 16
+"""The first step and the last have only one row each, so they can read more."""
+
+_SKEW = 8
+"""A gap that keeps rows from competing for the same sets of the cache."""
 
 _MOST_LISTED = 100_000
 _MOST_REMAINDERS = 1 << 13
@@ -53,41 +59,50 @@ def tabulate(offset: int, width: int, items: Sequence[int], tables: "array[int]"
     choices = _choices(whole)
     first_choices, listed = _add_unranking(tables, choices, values, width)
     lengths = _chunk_lengths(len(items), width, len(values), len(choices))
-    first_row = _add_ranking(tables, choices, values, width, lengths)
-    ends = accumulate(lengths)
+    first_row, last_row = _add_ranking(tables, choices, values, width, lengths)
     chunks = tuple(
         (offset + width * (len(items) - end), width * length)
-        for end, length in zip(ends, lengths, strict=True)
+        for end, length in zip(accumulate(lengths), lengths[:-1], strict=False)
     )
+    ranking = chunks, first_row, width * lengths[-1], last_row
     size = count_arrangements(whole)
-    return Arrangement(
-        offset, width, len(items), size, chunks, first_row, values, first_choices, listed
-    )
+    return Arrangement(offset, width, len(items), size, *ranking, values, first_choices, listed)
 
 
 def _add_ranking(
     tables: "array[int]", choices: _Choices, values: Sequence[int], width: int, lengths: list[int]
-) -> int:
-    """Returns the first row."""
-    first_row = _extend(tables, 1 << width * lengths[0])
+) -> tuple[int, int]:
+    """Returns the first row and the last."""
+
+    def steps(remainder: _Remainder, length: int) -> list[tuple[int, int, _Remainder]]:
+        paths = [(0, 0, remainder)]
+        for _ in range(length):
+            paths = [
+                (bits << width | values[choice], rank + earlier, rest)
+                for bits, rank, left in paths
+                for choice, earlier, rest in choices[left]
+            ]
+        return paths
+
+    def new_row(step: int, number: int) -> int:
+        is_last = step == len(lengths) - 1
+        return 2 + number if is_last else _extend(tables, (1 << width * lengths[step]) + _SKEW)
+
+    first_row = new_row(0, 0)
     rows = {next(iter(choices)): first_row}
-    for length, next_length in zip(lengths, [*lengths[1:], 0], strict=True):
+    for step, length in enumerate(lengths[:-1], 1):
         next_rows: dict[_Remainder, int] = {}
         for remainder, row in rows.items():
-            paths = [(0, 0, remainder)]
-            for _ in range(length):
-                paths = [
-                    (bits << width | values[choice], rank + earlier, rest)
-                    for bits, rank, left in paths
-                    for choice, earlier, rest in choices[left]
-                ]
-            for bits, rank, rest in paths:
+            for bits, rank, rest in steps(remainder, length):
                 if rest not in next_rows:
-                    entries = 1 << width * next_length
-                    next_rows[rest] = _extend(tables, entries) if next_length else ACCEPTED
+                    next_rows[rest] = new_row(step, len(next_rows))
                 tables[row + bits] = next_rows[rest] << BASE_SHIFT | rank
         rows = next_rows
-    return first_row
+    last_row = _extend(tables, 1 << width * lengths[-1])
+    for remainder, number in rows.items():
+        for bits, rank, _ in steps(remainder, lengths[-1]):
+            tables[last_row + bits] = (number ^ 1) << BASE_SHIFT | rank
+    return first_row, last_row
 
 
 def _add_unranking(
@@ -153,12 +168,14 @@ def _chunk_lengths(length: int, width: int, values: int, remainders: int) -> lis
         rows = remainders // most + 1
         if rows << width * most <= _MOST_ENTRIES and rows * values**most <= _MOST_STEPS:
             break
-    first = min(length, _FIRST_CHUNK_BITS // width)
-    while first > most and values**first > _MOST_STEPS // 8:
-        first -= 1
-    steps = -(-(length - first) // most)
-    first = max(length - steps * most, -(-length // (steps + 1)))
-    return [first, *((length - first + step) // steps for step in range(steps))]
+    outer = _OUTER_CHUNK_BITS // width
+    while outer > most and values**outer > _MOST_STEPS // 8:
+        outer -= 1
+    if length <= 2 * outer:
+        return [length] if length <= outer else [length // 2, length - length // 2]
+    inner = length - 2 * outer
+    steps = -(-inner // most)
+    return [outer, *((inner + step) // steps for step in range(steps)), outer]
 
 
 def _extend(tables: "array[int]", entries: int) -> int:

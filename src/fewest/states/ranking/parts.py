@@ -108,8 +108,6 @@ class Permutation(NamedTuple):
 BASE_SHIFT = 40
 """An entry of an arrangement's table has a row above this bit, and a part of the rank below it."""
 
-ACCEPTED = 1
-
 MEMO_HEAD = 3
 """A part's memo is a first rank, a count of ranks and a row, and then the words of a state."""
 
@@ -119,7 +117,8 @@ class Arrangement(NamedTuple):
 
     A subset of fixed size is the case of two values. An automaton reads several fields at a time,
     last field first. Its state is what remains of the multiset, and each step adds to the rank the
-    number of arrangements that come earlier. `arrangements.py` builds its tables.
+    number of arrangements that come earlier. The last step's fields must be just what remains, so
+    it has one row for all, and need not wait for the others. `arrangements.py` builds the tables.
     """
 
     offset: int
@@ -127,20 +126,23 @@ class Arrangement(NamedTuple):
     length: int
     size: int
     chunks: tuple[tuple[int, int], ...]
-    """The offset and the width of the bits that each step reads."""
+    """The offset and the width of the bits that each step but the last reads."""
     first_row: int
+    last_width: int
+    last_row: int
     values: tuple[int, ...]
     first_choices: int
     listed: int
     """All the orders of so many first fields are listed."""
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
-        row, total = self.first_row, 0
+        last = tables[self.last_row + bits_at(state, self.offset, self.last_width)]
+        row, total = self.first_row, last
         for offset, width in self.chunks:
             entry = tables[row + bits_at(state, offset, width)]
             row = entry >> BASE_SHIFT
             total += entry
-        return total & (1 << BASE_SHIFT) - 1, row ^ ACCEPTED
+        return total & (1 << BASE_SHIFT) - 1, row ^ last >> BASE_SHIFT ^ 1
 
     def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
         # Ranks come in rising order, so most share their last fields with the one before.
