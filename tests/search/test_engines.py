@@ -155,6 +155,27 @@ def test_a_graph_built_in_python_answers_many_queries_natively(monkeypatch):
     assert paths == fewest.graph(0, moves, engine="python").solve_many(pairs)
 
 
+@pytest.mark.parametrize("lines", [60, 90, 150])
+def test_a_graph_still_answers_after_an_interrupted_query(lines):
+    graph = fewest.graph((0, 0), grid(6))
+    expected = graph.solve((0, 0), (6, 6))
+    countdown = iter(range(lines))
+
+    def interrupt(frame, event, argument):
+        if frame.f_code.co_name == "_expand_layer" and next(countdown, None) is None:
+            raise KeyboardInterrupt
+        return interrupt
+
+    tracer = sys.gettrace()
+    sys.settrace(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            graph.solve((0, 0), (6, 6))
+    finally:
+        sys.settrace(tracer)
+    assert graph.solve((0, 0), (6, 6)) == expected
+
+
 def test_a_limit_just_after_the_switch_keeps_what_python_proved(monkeypatch):
     def out_of_time(question, problem, watch, seen):
         watch.bound = 0

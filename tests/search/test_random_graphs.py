@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import fewest
 from fewest import AnyOf, Move
+from fewest.search.network import machine, routes
 
 MOST_NODES = 9
 
@@ -97,6 +98,13 @@ def cases(draw, weights=("unit", "whole", "float")):
     edges = draw(st.lists(edge, min_size=size, max_size=3 * size))
     ends = st.lists(nodes, min_size=1, max_size=3, unique=True)
     return Case(size, edges, draw(ends), draw(ends), weight != "unit")
+
+
+@pytest.fixture(autouse=True)
+def short_calls(monkeypatch):
+    """Make the loops over a graph pause and resume, as they do on a large one."""
+    monkeypatch.setattr(machine, "STRIDE", 2)
+    monkeypatch.setattr(routes, "_FUEL", {False: 2, True: 2})
 
 
 @pytest.fixture

@@ -89,7 +89,7 @@ class Graph:
             seeds += self._goals(goal)
             bounds.append(len(seeds))
         with self._lock:
-            trails = list(self._router.routes(seeds, bounds))
+            trails = self._router.routes(seeds, bounds)
         both_ends = f"bidirectional {self.stats.algorithm}"
         stats = self._query_stats(both_ends, started)
         remembered: _Remembered = {}
@@ -155,10 +155,10 @@ class Graph:
         return Stats(engine, algorithm, "graph", len(self), seconds, 0, self.stats.reason)
 
     def _paths_from(
-        self, order: Sequence[int], following: Sequence[int], stats: Stats
+        self, order: Iterable[int], following: Sequence[int], stats: Stats
     ) -> Iterator[Path]:
         remembered: _Remembered = {}
-        for number in reversed(order):
+        for number in order:
             trail = [number]
             while following[number] != number:
                 trail.append(number := following[number])

@@ -7,6 +7,7 @@ import sys
 from typing import Protocol
 
 HUGE_PAGE = 2 << 20
+_COPIED_AT_ONCE = 64 << 20  # so that Ctrl-C need not wait for gigabytes
 
 
 class Budget(Protocol):
@@ -63,7 +64,9 @@ class Block:
     def grown(self, size: int) -> "Block":
         """A larger block that starts with the same bytes. This one is freed."""
         larger = Block(size, self._budget)
-        ctypes.memmove(larger.address, self.address, self.size)
+        for done in range(0, self.size, _COPIED_AT_ONCE):
+            part = min(self.size - done, _COPIED_AT_ONCE)
+            ctypes.memmove(larger.address + done, self.address + done, part)
         self.free()
         return larger
 

@@ -3,6 +3,7 @@
 An edge is tight if it costs exactly the difference between the least costs of its two ends.
 """
 
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,13 +45,15 @@ class CheapestPaths:
         tally, self._goals = self._tally, goals
         for index, goal in enumerate(goals):
             tally.order[index], tally.marks[goal] = goal, GOAL
-        self._size = machine.run(_mark, tally, len(goals), weighted=self._weighted)
+        self._size = machine.walk(_mark, len(goals), tally, weighted=self._weighted)
         self.numbers: Sequence[int] = tally.order[: self._size]
         """The states on a cheapest path."""
         self.marks: Sequence[int] = tally.marks
         self.degrees: Sequence[int] = tally.degrees
         """For each state, how many of its moves continue a cheapest path."""
-        self._sorted = machine.run(_sort, tally, len(goals), weighted=self._weighted)
+        ends = [goal for goal in goals if not tally.unsorted[goal]]
+        tally.order[: len(ends)] = array("I", ends)
+        self._sorted = machine.walk(_sort, len(ends), tally, weighted=self._weighted)
 
     def cycle(self) -> list[int]:
         """The states of a cycle that costs nothing and lies on a cheapest path, if there is one."""
@@ -81,14 +84,14 @@ class CheapestPaths:
         mask = (1 << _DIGIT_BITS) - 1 if machine.is_native else -1
         for goal in self._goals:
             carries[goal] = 1
-        total, shift, has_carries = 0, 0, 1
-        while has_carries:
-            has_carries = machine.run(
-                _add_digit, self._tally, self._size, digits, carries, mask, weighted=self._weighted
-            )
+        total, shift, has_carries = 0, 0, array("B", [1])
+        while has_carries[0]:
+            has_carries[0] = 0
+            columns = self._tally, digits, carries, has_carries
+            machine.walk(_add_digit, self._size, *columns, mask, weighted=self._weighted)
             total += sum(digits[:starts]) << shift
             shift += _DIGIT_BITS
-            if has_carries:
+            if has_carries[0]:
                 self._watch.check(min(states, self._watch.max_states), self._watch.bound)
         return total
 
@@ -100,11 +103,10 @@ def _is_tight(tally: Tally, edge: int, state: int, weighted: bool) -> bool:
     return tally.costs[back.neighbours[edge]] + back.prices[edge] == tally.costs[state]
 
 
-def _mark(tally: Tally, goals: int, *, weighted: bool) -> int:
+def _mark(done: int, last: int, listed: int, tally: Tally, *, weighted: bool) -> int:
     """List after the goals every state that leads to one; return how many are listed."""
     back, marks, order = tally.back, tally.marks, tally.order
-    done, listed = 0, goals
-    while done < listed:
+    while done < last and done < listed:
         state = order[done]
         done += 1
         for edge in range(back.offsets[state], back.offsets[state + 1]):
@@ -119,15 +121,10 @@ def _mark(tally: Tally, goals: int, *, weighted: bool) -> int:
     return listed
 
 
-def _sort(tally: Tally, goals: int, *, weighted: bool) -> int:
+def _sort(done: int, last: int, listed: int, tally: Tally, *, weighted: bool) -> int:
     """List them again, each after its successors; return how many no cycle holds up."""
     back, unsorted, order = tally.back, tally.unsorted, tally.order
-    done, listed = 0, 0
-    for index in range(goals):
-        if not unsorted[order[index]]:
-            order[listed] = order[index]
-            listed += 1
-    while done < listed:
+    while done < last and done < listed:
         state = order[done]
         done += 1
         for edge in range(back.offsets[state], back.offsets[state + 1]):
@@ -141,18 +138,28 @@ def _sort(tally: Tally, goals: int, *, weighted: bool) -> int:
 
 
 def _add_digit(
-    tally: Tally, size: int, digits: Words, carries: Words, mask: int, *, weighted: bool
+    first: int,
+    last: int,
+    size: int,
+    tally: Tally,
+    digits: Words,
+    carries: Words,
+    has_carries: Bytes,
+    mask: int,
+    *,
+    weighted: bool,
 ) -> int:
-    """Work out the next digit of each count; return whether any carries remain."""
-    back, remaining = tally.back, 0
-    for index in range(size):
+    """Work out the next digit of each count, and note whether any carries remain."""
+    back = tally.back
+    for index in range(first, min(last, size)):
         state = tally.order[index]
         digit = carries[state] & mask
         digits[state] = digit
         carries[state] = (carries[state] - digit) >> _DIGIT_BITS
-        remaining |= carries[state]
+        if carries[state]:
+            has_carries[0] = 1
         if digit:
             for edge in range(back.offsets[state], back.offsets[state + 1]):
                 if _is_tight(tally, edge, state, weighted):
                     carries[back.neighbours[edge]] += digit
-    return remaining
+    return size

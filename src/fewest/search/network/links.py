@@ -23,24 +23,41 @@ def link(machine: Machine, states: int, tails: Any, heads: Any, prices: Any) -> 
         prices=machine.costs(len(prices)),
     )
     machine.expect(2 * edges)
-    machine.run(_group, links, states, edges, tails, heads, prices, len(prices))
+    # A counting sort. The counts start two places up, so that filling leaves them in place.
+    machine.walk(_count, edges, links.offsets, tails)
+    machine.walk(_accumulate, states, links.offsets)
+    machine.walk(_fill, edges, links, tails, heads, prices, len(prices))
     return links
 
 
-def _group(
-    links: Links, states: int, edges: int, tails: Halves, heads: Halves, prices: Floats, priced: int
-) -> int:
-    """A counting sort. The counts start two places up, so that filling leaves them in place."""
-    offsets, neighbours = links.offsets, links.neighbours
-    for edge in range(edges):
+def _count(first: int, last: int, edges: int, offsets: Halves, tails: Halves) -> int:
+    for edge in range(first, min(last, edges)):
         offsets[tails[edge] + 2] += 1
-    for state in range(2, states + 2):
-        offsets[state] += offsets[state - 1]
-    for edge in range(edges):
+    return edges
+
+
+def _accumulate(first: int, last: int, states: int, offsets: Halves) -> int:
+    for state in range(first, min(last, states)):
+        offsets[state + 2] += offsets[state + 1]
+    return states
+
+
+def _fill(
+    first: int,
+    last: int,
+    edges: int,
+    links: Links,
+    tails: Halves,
+    heads: Halves,
+    prices: Floats,
+    priced: int,
+) -> int:
+    offsets, neighbours = links.offsets, links.neighbours
+    for edge in range(first, min(last, edges)):
         after = tails[edge] + 1
         place = offsets[after]
         offsets[after] = place + 1
         neighbours[place] = heads[edge]
         if priced:
             links.prices[place] = prices[edge]
-    return 0
+    return edges

@@ -14,6 +14,9 @@ EXACT_BELOW = 2**53
 _PATIENCE = 400_000
 """How many edges CPython may visit before loading the compiler pays."""
 
+STRIDE = 1 << 16
+"""How many items one call may handle, so that Ctrl-C need not wait for a whole graph."""
+
 
 class Machine:
     """Makes columns and runs functions on them. A column is a typed buffer, or else a list.
@@ -56,6 +59,20 @@ class Machine:
         from fewest.search.network.compiled import call
 
         return call(function, arguments, constants)
+
+    def walk(
+        self, function: Callable[..., int], size: int, *arguments: Any, **constants: Any
+    ) -> int:
+        """Run `function(first, last, size, ...)` along a list, and return its final size.
+
+        The function handles the items from `first` to `last`, or to the end of the list, which it
+        may lengthen. It returns the new size.
+        """
+        first = 0
+        while first < size:
+            size = self.run(function, first, first + STRIDE, size, *arguments, **constants)
+            first += STRIDE
+        return size
 
 
 def _fit_doubles(costs: list[Cost]) -> bool:
