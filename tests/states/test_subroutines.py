@@ -76,9 +76,9 @@ def test_a_change_to_a_cached_result_stays_in_python():
 def test_the_levels_of_one_game_share_their_code(monkeypatch):
     addresses, load = set(), machine.load
 
-    def noting(assembly, identity, *, vectorise):
-        code = load(assembly, identity, vectorise=vectorise)
-        addresses.update([] if vectorise else [code.address])
+    def noting(assembly, identity, effort):
+        code = load(assembly, identity, effort)
+        addresses.update([code.address] if effort is machine.Effort.SCALAR else [])
         return code
 
     monkeypatch.setattr(machine, "load", noting)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from fewest.compiler.code import machine
-from fewest.compiler.lowlevel import Pointer, Struct
+from fewest.compiler.lowlevel import AS_WRITTEN, Pointer, Struct
 
 
 class Kernel:
@@ -29,7 +29,8 @@ class Kernel:
             return kernel_assembly(function, kinds, constants)
 
         identity = _identity((function, *constants.items())) or assembly()
-        self._code = machine.load(assembly, identity, vectorise=True)
+        effort = machine.Effort.BRIEF if function in AS_WRITTEN else machine.Effort.VECTOR
+        self._code = machine.load(assembly, identity, effort)
         self.address = self._code.address
         self._entry = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * len(kinds))(
             self.address

@@ -8,9 +8,19 @@ kernel up and reads its results. The instructions at the end exist only in compi
 
 import ctypes
 import typing
+from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, Self, TypeVar
 
 _Item = TypeVar("_Item", int, float)
+_Kernel = TypeVar("_Kernel", bound=Callable[..., int])
+
+AS_WRITTEN: set[Callable[..., int]] = set()
+
+
+def as_written(kernel: _Kernel) -> _Kernel:
+    """Mark a kernel that gains nothing from vectors or hoisting, so that it compiles sooner."""
+    AS_WRITTEN.add(kernel)
+    return kernel
 
 
 class Pointer(ctypes.c_void_p, Generic[_Item]):

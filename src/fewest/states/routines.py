@@ -50,7 +50,7 @@ class Routine:
 
     def _address(self) -> int:
         if self._code is None:
-            self._code = machine.load(lambda: self.assembly, self.assembly, vectorise=False)
+            self._code = machine.load(lambda: self.assembly, self.assembly, machine.Effort.SCALAR)
         return self._code.address
 
     def batch(self) -> Batch:

@@ -15,6 +15,7 @@ from fewest.compiler.lowlevel import (
     Bytes,
     Struct,
     Words,
+    as_written,
     atomic_add,
     atomic_or,
     call,
@@ -63,6 +64,7 @@ def _rank_all(tables: Words, states: Words, count: int, ranks: Words, *, index: 
     return faults
 
 
+@as_written
 def _mark(shared: _Bits, states: Words, count: int, ranks: Words) -> int:
     if call(shared.rank, shared.tables, states, count, ranks):
         return MISFIT
@@ -75,6 +77,7 @@ def _mark(shared: _Bits, states: Words, count: int, ranks: Words) -> int:
     return count
 
 
+@as_written
 def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, words: int) -> int:
     if call(shared.rank, shared.tables, states, count, ranks):
         return MISFIT

@@ -1,5 +1,6 @@
 """LLVM assembly to machine code for this processor, by way of the disk cache."""
 
+import enum
 import functools
 import hashlib
 import os
@@ -19,6 +20,15 @@ ENTRY = "entry_point"
 _lock = threading.RLock()
 
 
+class Effort(enum.Enum):
+    """How hard LLVM tries."""
+
+    BRIEF = enum.auto()
+    """A few passes, in a third of the time: enough for loops that were tuned as they stand."""
+    SCALAR = enum.auto()
+    VECTOR = enum.auto()
+
+
 class Code:
     """Loaded machine code, whose entry point is at `address` for as long as this object lives."""
 
@@ -29,9 +39,9 @@ class Code:
         self.address: int = self._engine.get_function_address(ENTRY)
 
 
-def load(assembly: Callable[[], str], identity: str, *, vectorise: bool) -> Code:
+def load(assembly: Callable[[], str], identity: str, effort: Effort) -> Code:
     """The code of a module. `assembly` is not called if `identity` is found in the cache."""
-    text = "\n".join((identity, llvmlite.__version__, *_host(), str(vectorise)))
+    text = "\n".join((identity, llvmlite.__version__, *_host(), effort.name))
     key = hashlib.sha256(text.encode()).hexdigest()[:40]
     with _lock:
         if code := _loaded.pop(key, None):
@@ -41,7 +51,7 @@ def load(assembly: Callable[[], str], identity: str, *, vectorise: bool) -> Code
     if object_code is None:
         source = assembly()
         with _lock:
-            object_code = _compile(source, vectorise)
+            object_code = _compile(source, effort)
         cache.write(key, object_code)
     with _lock:
         _loaded[key] = code = Code(object_code)
@@ -59,21 +69,31 @@ _MOST_LOADED = 256
 _loaded: dict[str, Code] = {}
 
 
-def _compile(assembly: str, vectorise: bool) -> bytes:
+def _compile(assembly: str, effort: Effort) -> bytes:
     _show("ir", lambda: assembly)
     machine = _target_machine()
     module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = vectorise
+    tuning.loop_vectorization = effort is Effort.VECTOR
     # These take a third of the time to compile, and make no kernel measurably quicker.
     tuning.slp_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = False
     builder = llvm.create_pass_builder(machine, tuning)
-    builder.getModulePassManager().run(module, builder)
+    passes = _brief_passes() if effort is Effort.BRIEF else builder.getModulePassManager()
+    passes.run(module, builder)
     _show("optimized", lambda: str(module))
     _show("asm", lambda: machine.emit_assembly(module.clone()))
     return bytes(machine.emit_object(module))
+
+
+def _brief_passes() -> Any:
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
 
 
 @functools.cache

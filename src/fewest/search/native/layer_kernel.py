@@ -8,7 +8,15 @@ layer, moves states to another store or layout, and looks for the parent of a st
 A thread that works alone goes on from one thin layer to the next without returning to Python.
 """
 
-from fewest.compiler.lowlevel import Struct, Words, atomic_add, atomic_load, atomic_or, call
+from fewest.compiler.lowlevel import (
+    Struct,
+    Words,
+    as_written,
+    atomic_add,
+    atomic_load,
+    atomic_or,
+    call,
+)
 from fewest.states.batch import MOST_STATES, Batch
 from fewest.stores.store import MISFIT, Reader
 from fewest.stores.words import copy_state, precedes, same_state
@@ -75,6 +83,7 @@ class Worker(Struct):
     has_parent: int
 
 
+@as_written
 def work(job: Job, worker: Worker, fuel: int) -> int:
     """Deal with about `fuel` states, unless the work ends first or something needs CPython."""
     reader = worker.reader
