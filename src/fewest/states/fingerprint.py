@@ -225,7 +225,7 @@ def _has_identity(thing: Any) -> bool:
     if _is_library_class(kind):
         is_bound = isinstance(thing, (types.MethodType, functools.partial))
         return hasattr(thing, "__wrapped__") and not is_bound
-    return kind.__eq__ is object.__eq__
+    return kind.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
 
 
 def _attributes(thing: Any) -> dict[str, Any]:

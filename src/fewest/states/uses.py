@@ -59,7 +59,7 @@ def _halves(scope: Any) -> tuple[list[ast.AST], list[ast.AST]]:
     outside = [each for each in parts if not isinstance(each, ast.arg)]
     inside = [each for each in parts if isinstance(each, ast.arg)]
     body = scope.body if isinstance(scope.body, list) else [scope.body]
-    return outside + getattr(scope, "decorator_list", []), inside + body
+    return [*outside, *getattr(scope, "decorator_list", ())], [*inside, *body]
 
 
 def free_names(scope: ast.AST) -> set[str]:
@@ -109,7 +109,8 @@ class Uses:
         if not isinstance(value, types.ModuleType):
             yield name, value
             return
-        found = {}
+        found: dict[str, Any] = {}
+        thing: Any
         for node in self._mentions(name):
             label, thing, parent = name, value, self._parents[node]
             while isinstance(thing, types.ModuleType) and isinstance(parent, ast.Attribute):

@@ -41,15 +41,13 @@ class FewestWorker:
             raise ClusterError(f"{node} has fewest {own}, and this process {release}")
         if seat.folder is not None and not os.path.exists(os.path.join(seat.folder, LOCK)):
             raise ClusterError(f"{node} cannot see the workdir {seat.folder}; all nodes must")
-        self._owner, self._index, self._own = Owner(seat), seat.index, b""
+        self._owner = Owner(seat)
 
     def call(self, method: str, *arguments: Any) -> Any:
-        self._own = b""  # any post that is left belongs to a task that was given up
         return getattr(self._owner, method)(*arguments)
 
     def pour(self, parcel: bytes, post: list[Any]) -> tuple[Turn, list[Any]]:
-        turn, parcels = self._owner.pour(itertools.chain([parcel, self._own], map(ray.get, post)))
-        self._own, parcels[self._index] = parcels[self._index], b""
+        turn, parcels = self._owner.pour(itertools.chain([parcel], map(ray.get, post)))
         return turn, [ray.put(each) if each else None for each in parcels]
 
     def block(self, label: Label, words: int, is_first: bool) -> bytes:

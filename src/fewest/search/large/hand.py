@@ -3,6 +3,7 @@
 Its methods are generators that pause every few milliseconds, so that whoever runs them can stop.
 """
 
+import ctypes
 from collections.abc import Callable, Iterator
 
 from fewest.compiler import kernel
@@ -97,6 +98,7 @@ class Hand:
         self.found = 0
         self._file = file
         self._reading = Block(BLOCK_BYTES + _SLACK_BYTES, UNCOUNTED, huge=False)
+        self._arrivals = Block(BLOCK_BYTES + _SLACK_BYTES, UNCOUNTED, huge=False)
         self._routine: Routine | None = None
         self._distinct_share = 1.0
 
@@ -112,6 +114,7 @@ class Hand:
     ) -> None:
         """Set what `expand` does with states of `words` words."""
         self.flow = flow = _Flow(source_words=words, has_successors=has_successors)
+        self._bitmap = bitmap
         if routine is not None:
             if routine is not self._routine:
                 self._routine, self._batch = routine, routine.batch()
@@ -130,9 +133,23 @@ class Hand:
         self.sample = read_states(address, 1, flow.source_words)
         return self._flow(flow, *(post or (self._buffers, self._empty)))
 
-    def accept(self, address: int, count: int) -> Iterator[None]:
-        """Send states of this owner's zone to the spill as they are."""
-        return self._flow(_Flow(Words(address), count, self._words), self._buffers, self._empty)
+    def accept(self, block: memoryview) -> None:
+        """Send a block of this owner's states, which came from elsewhere, past the bitmap."""
+        flow, address, count = self.flow, self._arrivals.address, len(block) // (8 * self._words)
+        view(address, len(block))[:] = block
+        if self._bitmap is not None:
+            fresh = self._bitmap.insert(self._bitmap.shared, address, count, self._scratch.address)
+            flow.unranked += fresh == MISFIT
+            count = count if fresh == MISFIT else fresh
+        self.keep(view(address, 8 * self._words * count))
+
+    def keep(self, block: memoryview) -> None:
+        """Send states of this owner's zone, which lie in native memory, to the spill."""
+        if block:
+            states = Words(ctypes.addressof(ctypes.c_char.from_buffer(block)))
+            flow = _Flow(states, len(block) // (8 * self._words), self._words)
+            for _ in self._flow(flow, self._buffers, self._empty):
+                pass
 
     def flush(self) -> None:
         """Empty the buffers, whose memory the sieve needs."""

@@ -8,8 +8,8 @@ repacker it widens a run, and with no routine it merges runs.
 Each phase is a series of short turns, between which the search minds its limits and the post.
 """
 
-import ctypes
 import itertools
+import math
 import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator
@@ -101,7 +101,7 @@ class Owner:
         self._routines: dict[str, Routine] = {}
         self._bitmap: Bitmap | None = None
         self._knows_all = False
-        """Whether the bitmap has every old state, so that all which pass it are new."""
+        """Whether the bitmap has every old state of the zone, so that all which pass it are new."""
         self._hands: list[Hand] = []
         self._working: list[Hand] = []
         self._work: list[Iterator[None]] = []
@@ -127,14 +127,14 @@ class Owner:
     def remember(self, ranking: Ranking, tables: "array[int]", old: list[Run]) -> None:
         """From now on, send each successor that has a rank only the first time that it is met.
 
-        An owner of every state first has `work` to do, marking the `old` ones.
+        There is first `work` to do, marking the `old` states of this zone. A bit then means that
+        the state's owner has it, or has been sent it.
         """
         self._work, self._hands, self._working, self._bitmap = [], [], [], None
         self._bitmap = bitmap = Bitmap(ranking, tables, UNCOUNTED, self._seat.threads)
-        self._knows_all = self._seat.owners == 1
-        if self._knows_all:
-            stretches = self._stretches(old, ranking.words)
-            self._work = [self._mark(bitmap, stretches) for _ in range(self._most_threads())]
+        self._knows_all = True
+        stretches = self._stretches(old, ranking.words, once=False)
+        self._work = [self._mark(bitmap, stretches) for _ in range(self._most_threads())]
 
     def sample(self, run: Run, words: int, most: int) -> list[int]:
         """Some states of a run. Their order is that of a hash, so the first are a fair sample."""
@@ -190,7 +190,7 @@ class Owner:
         task = self._task
         for hand in self._working:
             hand.flush()
-        if self._received or any(hand.flow.unranked for hand in self._working):
+        if any(hand.flow.unranked for hand in self._working):
             self._knows_all = False  # some states went round the bitmap
         self._old = self.shelf.open(task.old, self._zone, task.words)
         self._draft, self._new = self.shelf.create(task.depth, task.words)
@@ -255,15 +255,18 @@ class Owner:
         """Zones that suit the cache if buffers stay large, and else those that just fit a sieve."""
         task, area = self._task, self._hands[0].area.size
         expected = task.expected // self._seat.owners
-        wanted = max(expected * task.words // ZONE_STATES, 4 * (len(self._working) - 1))
+        size = expected * task.words
+        # A piece is read again for each later zone that it spans, so small layers are cut finer.
+        finer = math.isqrt(size) // 16 if task.old else 0
+        wanted = max(size // ZONE_STATES, finer, 4 * (len(self._working) - 1))
         parts = min(wanted, area // _USUAL_BUFFER)
         needed = 2 * expected // sieve_capacity(area, task.words)
         parts = max(parts, min(needed, area // _LEAST_BUFFER), 1)
         return 1 << parts.bit_length() - 1
 
-    def _stretches(self, runs: list[Run], words: int) -> Iterator[Stretch]:
+    def _stretches(self, runs: list[Run], words: int, *, once: bool = True) -> Iterator[Stretch]:
         volumes = self.shelf.open(runs, self._zone, words)
-        return (each for volume in volumes for each in volume.stretches(self._zone, once=True))
+        return (each for volume in volumes for each in volume.stretches(self._zone, once=once))
 
     def _expand(self, hand: Hand, stretches: Iterator[Stretch]) -> Iterator[None]:
         owners, post = self._seat.owners, None
@@ -271,7 +274,7 @@ class Owner:
             size = max(self._most_posted // len(self._working), _LEAST_BUFFER * owners)
             block = Block(min(size, BLOCK_BYTES * owners), UNCOUNTED, huge=False)
             buffers = Buffers(block.address, block.size, self._task.words, 0, owners, owners)
-            post = buffers, partial(self._send, buffers)
+            post = buffers, partial(self._send, hand, buffers)
         for stretch in self._shared(stretches):
             yield from hand.expand(stretch, post)
             with self._lock:
@@ -279,27 +282,28 @@ class Owner:
             yield
         if post is not None:
             for owner in buffers.in_use():
-                self._send(buffers, owner)
+                self._send(hand, buffers, owner)
 
-    def _send(self, buffers: Buffers, owner: int) -> None:
+    def _send(self, hand: Hand, buffers: Buffers, owner: int) -> None:
+        if owner == self._seat.index:
+            return hand.keep(buffers.take(owner))
         data = bytes(buffers.take(owner))
         with self._lock:
             self._outbox[owner].append(data)
             self._posted += len(data)
             self._sent += len(data) // (8 * buffers.words)
 
-    def _cut(self, inbox: Iterable[bytes]) -> Iterator[tuple[bytes, int, int]]:
-        size, most = 8 * self._task.words, block_states(self._task.words)
-        for parcel in inbox:
-            count = len(parcel) // size
-            self._received += count
-            for first in range(0, count, most):
-                yield parcel, first * size, min(most, count - first)
+    def _cut(self, inbox: Iterable[bytes]) -> Iterator[memoryview]:
+        size = 8 * self._task.words
+        step = size * block_states(self._task.words)
+        for parcel in map(memoryview, inbox):
+            self._received += len(parcel) // size
+            yield from (parcel[at : at + step] for at in range(0, len(parcel), step))
 
-    def _accept(self, hand: Hand, pieces: Iterator[tuple[bytes, int, int]]) -> Iterator[None]:
-        for parcel, offset, count in self._shared(pieces):
-            address = ctypes.cast(ctypes.c_char_p(parcel), ctypes.c_void_p).value or 0
-            yield from hand.accept(address + offset, count)
+    def _accept(self, hand: Hand, pieces: Iterator[memoryview]) -> Iterator[None]:
+        for piece in self._shared(pieces):
+            hand.accept(piece)
+            yield
 
     def _settle(self, hand: Hand, parts: Iterator[int]) -> Iterator[None]:
         seat, spills = self._seat, [each.spill for each in self._working]
@@ -312,11 +316,9 @@ class Owner:
 
     def _mark(self, bitmap: Bitmap, stretches: Iterator[Stretch]) -> Iterator[None]:
         room = Block(2 * BLOCK_BYTES + 8 * scratch_words(BLOCK_BYTES // 8), UNCOUNTED, huge=False)
+        scratch = room.address + 2 * BLOCK_BYTES
         for stretch in self._shared(stretches):
-            count, scratch = (
-                stretch.read(room.address, bitmap.words),
-                room.address + 2 * BLOCK_BYTES,
-            )
+            count = stretch.read(room.address, bitmap.words)
             if bitmap.insert(bitmap.shared, room.address, count, scratch) == MISFIT:
                 self._knows_all = False
             yield

@@ -4,7 +4,9 @@ It is a hash table for one thread, small enough to stay in the processor's cache
 in, and then the states of earlier layers stream past and strike out their equals. Those never take
 a slot, so its size depends on one layer alone, however many came before.
 
-A slot is a state and a byte. At most two in three are filled, and usually one in three.
+A slot is a state and a byte. At most two in three are filled, and usually one in four. Four bits of
+the byte say which quarters of the slot are some state's home, so most old states are turned away
+by the bytes alone, without a branch.
 """
 
 import ctypes
@@ -22,7 +24,7 @@ from fewest.compiler.lowlevel import (
 from fewest.stores.disk.places import Zone, place_at
 from fewest.stores.words import copy_state, same_state
 
-_EMPTY, _NEW, _OLD = range(3)
+_NEW, _FILLED = 1 << 4, 1 << 5
 _ROUND_BITS = 10
 _ROUND = 1 << _ROUND_BITS
 _AHEAD = 24
@@ -40,16 +42,21 @@ class _Table(Struct):
     room: int
 
 
-def _homes(table: _Table, states: Words, count: int, homes: Words, words: int) -> int:
-    """Note the first slot and the index of each state in the zone, and return how many are."""
-    low, width, scale, inside = table.low, table.width, table.scale, 0
+def _homes(table: _Table, states: Words, count: int, homes: Words, words: int, adds: bool) -> int:
+    """Note the home and the index of each state that needs a look, and return how many do."""
+    low, width, scale, marks, kept = table.low, table.width, table.scale, table.marks, 0
     for index in range(count):
         offset = place_at(states + index * words, words) - low
-        homes[inside] = multiply_high(offset, scale) << _ROUND_BITS | index
-        inside += below(offset, width)
+        homes[kept] = multiply_high(offset, scale) << _ROUND_BITS | index
+        kept += below(offset, width)
+    if not adds:
+        count, kept = kept, 0
+        for index in range(count):
+            homes[kept] = entry = homes[index]
+            kept += marks[entry >> _ROUND_BITS + 2] >> (entry >> _ROUND_BITS & 3) & 1
     for index in range(_AHEAD):
-        homes[inside + index] = 0
-    return inside
+        homes[kept + index] = 0
+    return kept
 
 
 def _pass(table: _Table, states: Words, count: int, *, words: int, adds: bool) -> int:
@@ -58,22 +65,23 @@ def _pass(table: _Table, states: Words, count: int, *, words: int, adds: bool) -
     homes = local_words(_ROUND + _AHEAD)
     for first in range(0, count, _ROUND):
         some = states + first * words
-        for turn in range(_homes(table, some, min(count - first, _ROUND), homes, words)):
-            ahead = homes[turn + _AHEAD] >> _ROUND_BITS
+        for turn in range(_homes(table, some, min(count - first, _ROUND), homes, words, adds)):
+            ahead = homes[turn + _AHEAD] >> _ROUND_BITS + 2
             prefetch(held + ahead * words)
             prefetch(marks + ahead)
-            slot, state = homes[turn] >> _ROUND_BITS, some + (homes[turn] & _ROUND - 1) * words
+            home, state = homes[turn] >> _ROUND_BITS, some + (homes[turn] & _ROUND - 1) * words
+            slot = home >> 2
             while marks[slot] * (1 - same_state(held + slot * words, state, words)):
                 slot = slot + 1 if slot + 1 < slots else 0
-            is_empty = marks[slot] == _EMPTY
             if adds:
+                room -= marks[slot] == 0
                 copy_state(held + slot * words, state, words)
-                marks[slot] = _NEW
-                room -= is_empty
+                marks[slot] |= _NEW | _FILLED
+                marks[home >> 2] |= 1 << (home & 3)
                 if room < 0:
                     return 0
             else:
-                marks[slot] = _OLD * (1 - is_empty)
+                marks[slot] &= ~_NEW
     table.room = room
     return 1
 
@@ -82,7 +90,7 @@ def _gather(table: _Table, *, words: int) -> int:
     held, marks, count = table.states, table.marks, 0
     for slot in range(table.slots):
         copy_state(held + count * words, held + slot * words, words)
-        count += marks[slot] == _NEW
+        count += marks[slot] & _NEW != 0
     return count
 
 
@@ -116,8 +124,8 @@ class Sieve:
         """Become empty, with ample room for `expected` states if memory allows."""
         slots = min(_SLOTS_A_STATE * expected + _FEWEST_SLOTS, self._most_slots)
         width, marks = zone.high - zone.low, self.address + 8 * self._words * slots
-        scale = min((slots << 64) // width, (1 << 63) - 1)
-        ctypes.memset(marks, _EMPTY, slots)
+        scale = min((4 * slots << 64) // width, (1 << 63) - 1)
+        ctypes.memset(marks, 0, slots)
         self._table = _Table(
             Words(self.address), Bytes(marks), slots, zone.low, width, scale, slots * 2 // 3
         )
