@@ -267,7 +267,7 @@ class Table:
         if size <= HUGE_PAGE:
             return size
         shard_size, count = _split(size)
-        return (count + self._at_once(count) + 2) * shard_size - self.size
+        return (count + self._overlap(count)) * shard_size - self.size
 
     def grow(self, size: int) -> Iterator[Span]:
         """Become larger. The caller must read each span that this gives before taking another."""
@@ -276,9 +276,12 @@ class Table:
         self.shared, self._blocks = self._plan(size, self._addresses), []
         count, errands = self.shared.count, (ctypes.c_uint64 * _MOST_SHARDS)()
         growth = _Growth(self.shared, Words(ctypes.addressof(errands)))
-        refill, at_once = Pass(growth, kernel(_refill, words=self.words)), self._at_once(count)
-        for first in range(0, count, at_once):
-            stop, kept = min(first + at_once, count), []
+        refill, stop, freed = Pass(growth, kernel(_refill, words=self.words)), 0, 0
+        while stop < count:
+            # Threads wait for each other at the end of a span, so each is as long as memory allows.
+            held = sum(block.size for block in old_blocks[freed:]) // _split(size)[0]
+            first, kept = stop, []
+            stop = min(max(count + self._overlap(count) - held - 1, first + 1), count)
             for shard in range(first, stop):
                 self._blocks.append(self._allocate(shard))
                 low, high = (old.count * old.buckets * (shard + k) // count for k in (0, 1))
@@ -286,7 +289,8 @@ class Table:
                 kept.append(array("Q", [len(bounds) // 2, *bounds]))
                 errands[shard] = kept[-1].buffer_info()[0]
             yield Span(refill, first, stop, self.count * (stop - first) // count)
-            for block in old_blocks[: old.count * stop // count]:
+            freed = old.count * stop // count
+            for block in old_blocks[:freed]:
                 block.free()
 
     def free(self) -> None:
@@ -294,9 +298,9 @@ class Table:
         for block in self._blocks:
             block.free()
 
-    def _at_once(self, shards: int) -> int:
-        """How many shards are refilled at one time."""
-        return min(self._threads, max(2, shards // 8))
+    def _overlap(self, shards: int) -> int:
+        """The room, in shards, that the old table may take beyond the new one's size."""
+        return 2 + min(self._threads, max(2, shards // 16))
 
     def _runs(self, blocks: list[Block], buckets: int, low: int, high: int) -> Iterator[int]:
         """The bounds of the runs that hold all the states at home in buckets `low` to `high`."""

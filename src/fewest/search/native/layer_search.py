@@ -179,8 +179,9 @@ class LayerSearch:
         while stop == FULL:
             # New states thin out as a layer goes on, so expect the rest to give half as many.
             begun, done = reached.total - reached.layers.finished, max(crew.share_done, 0.1)
-            room = reached.make_room(crew.room_wanted(), int(begun * (1 - done) / done / 2))
             crew.job.most_added = most_states - reached.total
+            likely = min(int(begun * (1 - done) / done / 2), max(crew.job.most_added, 0))
+            room = reached.make_room(crew.room_wanted(), likely)
             self._is_running = True
             try:
                 stop = crew.run(reached.seen, room, reached.queue, reached.markers)
