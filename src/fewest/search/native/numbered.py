@@ -16,7 +16,7 @@ from fewest.model.moves import State
 from fewest.search.watch import Watch
 from fewest.states.batch import MOST_STATES
 from fewest.states.rules import PackedRules, Repack, Routine
-from fewest.stores.block import Block
+from fewest.stores.block import HUGE_PAGE, Block
 from fewest.stores.words import hash_state, read_states, same_state, state_buffer
 
 NUMBER = 0xFFFF_FFFF
@@ -164,6 +164,9 @@ class PackedStates:
         table = self.table
         self._slots.free()
         self._slots = Block(8 * (table.mask + 1), self._watch)
+        # Else one call would wait, deaf to Ctrl-C, for the system to zero the whole index.
+        for offset in range(0, self._slots.size, HUGE_PAGE):
+            ctypes.memset(self._slots.address + offset, 0, 1)
         table.slots = Words(self._slots.address)
         table.states = Words(self._states.address)
         table.identities = Words(self._identities.address)
