@@ -123,6 +123,13 @@ STATEMENTS = """
 
     yield isinstance(zip(row), zip)
 
+    one, other = list(row), list(three)
+    items = one if a > 0 else other
+    for n, item in enumerate(items):
+        if n == 0:
+            items.append(7)
+        yield item
+
     yield len({**SHY, a: b})
 
     (_, first), _ = groupby((1, 1, 2))

@@ -102,6 +102,12 @@ FUNCTIONS = """
 """
 
 LISTS = """
+    items = [a, 2, 1] * i
+    grid = [[0, a, 1], [1, 2, 3]]
+    items.sort()
+    grid[0][i] = 5
+    yield (*items, *grid[0])
+
     hand = list(row)
     hand.sort(key=lambda n: hand.count(n) + n % 2)  # the list is empty while it is sorted
     yield hand

@@ -80,7 +80,7 @@ def is_known(value: Value) -> Value:
     return wrap(known(value) is not UNKNOWN)
 
 
-@primitive(split=0)
+@primitive()
 def is_scratch(value: Value) -> Value:
     """Whether the rules made this object, and so may change it."""
     return wrap(type(value) is Cell)
@@ -194,7 +194,7 @@ def _sqrt(value: Value) -> Value:
     return floats.apply("sqrt", number)
 
 
-@primitive(split=0)
+@primitive()
 def read_only(value: Value) -> Value:
     """A value as it would be if it were stored in a container."""
     return value.seal() if type(value) is Cell else value

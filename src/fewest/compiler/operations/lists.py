@@ -7,6 +7,7 @@ from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.arithmetic import as_byte
 from fewest.compiler.operations.dispatch import Hook, each_of, primitive, run
 from fewest.compiler.operations.sequences import (
+    SEQUENCES,
     Seq,
     as_kind,
     checked_index,
@@ -29,6 +30,7 @@ from fewest.compiler.shapes.cells import cells_in
 from fewest.compiler.shapes.joins import MOST_PACKED_BITS, join, settled, shape_of
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.values import integers, memory
+from fewest.compiler.values.guards import fail
 from fewest.compiler.values.integers import add, subtract
 from fewest.compiler.values.kinds import (
     ONE,
@@ -236,6 +238,8 @@ def _clear(container: Value) -> None:
 @primitive()
 def as_sequence(source: Value, kind: Value) -> Value:
     """A copy of a sequence as another kind. A list or deque is a new object."""
+    if not issubclass(source.kind, SEQUENCES):
+        fail()  # another kind of a mixed value, which the caller has ruled out
     inner = contents(source)
     shuffled = type(inner) is Shuffled
     result: Value = copied(sequence(inner.inner if shuffled else inner), known(kind))

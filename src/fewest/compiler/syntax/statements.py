@@ -79,7 +79,12 @@ class Statements(Patterns):
     def on_Assign(self, node: ast.Assign) -> None:
         if at.accesses is not None and self._accumulates(node):
             return
-        value = self.visit(node.value)
+        # A loop's hints know an object by where it was made, so each assignment is a place.
+        outer, at.calls = at.calls, (*at.calls, node)
+        try:
+            value = self.visit(node.value)
+        finally:
+            at.calls = outer
         for target in node.targets:
             self.assign(target, value)
 
