@@ -56,7 +56,7 @@ SUITES = {
         workloads(pancake=11, blank_swap=12, sliding=12, hanoi=13),
         [ALL, ONE, COLD, TUNED, *CAYLEYPY],
     ),
-    "hashed": ([Workload("sliding", 16, depth=32), Workload("pancake", 16, depth=7)], [ALL, ONE]),
+    "hashed": ([Workload("sliding", 16, depth=34), Workload("pancake", 16, depth=7)], [ALL, ONE]),
     "huge": (workloads(pancake=12), [ALL, ONE]),
 }
 
@@ -169,6 +169,7 @@ def main():
     )
     parser.add_argument("--repeat", type=int, default=1, help="runs of each, for the median")
     parser.add_argument("--skip", action="append", default=[], help="runners whose names begin so")
+    parser.add_argument("--only", default="", help="workloads whose names begin so")
     parser.add_argument("--save", type=Path, help="write the figures as JSON, for chart.py")
     given = parser.parse_args()
     if unknown := set(given.suites) - set(SUITES):
@@ -181,6 +182,8 @@ def main():
         for suite in given.suites or ("small", "large"):
             cases, runners = SUITES[suite]
             runners = [runners[0], *(r for r in runners[1:] if not r.startswith((*given.skip,)))]
+            if not (cases := [case for case in cases if case.name.startswith(given.only)]):
+                continue
             results = saved[suite] = {}
             for workload in cases:
                 results[str(workload)] = compare(workload, runners, given.repeat, Path(folder))

@@ -105,6 +105,13 @@ def test_more_threads_than_cores_give_the_same_census_and_path(store):
         assert solve(start, moves, goal, threads=threads) == path
 
 
+def test_threads_that_share_one_bitmap_count_each_state_once(ranks_early, monkeypatch):
+    monkeypatch.setattr(reached, "MOST_MARKED", 0)
+    for threads in (1, *[MANY_THREADS] * 4):
+        census = explore(*sliding(5, 2), threads=threads)
+        assert (census.layers, census.stats.store) == (LAYERS_2X5, "bitmap")
+
+
 def test_one_of_many_goals_is_chosen_alike_by_any_number_of_threads(store):
     def is_goal(stack):
         return stack[0] == 6 and stack[2] == 3 and stack[4] == 7 and stack[6] == 2 and stack[8] == 1

@@ -37,6 +37,8 @@ _ADDED_AT_ONCE = 4096
 _WATCH_SECONDS = 0.005
 _CHECKING_SHARE = 0.005
 _TOLERATED_FALLBACKS = 20_000
+_FALLBACKS_A_DETOUR = 40
+"""Stopping a layer to ask CPython takes as long as expanding so many states there."""
 
 
 class Found(BaseException):
@@ -83,6 +85,7 @@ class LayerSearch:
         self._log = (ctypes.c_int64 * _MOST_STEPS)()
         self._is_running = self._is_abreast = False
         self._next_check = self._next_watch = 0.0
+        self._detours = 0
         self.reached = Reached(
             self._rules,
             watch,
@@ -198,6 +201,7 @@ class LayerSearch:
     def _ask_python(self) -> bool:
         """Deal with what was handed back. False means that the layout had to widen."""
         crew, layout, failure = self._crew, self._rules.layout, None
+        self._detours += 1
         for packed in sorted(set(crew.untested)):
             assert self._is_goal is not None
             self._count_fallback()
@@ -251,6 +255,7 @@ class LayerSearch:
         watch = self._watch
         watch.fallbacks += 1
         tolerated = _TOLERATED_FALLBACKS + self.reached.layers.finished // 3
+        tolerated -= _FALLBACKS_A_DETOUR * self._detours
         if watch.fallbacks > tolerated and watch.wanted_engine == "auto":
             raise Unsupported(
                 "rules that compiled code is unsure of at most states, "
