@@ -296,9 +296,9 @@ class Owner:
     def _cut(self, inbox: Iterable[bytes]) -> Iterator[memoryview]:
         size = 8 * self._task.words
         step = size * block_states(self._task.words)
-        for parcel in map(memoryview, inbox):
+        for parcel in inbox:
             self._received += len(parcel) // size
-            yield from (parcel[at : at + step] for at in range(0, len(parcel), step))
+            yield from (memoryview(parcel)[at : at + step] for at in range(0, len(parcel), step))
 
     def _accept(self, hand: Hand, pieces: Iterator[memoryview]) -> Iterator[None]:
         for piece in self._shared(pieces):
