@@ -180,3 +180,13 @@ def test_a_reader_that_leaves_early_is_no_error():
         assert process.stdout.readline().startswith(f"{2**99:,}".encode())
         process.stdout.close()
         assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX pipes")
+def test_a_verdict_keeps_its_status_though_nobody_reads_it():
+    Path("input").write_text("5 17")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*FEWEST, "check", "1697", "input", "-"], **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(b"5")
+    assert process.returncode == 1

@@ -18,20 +18,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _spare_the_collector()
     out = sys.stdout
     if isinstance(out, io.TextIOWrapper):
-        out.reconfigure(errors="backslashreplace")
+        # Buffered even under `python -u`, so that a verdict is known before a pipe can break.
+        out.reconfigure(errors="backslashreplace", write_through=out.isatty())
     try:
         given = parse_arguments(sys.argv[1:] if arguments is None else list(arguments))
     except SystemExit as ending:  # --help, --version or a usage error
         return int(ending.code or 0)
+    status = Status.DONE
     try:
         command = getattr(import_module(f"fewest.cli.{given.module}"), given.function)
         with redirect_stdout(sys.stderr):  # the rules' own prints must not mix with the result
-            status: Status = command(given, out)
+            status = command(given, out)
         out.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain as it flushed at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
-        status = Status.DONE
     except BaseException as error:
         status = report_failure(error)
     return int(status)

@@ -64,7 +64,7 @@ def hunt(trial: Trial, budget: float, seed: int, report: Callable[[str, float], 
                 continue
             if trial.runs == 1 and failure.verdict == CRASHED:
                 _refuse_missing_script(trial.command)
-            deadline = perf_counter() + max(_LEAST_SHRINK_SECONDS, budget / 2)
+            deadline = max(perf_counter() + _LEAST_SHRINK_SECONDS, started + 1.5 * budget)
 
             def has_time(deadline: float = deadline) -> bool:
                 report("shrinking", perf_counter() - started)
