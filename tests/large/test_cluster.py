@@ -82,7 +82,7 @@ def test_what_is_no_address(address):
 class TestTwoNodes:
     @pytest.fixture(scope="class")
     @classmethod
-    def address(cls, tmp_path_factory):
+    def nodes(cls, tmp_path_factory):
         from ray.cluster_utils import Cluster
 
         with connection.on_loopback(), connection.secluded(str(tmp_path_factory.mktemp("home"))):
@@ -90,9 +90,13 @@ class TestTwoNodes:
             try:
                 for _ in range(2):
                     nodes.add_node(**connection.local_node(1))
-                yield nodes.address
+                yield nodes
             finally:
                 nodes.shutdown()
+
+    @pytest.fixture
+    def address(self, nodes):
+        return nodes.address
 
     @pytest.mark.parametrize("name", ["climbs", "overflows"])
     def test_widening_and_handing_back(self, name, address, oracle, early_tuning):
@@ -127,3 +131,13 @@ class TestTwoNodes:
             assert ray.is_initialized()
         assert caught.value.partial.layers == oracle("pancakes").layers[:5]
         assert len(set(caught.value.partial.farthest)) == oracle("pancakes").layers[4]
+
+    def test_a_lost_node(self, nodes, tmp_path, oracle, early_tuning):
+        def unplug(progress):
+            if progress.depth >= 5 and nodes.worker_nodes:
+                nodes.remove_node(*nodes.worker_nodes, allow_graceful=False)
+
+        census = explore("shuffles", nodes.address, workdir=tmp_path, progress=unplug)
+        assert census == oracle("shuffles")
+        assert not nodes.worker_nodes
+        nodes.add_node(**connection.local_node(1))

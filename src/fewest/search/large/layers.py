@@ -32,8 +32,9 @@ FEWEST_TUNED = 500_000
 """Fewer successors in a layer would not repay compiling vector code, or a ranking."""
 
 MOST_RUNS = 16
-"""When there are more, the smaller half are merged."""
+"""With more, the smallest are merged if that is cheap, and with twice as many in any case."""
 
+_CHEAP_SHARE = 1 / 64
 _SAMPLES = 400
 _MOST_RANKINGS = 5
 _RANKS_A_STATE = 4096
@@ -119,8 +120,10 @@ class Layers:
     def _merge(self) -> None:
         *older, last = self._manifest.runs
         older.sort(key=size_of)
-        merged = self._copy(older[: MOST_RUNS // 2], None, self._rules.layout.words)
-        self._advance(runs=[*older[MOST_RUNS // 2 :], merged, last])
+        small, large = older[: MOST_RUNS // 2], older[MOST_RUNS // 2 :]
+        is_cheap = sum(map(size_of, small)) <= max(FEWEST_TUNED, _CHEAP_SHARE * self._total)
+        if is_cheap or len(older) >= 2 * MOST_RUNS:
+            self._advance(runs=[*large, self._copy(small, None, self._rules.layout.words), last])
 
     def _widen(self, misfits: list[State]) -> None:
         """A state's place changes with its bits, so every run has to be dealt out again."""
