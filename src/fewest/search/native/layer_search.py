@@ -180,10 +180,8 @@ class LayerSearch:
         """Run the crew over the frontier, making room as it asks. Returns why else it stopped."""
         reached, crew, stop = self.reached, self._crew, FULL
         while stop == FULL:
-            # New states thin out as a layer goes on, so expect the rest to give half as many.
-            begun, done = reached.total - reached.layers.finished, max(crew.share_done, 0.1)
             crew.job.most_added = most_states - reached.total
-            likely = min(int(begun * (1 - done) / done / 2), max(crew.job.most_added, 0))
+            likely = min(self._still_to_come(), max(crew.job.most_added, 0))
             room = reached.make_room(crew.room_wanted(), likely)
             self._is_running = True
             try:
@@ -197,6 +195,15 @@ class LayerSearch:
                     crew.job.steps = 0
             self._check_a_state()
         return stop
+
+    def _still_to_come(self) -> int:
+        """A low guess at how many more states this layer will add."""
+        if self.problem.has_goal:  # the very next batch may end the search
+            return 0
+        # New states thin out as a layer goes on, so expect the rest to give half as many.
+        begun = self.reached.total - self.reached.layers.finished
+        done = max(self._crew.share_done, 0.1)
+        return int(begun * (1 - done) / done / 2)
 
     def _ask_python(self) -> bool:
         """Deal with what was handed back. False means that the layout had to widen."""
