@@ -17,6 +17,14 @@ ray = pytest.importorskip("ray")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray has clusters only on Linux")
 
 
+@pytest.fixture(autouse=True)
+def no_probes(monkeypatch):
+    def probe(address=None):
+        pytest.fail("Ray was about to find its address by way of a public server")
+
+    monkeypatch.setattr("ray._private.services.node_ip_address_from_perspective", probe)
+
+
 def explore(name, cluster, **options):
     return fewest.explore(spaces.STARTS[name], getattr(spaces, name), cluster=cluster, **options)
 
@@ -122,8 +130,9 @@ class TestTwoNodes:
         with pytest.raises(fewest.ClusterError, match="a worker was lost"):
             explore("shuffles", address, progress=Assassin(5))
 
-    def test_a_connection_that_the_caller_made_is_kept(self, address, oracle):
-        with connection.connection(address, 1):
+    def test_a_connection_that_the_caller_made_is_kept(self, address, oracle, monkeypatch):
+        monkeypatch.setenv("RAY_ADDRESS", address)
+        with connection.connection("auto", 1):
             with pytest.raises(fewest.LimitReached) as caught:
                 explore("pancakes", "auto", max_states=2000)
             with pytest.raises(fewest.ClusterError, match="is connected to Ray"):

@@ -19,7 +19,6 @@ from fewest.model.errors import ClusterError, InvalidArgument
 
 _CONNECT_SECONDS = 10
 _STORE_BYTES_A_CORE = 128 << 20
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @contextlib.contextmanager
@@ -39,8 +38,7 @@ def connection(address: str, cores: int) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if host is not None and port is not None:
             _knock(address, host, port)
-        if address == "local" or host in _LOOPBACK:
-            stack.enter_context(on_loopback())
+        stack.enter_context(on_loopback())
         if address == "local":
             home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             stack.callback(forget_token)
@@ -65,7 +63,10 @@ def local_node(cores: int) -> dict[str, Any]:
 
 
 def on_loopback() -> contextlib.AbstractContextManager[Any]:
-    """Stop Ray in this process from trading a loopback address for one that others can reach."""
+    """Stop Ray in this process from finding its address by aiming a socket at a public server.
+
+    A node that starts here then takes loopback. A driver takes the address of the node it joins.
+    """
     return mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
@@ -143,4 +144,4 @@ def _start(address: str, settings: dict[str, Any]) -> None:
 
 def first_line(error: BaseException) -> str:
     """The gist of one of Ray's errors, which run to pages."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(".")
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:500].rstrip(".")
