@@ -44,6 +44,8 @@ ORDER = """
     list({n % 2: n for n in members}.values()) ; list(zip(members, row)) ; list(enumerate(members))
     [list(run) for _, run in list(groupby(three))] ; tuple(frozenset([16, 8, 0, 24]) - {8})
     tuple(frozenset(n for n in (16, 8, 0))) ; any(1 // (n - 3) for n in members)
+    next(iter({n for n in (3, 2, 1, 0)} - {0})) ; next(combinations({3, 1}, 1))
+    next(iter(Counter(n for n in {3, 1}))) ; math.copysign(a, i * -0.5)
     set(combinations(members, 2)) ; {p - q for p, q in combinations(members, 2)}
     list(itertools.permutations(members, 1)) ; Counter(n % 3 for n in members).most_common(1)
     list(Counter(n % 3 for n in members)) ; next(combinations(members, 1), 0)
@@ -129,6 +131,23 @@ STATEMENTS = """
         if n == 0:
             items.append(7)
         yield item
+
+    def bump():
+        nonlocal a
+        a += 5
+        return 0
+    a += bump()
+    yield a
+
+    old = new = [a]
+    for n in row:
+        if n > 3:
+            new = [n]
+    yield new is old
+
+    table = copy.deepcopy(dict.fromkeys("ab", [0]))
+    table["a"].append(a)
+    yield len(table["b"])
 
     yield len({**SHY, a: b})
 

@@ -84,6 +84,8 @@ TABLES = {
     "choices from sets": """
         {frozenset(pair) for pair in combinations(members, 2)} ; set(combinations(members, 1))
         sorted(max(group) - min(group) for group in combinations(members, i + 1))
+        set().union(*[range(n % 3) for n in row]) ; members.union(*((n, -n) for n in members))
+        {99} <= members ; {1, 99} <= members ; any(n > 1 for n in {1, 2})
         set(itertools.permutations(members, 2)) ; sorted(Counter(n % 3 for n in members).items())
     """,
     "dicts": """
@@ -122,7 +124,7 @@ TABLES = {
         copy.copy(Counter(row))[a] ; list(copy.deepcopy(deque(row))) ; (a, 1) in {b: i}.items()
         Colour("rgbx"[i : i + j]) ; Way(big) ; list(zip(*[three[:n] for n in row]))
         Lamp(a > 0).watts ; Lamp(a > 0).double() ; int(~(Keys.A | i))
-        list(row if a else {b: 1})
+        list(row if a else {b: 1}) ; math.copysign(b, a) ; int((a * a * 999_983) ** 0.5)
         sum([n / 10 for n in row]) ; sum([a / 3, b / 7, 0.1], 0.5)
     """,
 }

@@ -6,7 +6,7 @@ from tables import differences, snippets
 CONTROL = """
     try:
         if a > 0:
-            raise Stuck("at", a)
+            raise Stuck(f"at {a}", 6 // b)
         yield a
     except Stuck:
         yield None

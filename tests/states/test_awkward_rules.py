@@ -157,6 +157,18 @@ def test_the_length_of_a_defaultdict_that_reading_fills():
         fewest.explore(1, moves, engine="native")
 
 
+def test_a_cost_that_changes_after_its_move_is_listed():
+    def moves(x):
+        listed = []
+        for y in tree(x):
+            move = fewest.Move(y)
+            listed.append(move)
+            move.cost += y % 2
+        return listed
+
+    assert fewest.solve(1, moves, 2**14 - 1, weighted=True).cost == 26
+
+
 def test_a_fault_in_the_compiler_costs_only_time(monkeypatch):
     monkeypatch.setattr(Emitter, "compile", lambda *_: 1 // 0)
     stats = agree(1, tree)

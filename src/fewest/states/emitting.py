@@ -25,7 +25,7 @@ from fewest.compiler.shapes.base import Fit
 from fewest.compiler.syntax.functions import Function
 from fewest.compiler.values import floats, integers, memory
 from fewest.compiler.values.guards import fail, guard
-from fewest.compiler.values.kinds import ZERO, Float, Int, Value, known
+from fewest.compiler.values.kinds import ZERO, Cell, Float, Int, Value, known
 from fewest.compiler.values.words import Word
 from fewest.states.batch import MOST_RESULTS, Batch
 from fewest.states.layout import STRAY_BITS, Layout
@@ -194,6 +194,8 @@ class Emitter:
 
     def _put_move(self, move: Value) -> None:
         cost: Value = Int(1)
+        if type(move) is Cell:
+            move.seal()  # CPython would read it later, when the list of moves is complete
         if move.kind is self.move_type:
             move, cost = attributes.get(move, "state"), attributes.get(move, "cost")
         elif self.weighted:

@@ -70,6 +70,7 @@ class Cursor:
     depth: Any  # how many subroutines are under way
     loop_depth: int
     unordered_since: int  # when the innermost loop over a set began
+    rolled: bool  # whether to unroll no loop that compiles as a loop
     size: int  # instructions so far
     jumps: list[tuple[Any, Flow]]  # paths that wait for their label
     handlers: tuple[tuple[Any, Any], ...]  # the exceptions and label of each `except` around
@@ -90,7 +91,7 @@ def compiling(
         outer = vars(at).copy()
         at.unit, at.wrapping, at.size, at.loop_depth = unit, wrapping, 0, 0
         at.unordered_since, at.trial_size = 0, MOST_INSTRUCTIONS
-        at.depth = 0
+        at.depth, at.rolled = 0, False
         at.jumps, at.handlers, at.calls, at.accesses = [], (), (), None
         at.function = function = Function(name, parameters, exported)
         at.flow = Flow(new_block(), {}, {}, frozenset())

@@ -115,6 +115,8 @@ def _surely_identical(a: Value, b: Value) -> bool | None:
     if type(a) is type(b) is Const and _has_identity(a.kind):
         return a.value is b.value
     if all(isinstance(each, (Cell, Invocable)) for each in (a, b)):
+        if a is not b:
+            contents(a), contents(b)  # refuses an object that a loop has moved to another cell
         return a is b
     if {type(a), type(b)} == {Cell, Const}:
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fewest.compiler.errors import NeedsUnrolling, Unsupported
-from fewest.compiler.operations.dispatch import Hook, by_kind, is_mixed, primitive, run
+from fewest.compiler.operations.dispatch import Bound, Hook, by_kind, call, is_mixed, primitive, run
 from fewest.compiler.operations.lookahead import all_items
 from fewest.compiler.operations.sequences import item_at, items_of, sequence, stretch
 from fewest.compiler.shapes.arrays import Entries, length_of
@@ -41,11 +41,15 @@ def spread(value: Value) -> Sequence[Value]:
     return items
 
 
-def transposed(rows: Value) -> Value:
-    """`zip(*rows)`, where even the number of rows may vary."""
-    rows = _as_sequence(current(rows))
-    items = items_of(sequence(rows))
-    return run(COLUMNS, run(tuple, rows)) if items is None else run(zip, *items)  # type: ignore[no-any-return]
+def call_starred(callee: Value, value: Value) -> Value:
+    """`callee(*value)`. For a few built-ins, even the number of arguments may vary."""
+    if type(callee) is Bound and known(callee.function) in (set.union, frozenset.union):
+        return call(Const(UNION_OF_ALL), [*callee.first, value], {})
+    if known(callee) is zip:
+        value = _as_sequence(current(value))
+        if items_of(sequence(value)) is None:
+            return call(Const(COLUMNS), [run(tuple, value)], {})
+    return call(callee, spread(value), {})
 
 
 def spread_keywords(value: Value) -> dict[str, Value]:
@@ -80,4 +84,5 @@ def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]
 
 
 COLUMNS = Hook("the columns of some rows")
+UNION_OF_ALL = Hook("the union of some iterables")
 ONLY_ITEM = Hook("the one item of a set")

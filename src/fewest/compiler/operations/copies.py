@@ -1,13 +1,15 @@
 """What `copy` and `deepcopy` need to know of an object."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from fewest.compiler.code.cursor import at
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.shapes.arrays import Entries, Shuffled
 from fewest.compiler.shapes.captured import SHARED
-from fewest.compiler.shapes.cells import CellShape
-from fewest.compiler.shapes.joins import shape_of
 from fewest.compiler.values import objects
-from fewest.compiler.values.kinds import Cell, Const, Items, Record, Symbol, Value, contents
+from fewest.compiler.values.kinds import Cell, Const, Items, Record, Value, contents
 
 
 @primitive()
@@ -26,22 +28,29 @@ def part_names(value: Value) -> Value:
 @primitive(split=0)
 def require_tree(value: Value) -> None:
     """Refuse a deep copy that would have to keep track of objects that occur twice."""
-    cells, pending = [], [shape_of(value)]
-    for shape in pending:
-        pending += [shape.contents] if type(shape) is CellShape else shape.parts
-        cells += [shape.value] if type(shape) is CellShape else []
-    shared = objects.shares_mutables(_constants_in(value)) or SHARED in at.unit.memo
-    if shared or len(set(cells)) < len(cells):
-        raise Unsupported("a deep copy of something that holds one list twice")
+    cells, constants, pending = set(), list[Any](), [value]
+    for each in pending:
+        if type(each) is Cell and each in cells:
+            raise _shared()
+        if type(each) is Cell:
+            cells.add(each)
+        constants += [each.value] if type(each) is Const else getattr(each, "options", ())
+        pending += _parts(each)
+    if objects.shares_mutables(constants) or SHARED in at.unit.memo:
+        raise _shared()
 
 
-def _constants_in(value: Value) -> list[object]:
-    if type(value) is Const:
-        return [value.value]
-    if type(value) is Symbol:
-        return list(value.options)
+def _shared() -> Unsupported:
+    return Unsupported("a deep copy of something that holds one list twice")
+
+
+def _parts(value: Any) -> Iterable[Value]:
     if type(value) is Cell:
-        return _constants_in(value.get())
-    parts = value.parts.values() if type(value) is Record else getattr(value, "values", ())
-    parts = value.items if type(value) is Items else parts
-    return [constant for part in parts for constant in _constants_in(part)]
+        return [value.get()]
+    if type(value) is Record:
+        return value.parts.values()
+    if type(value) is Shuffled:
+        return [value.inner]
+    if type(value) is Entries:
+        return value.values
+    return value.items if type(value) is Items else getattr(value, "alternatives", ())

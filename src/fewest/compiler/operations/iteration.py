@@ -210,9 +210,9 @@ def _unroll_or_loop(count: int, turn: Callable[[int], None], as_loop: Callable[[
     """Unroll a loop if its code stays within the budget, or if it cannot be compiled otherwise."""
     budget, site = at.unit.unroll_budget, (at.calls, count, "too large")
     take_back = checkpoint()
-    if count <= 1:
+    if count == 0 or (count == 1 and not at.rolled):
         return _unroll(count, turn, None)
-    if count <= max(MOST_UNROLLED, budget // 32) and site not in at.unit.hints:
+    if count <= max(MOST_UNROLLED, budget // 32) and site not in at.unit.hints and not at.rolled:
         try:
             return _unroll(count, turn, budget)
         except OverBudget:

@@ -9,7 +9,7 @@ early only if it changes nothing else and every exit is alike, as in `any` and `
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from fewest.compiler.code.cursor import Flow, at
+from fewest.compiler.code.cursor import Flow, at, checkpoint
 from fewest.compiler.errors import Unreachable, hangs_on_order
 from fewest.compiler.operations.purity import memo_key
 from fewest.compiler.shapes.arrays import Shuffled
@@ -38,6 +38,25 @@ def _is_trusted(key: Any) -> bool:
 
 def in_any_order(compile_loop: Callable[[], None]) -> None:
     """Compile a loop over a set, and check that its order does not show."""
+    take_back = checkpoint()
+    try:
+        return _checked(compile_loop)
+    except _LeftEarly:
+        take_back()
+    rolled, at.rolled = at.rolled, True
+    try:
+        return _checked(compile_loop)
+    except _LeftEarly:
+        raise hangs_on_order() from None
+    finally:
+        at.rolled = rolled
+
+
+class _LeftEarly(Exception):
+    """An unrolled turn was sure to leave, so what the later items would do is not known."""
+
+
+def _checked(compile_loop: Callable[[], None]) -> None:
     outer, start, before = at.accesses, at.unit.tick(), at.flow.slots.copy()
     waiting = {id(flow) for _, flow in at.jumps}
     at.accesses = accesses = list[tuple[Any, Hashable]]()
@@ -62,6 +81,8 @@ def in_any_order(compile_loop: Callable[[], None]) -> None:
         if key is OUTPUT or after.get(key, before.get(key)) is not before.get(key)
     ]
     exits = [jump for jump in at.jumps if id(jump[1]) not in waiting]
+    if exits and not finished:
+        raise _LeftEarly
     if not all(_commutes(uses[key]) for key in carried if key is not OUTPUT):
         raise hangs_on_order()
     if exits and (carried or len({_outcome(*jump, before, uses) for jump in exits}) > 1):

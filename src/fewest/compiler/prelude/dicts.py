@@ -129,6 +129,8 @@ def delete(mapping: Any, key: Any) -> None:
 def equal(left: Any, right: Any) -> Any:
     if isinstance(left, collections.Counter) and isinstance(right, collections.Counter):
         return all(left[key] == right[key] for each in (left, right) for key in each)
+    if isinstance(left, collections.OrderedDict) and isinstance(right, collections.OrderedDict):
+        refuse("a comparison of two OrderedDicts")
     same = (key in right and right[key] == value for key, value in entries(left))
     return len(left) == len(right) and all(same)
 

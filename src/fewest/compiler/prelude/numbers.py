@@ -77,6 +77,13 @@ def fabs(number: Any) -> Any:
     return abs(as_float(number))
 
 
+@implements(math.copysign)
+def copysign(size: Any, sign: Any) -> Any:
+    if not (sign < 0 or sign > 0 or (isinstance(sign, int) and sign == 0)):
+        give_up()  # compiled code does not know the sign of a float's zero
+    return -fabs(size) if sign < 0 else fabs(size)
+
+
 @implements(math.isinf)
 def isinf(number: Any) -> Any:
     return abs(as_float(number)) == math.inf

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import give_up
-from fewest.compiler.operations.containers import ONLY_ITEM, empty
+from fewest.compiler.operations.containers import ONLY_ITEM, UNION_OF_ALL, empty
 from fewest.compiler.operations.dispatch import each_of, implements
 from fewest.compiler.operations.inquiries import is_known, refuse
 from fewest.compiler.operations.keyed import duplicate, exclude, freeze, include, position_of
@@ -145,6 +145,11 @@ def difference(members: Any, *others: Any) -> Any:
     ):
         return _like(members, set(_outside(members, others[0])))
     return _changed_copy(difference_update)(members, *others)
+
+
+@implements(UNION_OF_ALL)
+def union_of_all(members: Any, iterables: Any) -> Any:
+    return union(members, (item for iterable in iterables for item in iterable))
 
 
 union = implements(*each_of(SETS, "union"))(_changed_copy(update))

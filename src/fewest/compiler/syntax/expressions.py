@@ -13,6 +13,7 @@ from fewest.compiler.operations.control import Label
 from fewest.compiler.operations.dispatch import call, run, send
 from fewest.compiler.syntax.annotations import require_kind
 from fewest.compiler.syntax.frames import Frame
+from fewest.compiler.syntax.idioms import idiom
 from fewest.compiler.values.guards import fork, negate
 from fewest.compiler.values.kinds import (
     FALSE,
@@ -241,12 +242,12 @@ class Expressions(Frame):
     def on_Call(self, node: ast.Call) -> Value:
         outer, at.calls = at.calls, (*at.calls, node)
         try:
-            if (count := self._count_of_ones(node)) is not None:
-                return count
+            if (whole := idiom(node, self.visit)) is not None:
+                return whole  # type: ignore[no-any-return]
             callee = self.visit(node.func)
             only = node.args[0] if len(node.args) == 1 and not node.keywords else None
-            if type(callee) is Const and callee.value is zip and isinstance(only, ast.Starred):
-                return containers.transposed(self.visit(only.value))
+            if isinstance(only, ast.Starred):
+                return containers.call_starred(callee, self.visit(only.value))
             arguments: list[Value] = []
             for argument in node.args:
                 if isinstance(argument, ast.Starred):
@@ -265,19 +266,6 @@ class Expressions(Frame):
             return call(callee, arguments, keywords)
         finally:
             at.calls = outer
-
-    def _count_of_ones(self, node: ast.Call) -> Value | None:
-        """`bin(n).count("1")` is how most people count bits, and deserves the instruction."""
-        match node:
-            case ast.Call(
-                ast.Attribute(ast.Call(ast.Name("bin") as name, [number], []), "count"),
-                [ast.Constant("1")],
-                [],
-            ) if getattr(self.visit(name), "value", None) is bin and not isinstance(
-                number, ast.Starred
-            ):
-                return run(int.bit_count, arithmetic.as_index(self.visit(number)))  # type: ignore[no-any-return]
-        return None
 
     def on_Yield(self, node: ast.Yield) -> Value:
         assert self.consume is not None

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from fewest.compiler.code.cursor import at
+from fewest.compiler.code.cursor import at, checkpoint
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.control import Label, loop
@@ -109,7 +109,7 @@ class Statements(Patterns):
         access = "add" if operation == "sub" else operation
         old = self.load(name, access)
         new = arithmetic.binary(operation, old, self.visit(operand), in_place)
-        if new is not old:
+        if new is not old or self.load(name, access) is not old:
             self.store(name, new, access if new.kind in (int, bool) else "write")
 
     def on_AnnAssign(self, node: ast.AnnAssign) -> None:
@@ -252,15 +252,20 @@ class Statements(Patterns):
         error = node.exc
         if not at.handlers or node.cause:
             fail()
+        arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
-            if not all(isinstance(each, (ast.Constant, ast.Name)) for each in error.args):
-                fail()
-            for argument in error.args:
-                self.visit(argument)
-            error = error.func
+            arguments, error = error.args, error.func
         kind: Any = known(self.visit(error)) if isinstance(error, ast.Name) else None
-        plain = isinstance(kind, type) and issubclass(kind, Exception)
-        fail(kind if plain and not overrides(kind, "__init__") else None)
+        if not isinstance(kind, type) or overrides(kind, "__init__"):
+            fail()
+        take_back = checkpoint()
+        try:
+            for argument in arguments:  # nothing reads them, but they may raise
+                self.visit(argument)
+        except Unsupported:
+            take_back()
+            fail()
+        fail(kind if issubclass(kind, Exception) else None)
 
     def on_Try(self, node: ast.Try) -> None:
         if node.finalbody:
