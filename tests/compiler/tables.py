@@ -64,6 +64,8 @@ class Shy(dict):
         return iter(())
     keys = __iter__
 SHY = Shy({1: 2})
+RECENT = deque([1, 2], maxlen=2)
+STOCK = defaultdict(int, {1: 5})
 SAME_ROW = [[0] * 3] * 3
 COLOURS = tuple(Colour)
 SWAP = str.maketrans("ab", "ba", "#")

@@ -45,6 +45,7 @@ ORDER = """
     [list(run) for _, run in list(groupby(three))] ; tuple(frozenset([16, 8, 0, 24]) - {8})
     tuple(frozenset(n for n in (16, 8, 0))) ; any(1 // (n - 3) for n in members)
     next(iter({n for n in (3, 2, 1, 0)} - {0})) ; next(combinations({3, 1}, 1))
+    len(RECENT + deque(row))
     next(iter(Counter(n for n in {3, 1}))) ; math.copysign(a, i * -0.5)
     set(combinations(members, 2)) ; {p - q for p, q in combinations(members, 2)}
     list(itertools.permutations(members, 1)) ; Counter(n % 3 for n in members).most_common(1)

@@ -123,7 +123,7 @@ TABLES = {
         Rank(i, a, b) <= Rank(1, b, j) ; max(Rank(i, a, b), Rank(1, b, j)).note
         copy.copy(Counter(row))[a] ; list(copy.deepcopy(deque(row))) ; (a, 1) in {b: i}.items()
         Colour("rgbx"[i : i + j]) ; Way(big) ; list(zip(*[three[:n] for n in row]))
-        Lamp(a > 0).watts ; Lamp(a > 0).double() ; int(~(Keys.A | i))
+        STOCK.copy()[a] ; Lamp(a > 0).watts ; Lamp(a > 0).double() ; int(~(Keys.A | i))
         list(row if a else {b: 1}) ; math.copysign(b, a) ; int((a * a * 999_983) ** 0.5)
         sum([n / 10 for n in row]) ; sum([a / 3, b / 7, 0.1], 0.5)
     """,

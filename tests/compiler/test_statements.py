@@ -72,6 +72,10 @@ CONTROL = """
 """
 
 FUNCTIONS = """
+    lamp = Lamp(a > 0)
+    lamp.age = b
+    yield lamp.watts, lamp.age
+
     def scaled(n, /, factor=2, *more, offset=a, **named):
         return n * factor + sum(more) + offset + len(named)
     yield scaled(b), scaled(*three), scaled(1, offset=b, other=0)

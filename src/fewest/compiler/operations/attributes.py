@@ -181,13 +181,17 @@ def _store(owner: Value, name: Value, value: Value) -> None:
     if type(owner) is not Cell:
         raise changed_after_storing(owner.kind)
     member = find_method(owner.kind, known(name))
-    if type(record := owner.get()) is not Record:
-        fail()
     if not isinstance(member, _STORED) and (
         hasattr(member, "__set__") or not owner.kind.__dictoffset__
     ):
         raise Unsupported(f"the attribute {known(name)} of {owner.kind.__name__}")
-    owner.set(Record(owner.kind, dict(sorted((record.parts | {known(name): value}).items()))))
+
+    def change(record: Value) -> None:
+        if type(record) is not Record:
+            fail()
+        owner.set(Record(owner.kind, dict(sorted((record.parts | {known(name): value}).items()))))
+
+    by_kind(owner.get(), change)
 
 
 @primitive(getattr)

@@ -35,6 +35,8 @@ def dict_(source: Any = (), /, **named: Any) -> Any:
 
 @implements(dict.copy, collections.defaultdict.copy, collections.Counter.copy)
 def copy(mapping: Any) -> Any:
+    if kind_of(mapping) is collections.defaultdict:
+        return duplicate(mapping, default_dict_kind(factory_of(mapping)))
     return duplicate(mapping, kind_of(mapping))
 
 

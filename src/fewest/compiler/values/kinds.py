@@ -3,6 +3,7 @@
 Values never change. A mutable object is a `Cell`, whose contents live in the flow's slots.
 """
 
+import collections
 import math
 from collections.abc import Hashable
 from typing import Any
@@ -207,6 +208,8 @@ def wrap(value: Any) -> Value:
         if math.isfinite(value) and value.is_integer() and abs(value) <= EXACT:
             return Int(int(value), kind=float)
         return Float(f"0x{float_bits(value):016X}", value)
+    if kind is collections.deque and value.maxlen is not None:
+        raise Unsupported("a deque with a maxlen", "use a tuple and slice it")
     return Const(value)
 
 
