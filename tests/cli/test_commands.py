@@ -190,3 +190,16 @@ def test_a_verdict_keeps_its_status_though_nobody_reads_it():
         process.stdout.close()
         process.stdin.write(b"5")
     assert process.returncode == 1
+
+
+def test_what_the_rules_write_past_python_goes_to_standard_error():
+    rules = "import os\nSTART, GOAL = 0, 1\ndef moves(n): return [os.write(1, b'!')]"
+    Path("rules.py").write_text(rules)
+    result = subprocess.run([*FEWEST, "solve", "rules.py"], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("1 move\n0  0\n1  1\n", "!")
+
+
+@pytest.mark.parametrize("words", [("solve",), ("explore",), ("show", "-o", "page.html")])
+def test_a_search_within_the_rules_proves_nothing(on_rules, words):
+    rules = "import fewest\nSTART, GOAL = 0, 1\ndef moves(n): fewest.solve(0, lambda n: [], 1)"
+    on_rules(rules, *words[1:], command=words[0]).refuses("rules.py:3", "NoSolution")

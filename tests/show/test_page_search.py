@@ -154,3 +154,12 @@ def test_nothing_overlaps_or_overflows_on_a_phone(show, puzzle):
     for one, other in pairwise(boxes):
         assert one["right"] <= other["left"] or one["bottom"] <= other["top"]
     expect(shown.page.locator("#frontier .chip").first).to_be_visible()
+
+
+def test_both_ends_of_a_long_queue_fit_on_a_phone(show):
+    page = show("hide-and-seek").page
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.emulate_media(reduced_motion="reduce")
+    page.locator("#search input").fill("24")
+    expect(page.locator("#frontier .gap")).to_contain_text("more")
+    assert page.eval_on_selector("#frontier", "list => list.scrollWidth - list.clientWidth") == 0

@@ -2,12 +2,12 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
+from typing import TextIO
 
 from fewest.cli.arguments import parse_arguments
 from fewest.cli.status import Status, report_failure
@@ -16,10 +16,6 @@ from fewest.cli.status import Status, report_failure
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     _spare_the_collector()
-    out = sys.stdout
-    if isinstance(out, io.TextIOWrapper):
-        # Buffered even under `python -u`, so that a verdict is known before a pipe can break.
-        out.reconfigure(errors="backslashreplace", write_through=out.isatty())
     try:
         given = parse_arguments(sys.argv[1:] if arguments is None else list(arguments))
     except SystemExit as ending:  # --help, --version or a usage error
@@ -27,15 +23,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     status = Status.DONE
     try:
         command = getattr(import_module(f"fewest.cli.{given.module}"), given.function)
-        with redirect_stdout(sys.stderr):  # the rules' own prints must not mix with the result
+        with _results() as out, redirect_stdout(sys.stderr):
             status = command(given, out)
-        out.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain as it flushed at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+        pass  # the reader, such as `head`, has had enough
     except BaseException as error:
         status = report_failure(error)
     return int(status)
+
+
+@contextmanager
+def _results() -> Iterator[TextIO]:
+    """Standard output, kept from the rules, from their C code and from their child processes."""
+    out: TextIO = sys.stdout
+    if sys.stdout is not sys.__stdout__:  # a caller in this process is capturing it
+        yield out
+        return
+    out.flush()
+    with open(os.dup(1), "w", encoding=out.encoding, errors="backslashreplace") as kept:
+        os.dup2(2, 1)
+        try:
+            yield kept
+        finally:
+            out.flush()
+            os.dup2(kept.fileno(), 1)
 
 
 def _spare_the_collector() -> None:

@@ -9,7 +9,7 @@ from typing import TextIO
 import fewest
 from fewest.cli.arguments import search_options
 from fewest.cli.report import Outcome, TextReport
-from fewest.cli.status import Status, say
+from fewest.cli.status import Status, rules_line, say
 from fewest.puzzles import BadInput, Puzzle, load
 
 
@@ -69,6 +69,8 @@ def _outcome(call: Callable[..., Outcome], given: Namespace) -> Outcome:
 def _report(
     outcome: Outcome, puzzle: Puzzle, given: Namespace, out: TextIO, is_brief: bool = False
 ) -> Status:
+    if isinstance(outcome, Exception) and rules_line(outcome):
+        raise outcome
     sys.set_int_max_str_digits(0)  # an exact count may have any number of digits
     lists_all = getattr(given, "all", False)
     if given.json:

@@ -3,6 +3,7 @@
 import errno
 import sys
 from enum import IntEnum
+from os.path import basename
 from types import TracebackType
 
 import fewest
@@ -39,6 +40,10 @@ def report_failure(error: BaseException) -> Status:
     if isinstance(error, KeyboardInterrupt):
         say("interrupted")
         return Status.INTERRUPTED
+    if isinstance(error, (fewest.NoSolution, fewest.LimitReached)) and (line := rules_line(error)):
+        # The end of a search that the rules ran themselves proves nothing about this one.
+        say(f"{line}: the rules raised {type(error).__name__} during the search")
+        return Status.BAD_INPUT
     if isinstance(error, fewest.NoSolution):
         say(str(error))
         return Status.NEGATIVE
@@ -66,6 +71,18 @@ def report_failure(error: BaseException) -> Status:
     traceback.print_exception(error)
     say("this is a fault in fewest, not in your input; please report it")
     return Status.FAULT
+
+
+def rules_line(error: BaseException) -> str | None:
+    """The file and line at which an error left the rules, if a search was calling them."""
+    entry, is_searching = error.__traceback__, False
+    while entry is not None:
+        module = str(entry.tb_frame.f_globals.get("__name__"))
+        if is_searching and module.startswith("fewest_rules_"):
+            return f"{basename(entry.tb_frame.f_code.co_filename)}:{entry.tb_lineno}"
+        is_searching = is_searching or module.startswith("fewest.search.")
+        entry = entry.tb_next
+    return None
 
 
 def _users_frames(entry: TracebackType | None) -> TracebackType | None:

@@ -39,8 +39,8 @@ class FrontierView {
     const room =
       (isRow ? this.list.clientWidth : this.list.clientHeight) / parseFloat(style.fontSize);
     if (nodes.length * extent <= room - 0.3) return nodes.length;
-    // The note of how many are left out takes a slot, though a small one.
-    const note = Math.min(extent, isRow ? 4.2 : 1.8);
+    // The note of how many are left out takes a slot of its own size.
+    const note = isRow ? 4.2 : 1.8;
     const slots = 1 + Math.floor((room - 0.3 - note) / extent);
     return Math.max(LEAST_SLOTS, Math.min(slots, nodes.length - 1));
   }
