@@ -1,6 +1,6 @@
 """Time `fewest explore` beside hand-written C++ and other Python, and check that the layers agree.
 
-    python benchmarks/run.py [small] [large] [hashed] [huge] [--repeat N] [--save FILE]
+    python benchmarks/run.py [small] [large] [hashed] [huge] [--repeat N] [--only NAME] [--save FILE]
 
 Every figure is for a whole process: the median time and the largest resident size of its runs,
 which take turns. It needs Linux or macOS, and a C++ compiler for the baselines. nographs and
@@ -117,8 +117,9 @@ def measure(runner, workload, folder):
 
 
 def compare(workload, runners, repeat, folder):
-    """The time and the memory of each runner, once they all agree with a run to warm the cache."""
+    """The time and the memory of each runner, once the cache is warm. They must all agree."""
     layers = measure(ALL, workload, folder).layers
+    measure(ONE, workload, folder)  # one thread has a kernel of its own
     runs = {runner: [] for runner in runners if can_run(runner, workload)}
     for _ in range(repeat):
         for runner, done in runs.items():
