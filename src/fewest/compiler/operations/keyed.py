@@ -17,7 +17,8 @@ from fewest.compiler.operations.finders import finder_of
 from fewest.compiler.operations.iteration import require_plain_dict
 from fewest.compiler.operations.lists import own, with_room, without
 from fewest.compiler.operations.outlined import call_kernel
-from fewest.compiler.operations.sequences import pick, quick_index, sequence, size
+from fewest.compiler.operations.searches import quick_index
+from fewest.compiler.operations.sequences import pick, sequence, size
 from fewest.compiler.shapes.arrays import (
     Entries,
     Keyed,

@@ -20,13 +20,8 @@ from fewest.compiler.operations.lists import (
     finish,
     splice,
 )
-from fewest.compiler.operations.sequences import (
-    SEQUENCES,
-    STRIDED_SLICE,
-    quick_contains,
-    quick_count,
-    quick_index,
-)
+from fewest.compiler.operations.searches import quick_contains, quick_count, quick_index
+from fewest.compiler.operations.sequences import SEQUENCES, STRIDED_SLICE
 from fewest.compiler.values.kinds import MISSING
 from fewest.compiler.values.objects import LISTS
 

@@ -13,7 +13,8 @@ from fewest.compiler.operations.inquiries import (
     within,
 )
 from fewest.compiler.operations.lists import finish
-from fewest.compiler.operations.sequences import of_length, quick_contains, quick_count, quick_index
+from fewest.compiler.operations.searches import quick_contains, quick_count, quick_index
+from fewest.compiler.operations.sequences import of_length
 from fewest.compiler.operations.text import from_characters
 
 
