@@ -4,7 +4,7 @@
 
 Every figure is for a whole process, with a warm code cache: the median time and the largest
 resident size of its runs, which take turns. All runs must give the same layers. It needs Linux,
-10 GB of memory and 5 GB of disk. docs/large-runs.md has the results.
+6 GB of memory and 6 GB of disk. docs/large-runs.md has the results.
 """
 
 import argparse
