@@ -1,6 +1,6 @@
 """Time `fewest explore` beside hand-written C++ and other Python, and check that the layers agree.
 
-    python benchmarks/run.py [small] [large] [hashed] [huge] [--repeat N] [--only NAME] [--save FILE]
+    python benchmarks/run.py [small] [large] [hashed] [huge] [--repeat N] [--save FILE]
 
 Every figure is for a whole process: the median time and the largest resident size of its runs,
 which take turns. It needs Linux or macOS, and a C++ compiler for the baselines. nographs and
