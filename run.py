@@ -35,7 +35,8 @@ def main(arguments):
         sys.exit("fewest needs Python 3.11 or later")
     if arguments[:1] == ["test"]:
         install("test")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        pytest = [PYTHON, "-m", "pytest", "-n", "auto", "--dist", "worksteal"]
+        return subprocess.call([*pytest, *arguments[1:]], cwd=ROOT)
     install("command")
     try:
         return subprocess.call([PYTHON, "-m", "fewest", *arguments])

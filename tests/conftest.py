@@ -1,6 +1,7 @@
 """Settings that every test shares: seeded Hypothesis runs, and a cache that is not the user's."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,9 @@ settings.register_profile("thorough", max_examples=2000, **_SHARED)
 settings.load_profile("quick")
 
 os.environ.setdefault("FEWEST_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache/fewest"))
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=["python", "native"])
