@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 _SHARED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", derandomize=True, **_SHARED)
+settings.register_profile("quick", derandomize=True, max_examples=60, **_SHARED)
 settings.register_profile("thorough", max_examples=2000, **_SHARED)
 settings.load_profile("quick")
 
