@@ -58,6 +58,9 @@ class _Shards(Struct):
     def shard(self, hashed: int) -> Words:
         return Words(self.addresses[multiply_high(hashed, self.count)])
 
+    def mark_end(self, shard: int, words: int) -> None:
+        Words(self.addresses[shard])[self.buckets * _bucket_words(words)] = _END
+
 
 def _bucket_words(words: int) -> int:
     return 1 + _SLOTS * words
@@ -194,6 +197,8 @@ class _Growth(Struct):
 def _refill(growth: _Growth, reader: Reader, *, words: int) -> int:
     """Move some states to the shard at the reader's position, which no other thread touches."""
     errand, states, count = Words(growth.errands[reader.position]), reader.states, 0
+    # Touching a new page has the system clear it, which the threads had better share.
+    growth.shards.mark_end(reader.position, words)
     run = errand + (2 * errand[0] - 1)
     old, end = Words(run[0]), run[1]
     while old.address < end and count < USUAL_READ:
@@ -247,6 +252,8 @@ class Table:
         self._addresses = (ctypes.c_uint64 * _MOST_SHARDS)()
         self.shared = self._plan(size, self._addresses)
         self._blocks = [self._allocate(shard) for shard in range(self.shared.count)]
+        for shard in range(self.shared.count):
+            self.shared.mark_end(shard, words)
 
     @property
     def size(self) -> int:
@@ -319,9 +326,7 @@ class Table:
         return _Shards(Words(ctypes.addressof(addresses)), count, buckets, self._threads > 1)
 
     def _allocate(self, shard: int) -> Block:
-        end = self.shared.buckets * _bucket_words(self.words)
-        size = 8 * (end + _bucket_words(self.words))
+        size = 8 * (self.shared.buckets + 1) * _bucket_words(self.words)
         block = Block(size if self.shared.count == 1 else size + -size % HUGE_PAGE, self._budget)
-        Words(block.address)[end] = _END
         self._addresses[shard] = block.address
         return block
