@@ -1,7 +1,9 @@
 """What a workdir refuses, and what it must not."""
 
+import ast
 import importlib.util
 import json
+import runpy
 import subprocess
 import sys
 
@@ -9,6 +11,7 @@ import pytest
 import spaces
 
 import fewest
+from fewest.states.uses import free_names
 
 RULES = """
 import helper
@@ -82,6 +85,51 @@ def test_another_search_is_refused(old, new, blamed, run, tmp_path, contents):
     with pytest.raises(fewest.WorkdirError, match=f"another search: it differs in {blamed}$"):
         run((old, new))
     assert contents(tmp_path / "work") == before
+
+
+def test_a_module_that_is_imported_only_inside_the_rules(tmp_path, monkeypatch):
+    def moves(x):
+        import late_helper
+
+        return [(x + late_helper.STEP) % 12]
+
+    def explore(step):
+        (folder := tmp_path / str(step)).mkdir()
+        (folder / "late_helper.py").write_text(f"STEP = {step}")
+        monkeypatch.syspath_prepend(folder)
+        try:
+            return fewest.explore(0, moves, workdir=tmp_path / "work")
+        finally:
+            sys.modules.pop("late_helper", None)
+
+    assert explore(3).total == 4
+    with pytest.raises(fewest.WorkdirError, match=r"differs in late_helper\.STEP"):
+        explore(4)
+
+
+def test_rules_in_a_module_named_like_one_of_pythons(tmp_path):
+    def explore(step):
+        (path := tmp_path / f"{step}.py").write_text(f"def moves(x): return [(x + {step}) % 12]")
+        moves = runpy.run_path(str(path), run_name="turtle")["moves"]
+        return fewest.explore(0, moves, workdir=tmp_path / "work")
+
+    assert explore(3).total == 4
+    with pytest.raises(fewest.WorkdirError, match="differs in moves"):
+        explore(4)
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("def f(a, b=c): d = a; return d + e", "e"),
+        ("def f(): return [a for a in a], [b for b in c for d in b if d > e]", "a c e"),
+        ("def f(a): return lambda b, c=c: a + b + c + d", "c d"),
+        ("def f():\n def g(a: b) -> c: return a + d\n return g, a", "a d"),
+        ("def f():\n global a\n a += 1\n if False: b", "a b"),
+    ],
+)
+def test_the_names_that_a_function_captures(source, names):
+    assert free_names(ast.parse(source).body[0]) == set(names.split())
 
 
 def test_another_claim_is_refused(run):

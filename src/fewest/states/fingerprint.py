@@ -26,6 +26,7 @@ from fewest.states.uses import Uses, free_names, outline
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _HOUSEKEEPING = ("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_field_defaults")
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _OF_RECORDS = ("_field_defaults", "__match_args__")
 _CODE = type, types.ModuleType, types.FunctionType, property, functools.cached_property
 _NUMBERED = *_CODE, enum.Enum
@@ -128,11 +129,11 @@ class Fingerprint:
         if isinstance(thing, type):
             return _digest(self._class(thing))
         if isinstance(thing, types.ModuleType):
-            if _is_library(thing.__name__):
+            if _is_library(vars(thing)):
                 return thing.__name__
             public = {name: each for name, each in vars(thing).items() if name[:2] != "__"}
             return _digest(self._named(public))
-        if isinstance(thing, types.FunctionType) and not _is_library(_home(thing)):
+        if isinstance(thing, types.FunctionType) and not _is_library(thing.__globals__):
             return _digest(self._function(thing))
         if isinstance(thing, enum.Enum):
             own = {name: each for name, each in vars(thing).items() if not _is_special(name)}
@@ -252,7 +253,7 @@ def _is_written(name: str, member: Any) -> bool:
     """Whether the user wrote a member of a class, as opposed to Python, whose releases differ."""
     function = getattr(member, "__func__", member)
     if isinstance(function, types.FunctionType):
-        if name.startswith("__annotate") or _is_library(_home(function)):
+        if name.startswith("__annotate") or _is_library(function.__globals__):
             return hasattr(function, "__wrapped__") and not _is_special(name)
         return not _is_special(name) or function.__code__.co_filename != "<string>"
     wraps_function = isinstance(member, (property, functools.cached_property))
@@ -262,25 +263,21 @@ def _is_written(name: str, member: Any) -> bool:
     return not is_slot and not _is_special(name)
 
 
-def _home(function: types.FunctionType) -> str:
-    return str(function.__globals__.get("__name__"))
-
-
-@functools.cache
-def _is_library(module: str) -> bool:
+def _is_library(namespace: dict[str, Any]) -> bool:
+    """Whether these are the globals of one of Python's modules, or of fewest's own interface."""
+    module, path = str(namespace.get("__name__")), namespace.get("__file__") or ""
     if module == "fewest" or module.startswith("fewest.model."):
         return True
     if module.partition(".")[0] not in sys.stdlib_module_names:
         return False
-    path = getattr(sys.modules.get(module), "__file__", None) or ""
-    return not path.endswith(".py") or path.startswith(sysconfig.get_path("stdlib"))
+    return not path.endswith(".py") or path.startswith(_STANDARD_LIBRARY)
 
 
 def _is_library_class(kind: type) -> bool:
     if _is_in_c(kind):
         return True
-    is_exported = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
-    return _is_library(kind.__module__) and is_exported
+    module = sys.modules.get(kind.__module__)
+    return getattr(module, kind.__name__, None) is kind and _is_library(vars(module))
 
 
 def _library_name(thing: Any) -> str:

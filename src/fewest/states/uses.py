@@ -1,7 +1,7 @@
 """What a function's source says, and how it uses the names around it, in any release of Python."""
 
 import ast
-import sys
+import importlib
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -83,6 +83,14 @@ def free_names(scope: ast.AST) -> set[str]:
     return read - bound | declared
 
 
+def _imported(name: str) -> types.ModuleType | None:
+    """The function may not have run yet, and what it will import must count all the same."""
+    try:
+        return importlib.import_module(name)
+    except Exception:
+        return None
+
+
 class Uses:
     """The places where a function mentions each name."""
 
@@ -96,10 +104,10 @@ class Uses:
         for node in self._nodes:
             if isinstance(node, ast.Import):
                 for alias in node.names:
-                    name = alias.name if alias.asname else alias.name.partition(".")[0]
-                    found[f"import {alias.name}"] = sys.modules.get(name)
+                    top, module = alias.name.partition(".")[0], _imported(alias.name)
+                    found[alias.asname or top] = module if alias.asname else _imported(top)
             elif isinstance(node, ast.ImportFrom):
-                module = sys.modules.get(node.module or "")
+                module = _imported(node.module or "")
                 for alias in node.names:
                     found[f"{node.module}.{alias.name}"] = getattr(module, alias.name, None)
         return found
