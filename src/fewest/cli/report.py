@@ -48,7 +48,7 @@ class TextReport:
     def _headline(self, path: Path) -> str:
         length = counted(len(path.moves), "move")
         headline = f"cost {path.cost} in {length}" if self._is_weighted else length
-        if not path.moves or any(name is None for name in path.moves):
+        if not 0 < len(path.moves) <= _LONGEST_HEADLINE or any(name is None for name in path.moves):
             return headline
         names = [str(name) for name in path.moves]
         listed = (", " if any(" " in name for name in names) else " ").join(names)
@@ -57,17 +57,17 @@ class TextReport:
     def _steps(self, path: Path) -> None:
         names = ["", *("" if name is None else visible(str(name)) for name in path.moves)]
         digits, width = len(str(len(path.moves))), max(map(len, names))
+        columns = {name: f"  {name:{width}}  " if width else "  " for name in set(names)}
         for number, (name, state) in enumerate(zip(names, path.states, strict=True)):
-            label = f"{number:{digits}}  {name:{width}}  " if width else f"{number:{digits}}  "
-            self._state(label, state)
+            self._state(str(number).rjust(digits) + columns[name], state)
 
     def _state(self, label: str, state: Any) -> None:
-        first, *others = lines_of(state, self._render)
-        if others:
+        lines = lines_of(state, self._render)
+        if len(lines) > 1:
             self._line()
-        self._line(label + first)
-        for line in others:
-            self._line(" " * len(label) + line)
+        for line in lines:
+            self._out.write((label + line).rstrip() + "\n")
+            label = " " * len(label)
 
     def _solutions(self, solutions: Solutions, lists_all: bool) -> None:
         cost = f"cost {solutions.cost}" if self._is_weighted else counted(solutions.cost, "move")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fewest.model.errors import InvalidRules, brief
-from fewest.model.moves import State
+from fewest.model.moves import Move, State
 from fewest.model.results import Path
 from fewest.search.problem import Problem, Step
 from fewest.search.watch import Watch
@@ -15,8 +15,9 @@ def replay(problem: Problem, trail: Sequence[State], watch: Watch) -> Path:
     first = problem.identify(trail[0])
     state = next(start for start in problem.starts if problem.identify(start) == first)
     states, names, total = [state], [], 0
+    find_step = cheapest_step if problem.weighted or problem.key is not None else _unit_step
     for source, target in pairwise(trail):
-        step = cheapest_step(problem, state, target)
+        step = find_step(problem, state, target)
         if step is None:
             raise _no_such_move(problem, state, source, target)
         state, name, cost = step
@@ -41,6 +42,14 @@ def cheapest_step(problem: Problem, state: State, target: State) -> Step | None:
         if best is None:
             raise
     return best
+
+
+def _unit_step(problem: Problem, state: State, target: State) -> Step | None:
+    """As `cheapest_step`, with no costs or keys to mind. A path may have 100,000 moves."""
+    for result in problem.results(state):
+        if (result.state if type(result) is Move else result) == target:
+            return problem.step(state, result)
+    return None
 
 
 def _no_such_move(problem: Problem, state: State, source: State, target: State) -> InvalidRules:
