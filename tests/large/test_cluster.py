@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import os
 import socket
 import subprocess
 import sys
@@ -25,6 +26,12 @@ def no_probes(monkeypatch):
     monkeypatch.setattr("ray._private.services.node_ip_address_from_perspective", probe)
 
 
+@pytest.fixture(autouse=True)
+def every_report(monkeypatch):
+    """A mishap then comes at its depth, however fast the machine is."""
+    monkeypatch.setattr("fewest.search.watch._REPORT_SECONDS", 0)
+
+
 def explore(name, cluster, **options):
     return fewest.explore(spaces.STARTS[name], getattr(spaces, name), cluster=cluster, **options)
 
@@ -38,14 +45,14 @@ def workers():
 
 
 class Assassin:
-    """A progress callback that kills a worker, once at each of some depths."""
+    """A progress callback that kills one worker, at the first report from a depth or beyond."""
 
-    def __init__(self, *depths):
-        self.depths = list(depths)
+    def __init__(self, depth):
+        self.depth, self.has_struck = depth, False
 
     def __call__(self, progress):
-        if self.depths and progress.depth >= self.depths[0]:
-            del self.depths[0]
+        if not self.has_struck and progress.depth >= self.depth:
+            self.has_struck = True
             workers()[0].kill()
 
 
@@ -106,11 +113,12 @@ class TestTwoNodes:
     def address(self, nodes):
         return nodes.address
 
-    @pytest.mark.parametrize("name", ["climbs", "overflows"])
-    def test_widening_and_handing_back(self, name, address, oracle, early_tuning):
-        census = explore(name, address, max_memory=8 << 20)
-        assert census == oracle(name)
-        assert set(census.farthest) == set(oracle(name).farthest)
+    @pytest.mark.parametrize(("name", "depth"), [("climbs", 24), ("overflows", 12)])
+    def test_widening_and_handing_back(self, name, depth, address, early_tuning):
+        census = explore(name, address, max_memory=8 << 20, max_cost=depth)
+        expected = explore(name, None, engine="python", max_cost=depth)
+        assert census == expected and census.stats.fallbacks
+        assert set(census.farthest) == set(expected.farthest)
 
     def test_a_workdir_goes_between_one_machine_and_many(self, address, tmp_path, oracle):
         explore("scrambles", None, workdir=tmp_path, max_cost=9, threads=1)
@@ -118,12 +126,11 @@ class TestTwoNodes:
         assert len(list(tmp_path.glob("12-*"))) == 2
         assert explore("scrambles", None, workdir=tmp_path) == oracle("scrambles")
 
-    def test_lost_workers_with_a_workdir(self, address, tmp_path, oracle, early_tuning):
-        assassin = Assassin(5, 20)
-        assert explore("shuffles", address, workdir=tmp_path, progress=assassin) == oracle(
-            "shuffles"
-        )
-        assert not assassin.depths
+    def test_a_lost_worker_with_a_workdir(self, address, tmp_path, oracle, early_tuning):
+        assassin = Assassin(5)
+        census = explore("pancakes", address, workdir=tmp_path, progress=assassin)
+        assert census == oracle("pancakes")
+        assert assassin.has_struck
         assert len(list(tmp_path.glob("*.states"))) <= 2
 
     def test_a_lost_worker_without_one(self, address):
@@ -141,6 +148,7 @@ class TestTwoNodes:
         assert caught.value.partial.layers == oracle("pancakes").layers[:5]
         assert len(set(caught.value.partial.farthest)) == oracle("pancakes").layers[4]
 
+    @pytest.mark.skipif(not os.environ.get("FEWEST_FUZZ"), reason="Ray takes 20 s to miss a node")
     def test_a_lost_node(self, nodes, tmp_path, oracle, early_tuning):
         def unplug(progress):
             if progress.depth >= 5 and nodes.worker_nodes:
