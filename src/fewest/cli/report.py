@@ -1,5 +1,6 @@
 """The outcome of a search as text for a person."""
 
+import operator
 from collections.abc import Callable
 from itertools import islice
 from typing import Any, TextIO, TypeAlias
@@ -7,7 +8,7 @@ from typing import Any, TextIO, TypeAlias
 from fewest import Census, LimitReached, NoSolution, Path, Solutions
 from fewest.cli.status import limit_message
 from fewest.puzzles.wording import counted
-from fewest.show.text import lines_of, visible
+from fewest.show.text import lines_of, split_lines, texts_of, visible
 
 Outcome: TypeAlias = Path | Solutions | Census | NoSolution | LimitReached
 
@@ -55,14 +56,19 @@ class TextReport:
         return f"{headline}: {listed}" if len(listed) <= _LONGEST_HEADLINE else headline
 
     def _steps(self, path: Path) -> None:
-        names = ["", *("" if name is None else visible(str(name)) for name in path.moves)]
-        digits, width = len(str(len(path.moves))), max(map(len, names))
-        columns = {name: f"  {name:{width}}  " if width else "  " for name in set(names)}
-        for number, (name, state) in enumerate(zip(names, path.states, strict=True)):
-            self._state(str(number).rjust(digits) + columns[name], state)
+        names = ["", *["" if name is None else str(name) for name in path.moves]]
+        shown = {name: visible(name) for name in set(names)}
+        digits, width = len(str(len(path.moves))), max(map(len, shown.values()))
+        columns = {name: f"  {text:{width}}  " if width else "  " for name, text in shown.items()}
+        labels = [str(number).rjust(digits) + columns[name] for number, name in enumerate(names)]
+        texts = texts_of(path.states, self._render)
+        if all(map(str.isprintable, texts)):  # all at once, since a path may have 100,000 moves
+            self._out.write("\n".join(map(str.rstrip, map(operator.add, labels, texts))) + "\n")
+            return
+        for label, text in zip(labels, texts, strict=True):
+            self._state(label, split_lines(text))
 
-    def _state(self, label: str, state: Any) -> None:
-        lines = lines_of(state, self._render)
+    def _state(self, label: str, lines: list[str]) -> None:
         if len(lines) > 1:
             self._line()
         for line in lines:
@@ -102,7 +108,7 @@ class TextReport:
         else:
             self._line("farthest:")
         for state in islice(census.farthest, _MOST_FARTHEST):
-            self._state("  ", state)
+            self._state("  ", lines_of(state, self._render))
 
     def _limit(self, error: LimitReached) -> None:
         if error.partial is not None:

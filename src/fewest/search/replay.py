@@ -1,7 +1,8 @@
 """Turn the states that a search found into a path of real moves, made by the user's function."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import Any
 
 from fewest.model.errors import InvalidRules, brief
 from fewest.model.moves import Move, State
@@ -14,10 +15,11 @@ def replay(problem: Problem, trail: Sequence[State], watch: Watch) -> Path:
     """The path through states that match those of `trail`, which leads from a start to a goal."""
     first = problem.identify(trail[0])
     state = next(start for start in problem.starts if problem.identify(start) == first)
+    if not problem.weighted and problem.key is None:
+        return Path(len(trail) - 1, *_unit_moves(problem, state, trail), watch.stats())
     states, names, total = [state], [], 0
-    find_step = cheapest_step if problem.weighted or problem.key is not None else _unit_step
     for source, target in pairwise(trail):
-        step = find_step(problem, state, target)
+        step = cheapest_step(problem, state, target)
         if step is None:
             raise _no_such_move(problem, state, source, target)
         state, name, cost = step
@@ -44,12 +46,21 @@ def cheapest_step(problem: Problem, state: State, target: State) -> Step | None:
     return best
 
 
-def _unit_step(problem: Problem, state: State, target: State) -> Step | None:
-    """As `cheapest_step`, with no costs or keys to mind. A path may have 100,000 moves."""
-    for result in problem.results(state):
-        if (result.state if type(result) is Move else result) == target:
-            return problem.step(state, result)
-    return None
+def _unit_moves(problem: Problem, state: State, trail: Sequence[State]) -> tuple[Any, Any]:
+    """The states and names, with no costs or keys to mind. A path may have 100,000 moves."""
+    states, names = [state], []
+    for target in islice(trail, 1, None):
+        for result in problem.results(state):
+            child, name = (result.state, result.name) if type(result) is Move else (result, None)
+            if child == target:
+                break
+        else:
+            raise _no_such_move(problem, state, state, target)
+        if type(result) is Move and result.cost != 1:
+            problem.step(state, result)  # raises the error that names the move
+        states.append(state := child)
+        names.append(name)
+    return tuple(states), tuple(names)
 
 
 def _no_such_move(problem: Problem, state: State, source: State, target: State) -> InvalidRules:

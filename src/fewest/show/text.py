@@ -1,7 +1,7 @@
 """Users' values as text that is safe to look at."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 # Control characters, the ones that reorder text, and halves of surrogate pairs.
@@ -19,7 +19,18 @@ def visible(text: str) -> str:
 
 def lines_of(state: Any, render: Callable[[Any], object] | None) -> list[str]:
     """The lines that picture a state."""
-    text = _default_render(state) if render is None else str(render(state))
+    return split_lines(*texts_of([state], render))
+
+
+def texts_of(states: Sequence[Any], render: Callable[[Any], object] | None) -> list[str]:
+    """The picture of each state, not yet safe to look at."""
+    if render is None and not set(map(type, states)) <= {int, str}:
+        render = _default_render
+    return list(map(str, states if render is None else map(render, states)))
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines of a picture, each safe to look at."""
     if text.isprintable():
         return [text]
     return [visible(line.expandtabs()) for line in re.split(r"\r?\n", text.strip("\r\n"))]
