@@ -150,6 +150,18 @@ STATEMENTS = """
     table["a"].append(a)
     yield len(table["b"])
 
+    def first_even():
+        for n in members:
+            if n % 2 == 0:
+                yield n
+                return
+    yield min(first_even(), default=0)
+
+    last = True
+    for n in {n for n in (3, 1, 8)}:
+        last = n > 5
+    yield last
+
     yield len({**SHY, a: b})
 
     (_, first), _ = groupby((1, 1, 2))

@@ -70,17 +70,13 @@ def _checked(compile_loop: Callable[[], None]) -> None:
         at.accesses, at.unordered_since = outer, since
     if outer is not None:
         outer += accesses
+    exits = [jump for jump in at.jumps if id(jump[1]) not in waiting]
     uses: dict[Any, set[Hashable]] = {}
     for key, access in accesses:
-        if _born(key) < start and not _is_trusted(key):
+        if _born(key) < start and (exits or not _is_trusted(key)):
             uses.setdefault(key, set()).add(access)
     after = at.flow.slots if finished else {}
-    carried = [
-        key
-        for key in uses
-        if key is OUTPUT or after.get(key, before.get(key)) is not before.get(key)
-    ]
-    exits = [jump for jump in at.jumps if id(jump[1]) not in waiting]
+    carried = [key for key in uses if key is OUTPUT or _is_carried(key, before, after, uses[key])]
     if exits and not finished:
         raise _LeftEarly
     if not all(_commutes(uses[key]) for key in carried if key is not OUTPUT):
@@ -92,6 +88,15 @@ def _checked(compile_loop: Callable[[], None]) -> None:
     for key in carried:
         if type(key) is Cell and not uses[key].isdisjoint(SHUFFLING):
             after[key] = Shuffled(after[key])
+
+
+def _is_carried(key: Any, before: dict[Any, Value], after: dict[Any, Value], uses: Any) -> bool:
+    """Whether turns change a slot, even if the last one happens to put its old value back."""
+    if key not in after:
+        return False
+    return after[key] is not before.get(key) or (
+        type(key) is tuple and assigning(after[key]) in uses
+    )
 
 
 def _commutes(accesses: set[Hashable]) -> bool:
