@@ -66,6 +66,9 @@ class Shy(dict):
 SHY = Shy({1: 2})
 RECENT = deque([1, 2], maxlen=2)
 STOCK = defaultdict(int, {1: 5})
+@functools.cache
+def blank(n):
+    return [[0] * n] * n
 SAME_ROW = [[0] * 3] * 3
 COLOURS = tuple(Colour)
 SWAP = str.maketrans("ab", "ba", "#")

@@ -162,6 +162,19 @@ STATEMENTS = """
         last = n > 5
     yield last
 
+    def rate():
+        for n in members:
+            if n % 2:
+                return 2.0
+            if n > 5:
+                return 1.0
+        return 0.0
+    yield rate()
+
+    grid = copy.deepcopy(blank(2))
+    grid[0][0] = a
+    yield grid[1][0]
+
     yield len({**SHY, a: b})
 
     (_, first), _ = groupby((1, 1, 2))

@@ -148,7 +148,7 @@ class TestTwoNodes:
         assert caught.value.partial.layers == oracle("pancakes").layers[:5]
         assert len(set(caught.value.partial.farthest)) == oracle("pancakes").layers[4]
 
-    @pytest.mark.skipif(not os.environ.get("FEWEST_FUZZ"), reason="Ray takes 20 s to miss a node")
+    @pytest.mark.skipif(not os.environ.get("FEWEST_FUZZ"), reason="slow: set FEWEST_FUZZ=1")
     def test_a_lost_node(self, nodes, tmp_path, oracle, early_tuning):
         def unplug(progress):
             if progress.depth >= 5 and nodes.worker_nodes:

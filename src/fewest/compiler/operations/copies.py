@@ -28,20 +28,24 @@ def part_names(value: Value) -> Value:
 @primitive(split=0)
 def require_tree(value: Value) -> None:
     """Refuse a deep copy that would have to keep track of objects that occur twice."""
+    note_sharing(value)
+    if SHARED in at.unit.memo:
+        raise Unsupported("a deep copy of something that holds one list twice")
+
+
+def note_sharing(value: Value) -> None:
+    """Remember if a value holds one object twice, which will not show once it is stored."""
     cells, constants, pending = set(), list[Any](), [value]
     for each in pending:
         if type(each) is Cell and each in cells:
-            raise _shared()
+            at.unit.memo[SHARED] = True
+            return
         if type(each) is Cell:
             cells.add(each)
         constants += [each.value] if type(each) is Const else getattr(each, "options", ())
         pending += _parts(each)
-    if objects.shares_mutables(constants) or SHARED in at.unit.memo:
-        raise _shared()
-
-
-def _shared() -> Unsupported:
-    return Unsupported("a deep copy of something that holds one list twice")
+    if objects.shares_mutables(constants):
+        at.unit.memo[SHARED] = True
 
 
 def _parts(value: Any) -> Iterable[Value]:

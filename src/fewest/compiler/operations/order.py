@@ -25,7 +25,10 @@ COMMUTING = (*SHUFFLING, "include", "exclude", "add", "mul", "and", "or", "xor",
 def assigning(value: Value) -> Hashable:
     """The access that stores a value: the same constant may be stored in any order."""
     thing = known(value)
-    return "write" if thing is UNKNOWN else ("constant", memo_key(thing))
+    if thing is UNKNOWN:
+        return "write"
+    at.unit.memo["kept", id(thing)] = thing  # or another object might get its address
+    return "constant", memo_key(thing)
 
 
 def _born(key: Any) -> int:

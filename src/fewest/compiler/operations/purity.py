@@ -136,6 +136,8 @@ def memo_key(thing: Any) -> Hashable:
     kind = type(thing)
     if kind in (int, bool, str):
         return kind.__name__, thing
+    if kind is float:
+        return "float", repr(thing)
     if kind is tuple and len(thing) < 8:
         return tuple(map(memo_key, thing))
     if kind is slice:

@@ -24,6 +24,7 @@ from fewest.compiler.code.cursor import (
     switch,
 )
 from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
+from fewest.compiler.operations.copies import note_sharing
 from fewest.compiler.operations.dispatch import Keywords, calls
 from fewest.compiler.operations.keyed import require_hashable
 from fewest.compiler.operations.outlined import call_kernel
@@ -95,6 +96,7 @@ class _Subroutine:
                 result = self.function.inline(dict(zip(self.names, arguments.items, strict=True)))
             except Unreachable:
                 return
+            note_sharing(result)
             shape = join(self.result, settled(shape_of(result)))
             self.result, outgrown = shape, shape != self.result and self.recursive
             if outgrown:
@@ -233,6 +235,7 @@ def _call_cached(cached: Any, arguments: Sequence[Value], keywords: Keywords) ->
         try:
             result = function.inline(variables)
             if at.unit.loops == loops:
+                note_sharing(result)
                 return settled(shape_of(result)).convert(result)  # type: ignore[no-any-return]
         except OverBudget:
             pass
