@@ -36,7 +36,7 @@ from fewest.compiler.syntax.scopes import Scope
 from fewest.compiler.syntax.source import COMPILER
 from fewest.compiler.values import integers, memory
 from fewest.compiler.values.guards import fail, guard
-from fewest.compiler.values.kinds import Int, Items, Value
+from fewest.compiler.values.kinds import Int, Items, Value, pair
 
 MOST_DEPTH = 300
 """Of Python's frames, inlined ones included. CPython, whose limit is higher, takes deeper calls."""
@@ -96,7 +96,7 @@ class _Subroutine:
                 result = self.function.inline(dict(zip(self.names, arguments.items, strict=True)))
             except Unreachable:
                 return
-            note_sharing(result)
+            note_sharing(result if self.slot is None else pair(result, result))
             shape = join(self.result, settled(shape_of(result)))
             self.result, outgrown = shape, shape != self.result and self.recursive
             if outgrown:
@@ -235,7 +235,7 @@ def _call_cached(cached: Any, arguments: Sequence[Value], keywords: Keywords) ->
         try:
             result = function.inline(variables)
             if at.unit.loops == loops:
-                note_sharing(result)
+                note_sharing(pair(result, result))  # a second call gives the same object
                 return settled(shape_of(result)).convert(result)  # type: ignore[no-any-return]
         except OverBudget:
             pass
