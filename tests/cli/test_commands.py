@@ -160,7 +160,8 @@ def test_a_small_search_imports_nothing_heavy():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "fewest.cli" in imported
-    assert not imported & {"llvmlite", "psutil", "tqdm", "dataclasses"}
+    assert not imported & {"llvmlite", "psutil", "tqdm"}
+    assert "dataclasses" not in imported or sys.version_info >= (3, 14)  # whose argparse needs it
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
