@@ -1,5 +1,6 @@
 """Searches on real Ray nodes, which these tests start on this machine's loopback."""
 
+import builtins
 import contextlib
 import ipaddress
 import os
@@ -56,8 +57,17 @@ class Assassin:
             workers()[0].kill()
 
 
-def test_local_stays_on_loopback_and_leaves_nothing(oracle):
+@pytest.fixture(scope="module", autouse=True)
+def real_print():
+    """Ray replaces `print` when these tests start nodes, and other tests must not meet that."""
+    before = print
+    yield before
+    builtins.print = before
+
+
+def test_local_stays_on_loopback_and_leaves_nothing(oracle, real_print):
     listening, started = set(), []
+    builtins.print = real_print
 
     def look(progress):
         if not started:
@@ -73,7 +83,7 @@ def test_local_stays_on_loopback_and_leaves_nothing(oracle):
     assert set(census.farthest) == set(oracle("pancakes").farthest)
     addresses = [ipaddress.ip_address(each.removeprefix("::ffff:")) for each in listening]
     assert addresses and all(each.is_loopback for each in addresses)
-    assert not ray.is_initialized()
+    assert not ray.is_initialized() and print is real_print
     _, alive = psutil.wait_procs(started, timeout=5)
     assert not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
 

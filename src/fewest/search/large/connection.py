@@ -1,5 +1,6 @@
 """Connect to a Ray cluster, or start one that talks to nothing beyond this machine."""
 
+import builtins
 import contextlib
 import logging
 import os
@@ -38,6 +39,7 @@ def connection(address: str, cores: int) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if host is not None and port is not None:
             _knock(address, host, port)
+        stack.callback(setattr, builtins, "print", print)  # Ray puts its own there, for good
         stack.enter_context(on_loopback())
         if address == "local":
             home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
