@@ -37,10 +37,10 @@ def note_sharing(value: Value) -> None:
     """Remember if a value holds one object twice, which will not show once it is stored."""
     cells, constants, pending = set(), list[Any](), [value]
     for each in pending:
-        if type(each) is Cell and each in cells:
-            at.unit.memo[SHARED] = True
-            return
         if type(each) is Cell:
+            if each in cells:
+                at.unit.memo[SHARED] = True
+                return
             cells.add(each)
         constants += [each.value] if type(each) is Const else getattr(each, "options", ())
         pending += _parts(each)

@@ -31,9 +31,9 @@ from fewest.compiler.values.kinds import (
 def _isinstance(value: Value, kinds: Value) -> Value:
     if known(kinds) is UNKNOWN:
         raise Unsupported("isinstance with a class that is chosen at run time")
-    stand_in = type(value) is Generator or value.kind.__module__.startswith("fewest.compiler")
-    for kind in known(kinds) if type(known(kinds)) is tuple else [known(kinds)]:
-        if stand_in and (type(kind) is not type or hasattr(kind, "__next__")):
+    if type(value) is Generator or value.kind.__module__.startswith("fewest.compiler"):
+        wanted = known(kinds) if type(known(kinds)) is tuple else [known(kinds)]
+        if any(type(kind) is not type or hasattr(kind, "__next__") for kind in wanted):
             raise Unsupported("the type of an iterator or a dict's view")
     try:
         return wrap(issubclass(value.kind, known(kinds)))
@@ -203,5 +203,7 @@ def read_only(value: Value) -> Value:
 @primitive()
 def written_by_user(value: Value, name: Value) -> Value:
     """Whether a method of a value's class has source, rather than being built in or generated."""
-    code = getattr(find_method(value.kind, known(name)), "__code__", None)
-    return wrap(code is not None and code.co_filename != "<string>" and code.co_name == known(name))
+    method = find_method(value.kind, known(name))
+    code = getattr(method, "__code__", None)
+    has_source = code is not None and not objects.is_generated(method)
+    return wrap(has_source and method.__code__.co_name == known(name))

@@ -7,21 +7,13 @@ from fewest.compiler.operations.comparisons import (
     leaves_for_search,
     own_equality,
 )
-from fewest.compiler.operations.dispatch import (
-    primitive,
-)
+from fewest.compiler.operations.dispatch import primitive
 from fewest.compiler.operations.sequences import sequence, size
 from fewest.compiler.shapes.base import Fit
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.values import integers, lanes
 from fewest.compiler.values.guards import negate
-from fewest.compiler.values.kinds import (
-    NONE,
-    Const,
-    Items,
-    Value,
-    contents,
-)
+from fewest.compiler.values.kinds import NONE, Const, Items, Value, contents
 from fewest.compiler.values.words import Word, low_mask
 
 
