@@ -125,3 +125,9 @@ def test_a_dict_that_does_more_than_cache(old, new):
         source = source.replace("% 1009", "% 1009 + shift").replace("ways(n) %", "ways(n, n) %")
     with pytest.raises(fewest.NotCompilable, match="memo"):
         fewest.explore(0, load(source)["moves"], engine="native")
+
+
+def test_a_miss_that_is_not_caught():
+    source = "KeyError = IndexError\n" + textwrap.dedent(MEMOS["try, in a method"]) + MOVES
+    with pytest.raises((KeyError, fewest.NotCompilable)):
+        fewest.explore(0, load(source)["moves"], engine="native")

@@ -1,9 +1,10 @@
 """Loops over sets that compile under a guard, and generators that are chosen at run time."""
 
 import pytest
-from differential import compare
+from differential import compare, load
 from tables import ARGUMENTS, differences, snippets, source_of
 
+import fewest
 from fewest.compiler import Unsupported
 
 ORDER_NEVER_MATTERS = """
@@ -39,6 +40,15 @@ ORDER_NEVER_MATTERS = """
             found.append(n)
             break
     yield tuple(found)
+
+    yield any(GAPS[n] > a for n in members), all(60 // GAPS[n] != b for n in members)
+
+    found = 0
+    for n in members:
+        if a == 2 and GAPS[n] % 2 or GAPS[n] == 6:
+            found = 1
+            break
+    yield found, a
 
     yield max(members, key=lambda n: n * 7 % 20, default=None)
 
@@ -120,7 +130,7 @@ NO_GUARD_WILL_DO = """
 
 
 def test_where_the_order_never_matters_nothing_falls_back():
-    assert differences(snippets(ORDER_NEVER_MATTERS)) == ({}, {})
+    assert differences(snippets(ORDER_NEVER_MATTERS), "GAPS = [*range(1, 21)]\n") == ({}, {})
 
 
 def test_where_the_order_matters_cpython_decides():
@@ -145,3 +155,62 @@ def test_successors_of_pairs_are_given_once():
     )
     comparison = compare(source, [each[-1] for each in ARGUMENTS], in_order=False)
     assert (comparison.faults, comparison.needless) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "yield 0, any(8 // (n - 8) for n in members)",
+        "yield 0, all(n < 1 or ROW[n] for n in members)",
+        "yield 0, 1 in (ROW[n] + 1 for n in members)",
+        "yield 0, any(any(ROW[n] == m for m in members | {0}) for n in members)",
+        "for n in members:\n        if not ROW[n]: return\n    yield 0, 1",
+    ],
+)
+def test_leaving_early_does_not_pass_over_an_item_that_raises(body):
+    states = [frozenset(each) for each in ([8, 1], [8, 1, 2], [1, 2], [16, 1, 3], [2])]
+    comparison = compare(f"ROW = [0] * 8\ndef moves(members):\n    {body}", states)
+    assert not comparison.faults
+    assert comparison.agreed >= 2
+
+
+FIRST_OF_TWO = """
+def moves(state):
+    members, n = state
+    if n == 0:
+        yield members, 1
+    elif n == 1:
+        yield members, {}
+"""
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "next(m for m in members if m > 1) % 3 // 2",
+        "(next(m for m in members if m > 1),)",
+        "tuple(sorted(members, key=lambda m: m % 8))",
+        "{m % 8: m for m in members}[0]",
+    ],
+)
+def test_a_rebuilt_frozenset_does_not_decide(choice, monkeypatch):
+    """With few samples, the tuples also widen the layout."""
+    monkeypatch.setattr("fewest.states.rules.MIN_SAMPLES", 0)
+    moves = load(FIRST_OF_TWO.format(choice))["moves"]
+    with pytest.raises(fewest.NotCompilable, match="order of a set"):
+        fewest.distances((frozenset([16, 8]), 0), moves, engine="native")
+
+
+def test_an_order_that_does_not_matter_lets_the_layout_widen(monkeypatch):
+    monkeypatch.setattr("fewest.states.rules.MIN_SAMPLES", 0)
+    moves = load(FIRST_OF_TWO.format("(next(m for m in members if m > 9),)"))["moves"]
+    found = fewest.distances((frozenset([16, 8]), 0), moves, engine="native")
+    assert found[frozenset([8, 16]), (16,)] == 2
+    assert (found.stats.engine, found.stats.fallbacks > 0) == ("native", True)
+
+
+def test_an_error_that_hangs_on_the_order_is_left_to_the_python_engine():
+    moves = load(FIRST_OF_TWO.format("any(m // (m - 8) for m in members) + 1"))["moves"]
+    assert fewest.explore((frozenset([16, 8]), 0), moves, engine="native").total == 3
+    with pytest.raises(ZeroDivisionError):
+        fewest.explore((frozenset([8, 16]), 0), moves, engine="native")

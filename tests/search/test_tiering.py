@@ -198,4 +198,5 @@ def test_a_failed_order_guard_goes_back_to_python(monkeypatch):
     found = fewest.distances(start, moves)
     assert "the order of a set" in found.stats.reason
     assert dict(found) == dict(fewest.distances(start, moves, engine="python"))
-    assert fewest.distances(start, moves, engine="native").stats.fallbacks
+    with pytest.raises(fewest.NotCompilable, match="the order of a set"):
+        fewest.distances(start, moves, engine="native")

@@ -77,9 +77,14 @@ class Environment:
         self._variables.add((function.__code__.co_qualname, name))
         return self._stand_ins.get((id(function), name))
 
-    def default(self, function: Any, parameter: int | str, value: Any) -> Any:
-        """A default's value or stand-in. It has a position among the defaults, or else a name."""
-        return self._stand_ins.get((id(function), default_name(parameter)), value)
+    def defaults(self, function: Any) -> tuple[list[Any], dict[str, Any]]:
+        """The values or stand-ins of a function's positional defaults, and of its named ones."""
+
+        def read(parameter: int | str, value: Any) -> Any:
+            return self._stand_ins.get((id(function), default_name(parameter)), value)
+
+        named = {name: read(name, it) for name, it in (function.__kwdefaults__ or {}).items()}
+        return [read(*numbered) for numbered in enumerate(function.__defaults__ or ())], named
 
 
 def default_name(parameter: int | str) -> str:

@@ -28,6 +28,7 @@ from fewest.compiler.operations import (
 from fewest.compiler.operations.arithmetic import as_index, as_number
 from fewest.compiler.operations.control_flow import when
 from fewest.compiler.operations.dispatch import by_kind, primitive, run
+from fewest.compiler.operations.hashing import call_written_hashes
 from fewest.compiler.operations.intrinsics import address_in
 from fewest.compiler.operations.iteration import iterate
 from fewest.compiler.operations.kernel_functions import define_kernel
@@ -251,7 +252,8 @@ class RuleCompiler:
             number = self._number(run(function, state), is_signed=role is Role.SCORE)
             builder.store(number.ref, "%costs", "double")
         else:
-            self._put(self._encode(run(function, state)))
+            call_written_hashes(key := run(function, state))
+            self._put(self._encode(key))
 
     def _put_result(self, result: Value) -> None:
         by_kind(result, self._put_move)
@@ -272,6 +274,7 @@ class RuleCompiler:
             guard(comparisons.equal(cost, Int(1)))
         if self._successors is not None:
             self._successors.note(move)
+        call_written_hashes(move)
         code, index = self._encode(move), self._produced()
         if is_logged(None, lambda: Items(tuple, (cost, *map(Int, code.parts())))):
             return

@@ -52,6 +52,8 @@ class CompilationUnit:
         self.uses_arena = self.guards_set_order = False
         self.memo_slots = 0
         self.loops = 0
+        self.doubts = 0
+        """How many ways to the fallback were emitted at which CPython might raise or never end."""
         self.clock = 0
 
     def next_id(self) -> int:

@@ -83,13 +83,9 @@ class Function(CompileTimeFunction):
     def of(cls, function: Any) -> "Function":
         scope = scope_of(source.definition(function))
         scope.commutes = getattr(function, "commutes", False)
-
-        def default(parameter: int | str, value: Any) -> Value:
-            return wrap(environment().default(function, parameter, value))
-
-        named = {name: default(name, it) for name, it in (function.__kwdefaults__ or {}).items()}
-        defaults = [default(*numbered) for numbered in enumerate(function.__defaults__ or ())]
-        return cls(scope, function, None, defaults, named)
+        defaults, named = environment().defaults(function)
+        named = {name: wrap(value) for name, value in named.items()}
+        return cls(scope, function, None, list(map(wrap, defaults)), named)
 
     def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
         return self.start(self.bind(arguments, keywords))

@@ -25,6 +25,8 @@ class HandMemo(NamedTuple):
     function: ast.FunctionDef
     memo: ast.expr
     key: frozenset[str]
+    catches: bool
+    """Whether it tells a miss by the name `KeyError`, which must then be the built-in."""
 
 
 @primitive(split=0)
@@ -126,8 +128,9 @@ class _Rewriter:
         for position in range(len(body := function.body)):
             rest = self._without_look_up(body[position:])
             if rest is not None and (names := self._parameters_in_key(body[:position])) is not None:
+                catches = isinstance(body[position], ast.Try)
                 function.body = self._without_stores([*body[:position], *rest], None)
-                return HandMemo(ast.fix_missing_locations(function), self._memo, names)
+                return HandMemo(ast.fix_missing_locations(function), self._memo, names, catches)
         return None
 
     def _parameters_in_key(self, before: Sequence[ast.stmt]) -> frozenset[str] | None:

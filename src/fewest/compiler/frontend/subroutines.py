@@ -30,8 +30,8 @@ from fewest.compiler.frontend.source import COMPILER
 from fewest.compiler.operations import hash_tables
 from fewest.compiler.operations.aliasing import note_sharing
 from fewest.compiler.operations.constant_folding import Keywords
-from fewest.compiler.operations.dict_set import require_hashable
 from fewest.compiler.operations.dispatch import handles_calls
+from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.kernel_functions import call_kernel
 from fewest.compiler.operations.purity import memo_key
 from fewest.compiler.shapes.base import Shape
@@ -314,11 +314,14 @@ def _without_memo(function: Function, variables: dict[str, Value]) -> Function |
         return None
     frame, rollback = Call(function.scope, function.function, None), checkpoint()
     builder.state.slots.update(((frame, name), value) for name, value in variables.items())
+    is_shadowed = found.catches and (
+        frame.owner("KeyError") or known(frame.load("KeyError")) is not KeyError
+    )
     memo, frame.finished = frame.visit(found.memo), True
     rollback()
     is_input = type(getattr(memo, "shape", None)) is InputContainerShape
     fixed = [known(variables[name]) for name in sorted(variables.keys() - found.key)]
-    if memo.kind is not dict or not (type(memo) is Const or is_input):
+    if is_shadowed or memo.kind is not dict or not (type(memo) is Const or is_input):
         return None
     if any(each is UNKNOWN for each in fixed):
         raise Unsupported("a memo whose key leaves out an argument", "put it in the key")

@@ -187,7 +187,7 @@ def _require_no_reflection(left: Value, right: Value, name: str, method: Any) ->
     is_built_in = method is not UNKNOWN and type(method) is not types.FunctionType
     if is_built_in and overrides(right.kind, f"__r{name}__"):
         is_foreign_to_numbers = _is_number(left) and not issubclass(right.kind, int)
-        if not is_foreign_to_numbers:
+        if not is_foreign_to_numbers and "stands_in_for" not in vars(right.kind):
             raise Unsupported(
                 f"__r{name}__ of a {right.kind.__name__} after a {left.kind.__name__}",
                 "call a named method instead",

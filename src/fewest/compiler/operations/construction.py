@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations import intrinsics
 from fewest.compiler.operations.attributes import get, set_attribute, store
@@ -91,9 +92,14 @@ def _construct_tuple(kind: Any, arguments: Sequence[Value], keywords: Keywords) 
     if not is_generated(new):
         raise _unknown_class(kind)
     names = new.__code__.co_varnames[1 : new.__code__.co_argcount]
-    defaults = dict(zip(reversed(names), map(wrap, reversed(new.__defaults__ or ())), strict=False))
+    defaults = {name: wrap(value) for name, value in _defaults(new, names).items()}
     given = _by_name(names, names, arguments, keywords)
     return Items(kind, tuple(_complete(names, defaults | given)))
+
+
+def _defaults(function: Any, positional: Sequence[str]) -> dict[str, Any]:
+    defaults, named = environment().defaults(function)
+    return dict(zip(reversed(positional), reversed(defaults), strict=False)) | named
 
 
 def _by_name(
@@ -127,8 +133,7 @@ def _fill_dataclass(instance: Cell, arguments: Sequence[Value], keywords: Keywor
     code = init.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
     positional = names[: code.co_argcount - 1]
-    defaults = dict(zip(reversed(positional), reversed(init.__defaults__ or ()), strict=False))
-    defaults |= init.__kwdefaults__ or {}
+    defaults = _defaults(init, positional)
     given = _by_name(positional, names, arguments, keywords)
     if any(name not in given and name not in defaults for name in names):
         fail(TypeError)

@@ -13,7 +13,8 @@ from fewest.compiler.operations.comparisons import equal, leaves_for_search
 from fewest.compiler.operations.constant_folding import is_plain_key
 from fewest.compiler.operations.constant_lookup import constant_lookup_of
 from fewest.compiler.operations.control_flow import when
-from fewest.compiler.operations.dispatch import overrides, primitive
+from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import require_plain_dict
 from fewest.compiler.operations.kernel_functions import call_kernel
 from fewest.compiler.operations.lane_search import quick_index
@@ -33,7 +34,7 @@ from fewest.compiler.shapes.arrays import (
 )
 from fewest.compiler.shapes.base import FitCheck, Shape
 from fewest.compiler.shapes.captured import CapturedContainer, captured_container
-from fewest.compiler.shapes.contained_types import is_silently_comparable, kinds_within
+from fewest.compiler.shapes.contained_types import is_silently_comparable
 from fewest.compiler.shapes.joins import (
     MAX_INLINE_ITEMS,
     entry_shape,
@@ -51,7 +52,6 @@ from fewest.compiler.values.abstract import (
     Cell,
     Const,
     Int,
-    Items,
     Symbol,
     Value,
     contents,
@@ -60,7 +60,7 @@ from fewest.compiler.values.abstract import (
     refine,
     wrap,
 )
-from fewest.compiler.values.guards import both, fail, guard
+from fewest.compiler.values.guards import both, fail, guard, guard_resource
 from fewest.compiler.values.words import Word, low_mask
 
 MAX_COMPARED = 12
@@ -75,31 +75,6 @@ def _inside(container: Value, access: str = "read") -> Any:
     if type(inner) is Const:
         return captured_container(inner.value)
     return sequence(inner) if type(inner) is Symbol else inner
-
-
-def require_hashable(key: Value) -> None:
-    """Fall back, or refuse, unless `hash(key)` is sure to succeed."""
-    key = refine(key)
-    if type(key) is Int:
-        return
-    if key.kind.__hash__ is None:
-        fail()
-    parts = key.items if type(key) is Items else getattr(key, "alternatives", None)
-    if parts is not None and not any(part.kind.__hash__ is None for part in parts):
-        for part in parts:
-            require_hashable(part)
-    elif not _has_written_hash(key.kind):
-        kinds = kinds_within(key)
-        if any(kind.__hash__ is None for kind in kinds) and not any(map(_has_written_hash, kinds)):
-            raise Unsupported(
-                "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
-            )
-
-
-def _has_written_hash(kind: type) -> bool:
-    """Such a method may well hash a tuple of what is in a list."""
-    method = kind.__hash__
-    return overrides(kind, "__hash__") and not objects.is_generated(method)
 
 
 def _position(inner: Any, key: Value) -> Int:
@@ -154,7 +129,7 @@ def _find(keyed: HashContainer, key: Value) -> Int:
         hash_tables.NO_ROOM,
         keyed.length.high - 1,
     )
-    guard(integers.unequal(found, hash_tables.NO_ROOM))
+    guard_resource(integers.unequal(found, hash_tables.NO_ROOM))
     return integers.choose(fit.ok, found, -1)
 
 
@@ -263,6 +238,7 @@ def put(container: Value, key: Value, value: Value) -> None:
         and keyed.length.high
     ):
         # In a loop over a set, the last of two values for one key would depend on the order.
+        builder.unit.guards_set_order = True
         when(
             integers.less(position, 0),
             lambda: None,

@@ -22,7 +22,7 @@ from fewest.compiler.operations.dispatch import (
 )
 from fewest.compiler.operations.order_guards import in_any_arrangement, over_set
 from fewest.compiler.operations.sequences import Seq, item_at, sequence
-from fewest.compiler.shapes.arrays import KnownEntries, Unordered, length_of
+from fewest.compiler.shapes.arrays import MAX_ITEMS, KnownEntries, Unordered, length_of
 from fewest.compiler.shapes.base import Leaves, Shape, memoised
 from fewest.compiler.shapes.captured import CapturedContainer, as_column
 from fewest.compiler.shapes.generators import GeneratorShape
@@ -312,7 +312,7 @@ def _steps(start: Int, stop: Int, step: int, consume: Callable[[Int], None]) -> 
         counter = Int(words[0])
         _go_on_if(integers.less(counter, stop) if step > 0 else integers.less(stop, counter), done)
         if (high - low) // abs(step) > MAX_ITERATIONS_WITHOUT_FUEL:
-            memory.burn_fuel()
+            memory.burn_fuel(is_finite=high - low <= MAX_ITEMS)
         counter = Int(words[0], low, high)
         consume(counter)
         if builder.kernel_mode:

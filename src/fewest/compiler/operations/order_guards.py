@@ -6,15 +6,25 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import builder, checkpoint
-from fewest.compiler.errors import DependsOnSetOrder, depends_on_set_order
+from fewest.compiler.errors import DependsOnSetOrder, Unreachable, depends_on_set_order
 from fewest.compiler.operations.dispatch import run
 from fewest.compiler.operations.loop_dry_runs import Outcome, dry_run
 from fewest.compiler.operations.set_order import ExitsDiffer, in_any_order
 from fewest.compiler.operations.tie_analysis import indistinguishable
 from fewest.compiler.shapes.arrays import Unordered
 from fewest.compiler.values import integers
-from fewest.compiler.values.abstract import ONE, ZERO, Cell, Items, Value
-from fewest.compiler.values.guards import guard
+from fewest.compiler.values.abstract import (
+    FALSE,
+    ONE,
+    UNKNOWN,
+    ZERO,
+    Cell,
+    Items,
+    Value,
+    known,
+    wrap,
+)
+from fewest.compiler.values.guards import either, fork, guard
 
 Consumer: TypeAlias = Callable[[Value], None]
 
@@ -36,18 +46,61 @@ def _undoer() -> Callable[[], None]:
 def over_set(loop: Callable[[Consumer], None], consume: Consumer) -> None:
     """Compile a loop over a set. The first match is as good as any if it is the only one."""
 
+    may_raise = False
+
     def independently(item: Value) -> None:
-        facts = builder.state.facts
-        consume(item)
+        nonlocal may_raise
+        facts, doubts = builder.state.facts, builder.unit.doubts
+        try:
+            consume(item)
+        finally:
+            may_raise |= builder.unit.doubts > doubts
         builder.state.facts = facts  # what this item rules out may happen for one that comes first
 
-    undo = _undoer()
+    undo, rollback, waiting = _undoer(), checkpoint(), len(builder.jumps)
     try:
-        return in_any_order(lambda: loop(independently))
+        in_any_order(lambda: loop(independently))
     except ExitsDiffer:
         undo()
+    else:
+        if may_raise and len(builder.jumps) > waiting:
+            _leave_at_the_end(loop, consume, rollback)
+        return
     _guard_one_exit(loop, consume)
-    return in_any_order(lambda: loop(consume), has_one_exit=True)
+    in_any_order(lambda: loop(consume), has_one_exit=True)
+
+
+def _leave_at_the_end(
+    loop: Callable[[Consumer], None], consume: Consumer, rollback: Callable[[], None]
+) -> None:
+    """Compile a loop again, so that it tries every item: CPython may meet one that raises first.
+
+    It is proved to change nothing, and all its exits are like the last, which gives only constants.
+    """
+    label, builder.state = builder.jumps[-1]
+    last = {key: (value, known(value)) for key, value in builder.state.slots.items()}
+    rollback()
+    changes = {
+        key: wrap(thing)
+        for key, (value, thing) in last.items()
+        if type(key) is not Cell and thing is not UNKNOWN
+        if value is not builder.state.slots.get(key)
+    }
+    has_left, builder.unit.guards_set_order = Cell(FALSE), True
+
+    def try_item(item: Value) -> None:
+        leaves: Any = dry_run(lambda: consume(item), lambda it: wrap(it.label is not None))
+        has_left.set(either(has_left.get(), leaves))
+
+    with builder.using(unordered_since=builder.unit.next_id()):
+        loop(try_item)
+    leaving, staying = fork(builder.state.slots.pop(has_left))
+    if leaving is not None:
+        leaving.slots |= changes
+        builder.jumps.append((label, leaving))
+    if staying is None:
+        raise Unreachable
+    builder.state = staying
 
 
 def _guard_one_exit(loop: Callable[[Consumer], None], consume: Consumer) -> None:

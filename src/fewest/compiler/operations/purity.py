@@ -88,6 +88,8 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
             inner = _kinds_inside(things)
         if dict in inner or not inner.isdisjoint(objects.VIEWS):
             dict_uses.note_unknown()
+        if name in _HASHERS and any(map(objects.has_written_hash, kinds | inner)):
+            return False
         # Looking into a defaultdict must be noted, which only happens at the top level.
         if collections.defaultdict in inner or not all(
             _is_inert(it, unused) for it in kinds | inner
@@ -98,6 +100,11 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
 
 _SCALARS = {*objects.NUMBERS, str, bytes, range, type(None)}
 _HASHED = {*objects.SETS, *allow_list.DICTS}
+_HASHERS = {
+    *("set", "frozenset", "dict", "get", "__getitem__", "__contains__"),
+    *("union", "intersection", "difference", "symmetric_difference"),
+    *("issubset", "issuperset", "isdisjoint"),
+}
 _LEAVE_ITEMS_ALONE = {
     *("len", "bool", "tuple", "list", "__len__", "__getitem__", "__add__", "__mul__", "__rmul__"),
     *("get", "keys", "values", "items", "copy"),

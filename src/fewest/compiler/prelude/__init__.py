@@ -9,6 +9,7 @@ An annotation other than `Any` is checked: an argument of another type leaves th
 from fewest.compiler.prelude import (
     dicts,
     formats,
+    hashes,
     heaps,
     iterables,
     itertools,
@@ -23,6 +24,6 @@ from fewest.compiler.prelude import (
 )
 
 __all__ = [
-    "dicts", "formats", "heaps", "iterables", "itertools", "library", "ndarrays", "numbers",
-    "packed_mappings", "sequences", "sets", "sorting", "strings",
+    "dicts", "formats", "hashes", "heaps", "iterables", "itertools", "library", "ndarrays",
+    "numbers", "packed_mappings", "sequences", "sets", "sorting", "strings",
 ]  # fmt: skip

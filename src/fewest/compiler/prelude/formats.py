@@ -4,8 +4,11 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import as_built_in, fall_back
 from fewest.compiler.operations.builtins import inherits, is_known, refuse, written_by_user
+from fewest.compiler.operations.dict_set import kind_of
 from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.hashing import has_plain_text, is_hashing
 from fewest.compiler.operations.strings import digits, format_parts, percent_parts, template_parts
+from fewest.compiler.prelude.hashes import Text
 
 
 def _number(number: int, base: Any = 10, least: Any = 1, prefix: Any = "", plus: Any = "") -> Any:
@@ -16,10 +19,12 @@ def _number(number: int, base: Any = 10, least: Any = 1, prefix: Any = "", plus:
 
 @implements(str)
 def str_(value: Any) -> Any:
-    if type(value) is str:
+    if kind_of(value) is str or kind_of(value) is Text:
         return value
     if written_by_user(value, "__str__"):
         return _text(value.__str__())
+    if _is_never_read(value):
+        return Text()
     if not inherits(value, "__str__", object):
         refuse("turning such a value into text", "use a tuple in place of the text")
     return repr(value)
@@ -27,7 +32,12 @@ def str_(value: Any) -> Any:
 
 def _text(result: Any) -> Any:
     """What a written method gave, which CPython rejects unless it is a string."""
-    return result if type(result) is str else fall_back()
+    return result if kind_of(result) is str or kind_of(result) is Text else fall_back()
+
+
+def _is_never_read(value: Any) -> Any:
+    """Whether the text of a value will only be hashed. That of an integer may be parsed again."""
+    return is_hashing() and not isinstance(value, int) and has_plain_text(value)
 
 
 @implements(repr)
@@ -38,6 +48,8 @@ def repr_(value: Any) -> Any:
         return _number(value)
     if written_by_user(value, "__repr__"):
         return _text(value.__repr__())
+    if _is_never_read(value):
+        return Text()
     if type(value) is tuple and is_known(len(value)) and len(value) > 1:
         return "(" + ", ".join([repr(item) for item in value]) + ")"
     refuse("turning such a value into text", "use a tuple in place of the text")

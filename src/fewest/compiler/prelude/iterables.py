@@ -127,6 +127,7 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
         elif in_loop_over_set() and ties_can_differ((item, best)):
             harmless = beats(best, item) or indistinguishable(item, best)
             if not harmless:
+                note_order_guard()
                 fall_back()
     return best
 

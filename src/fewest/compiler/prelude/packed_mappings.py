@@ -8,8 +8,8 @@ from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.comparisons import leaves_for_search
 from fewest.compiler.operations.control_flow import each_case
-from fewest.compiler.operations.dict_set import require_hashable
 from fewest.compiler.operations.dispatch import implements, primitive
+from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.shapes.ranges import has_ranges
 from fewest.compiler.values import floats

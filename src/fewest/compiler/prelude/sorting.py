@@ -10,6 +10,7 @@ from fewest.compiler.operations.lists import clear_unordered
 from fewest.compiler.operations.tie_analysis import (
     has_weak_order,
     indistinguishable,
+    note_order_guard,
     ties_can_differ,
 )
 
@@ -115,6 +116,8 @@ def _precedes(a: Any, b: Any, reverse: Any) -> Any:
 def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any) -> None:
     """All stable sorts agree if the keys have a strict weak order, and ties keep a known order."""
     is_proved = has_weak_order(keys)
+    if unordered:
+        note_order_guard()
     if not is_proved and len(keys) > MAX_CHECKED_PAIRWISE:
         fall_back()
     if is_proved and not unordered:

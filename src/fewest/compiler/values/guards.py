@@ -84,8 +84,16 @@ def guard(truth: Int, error: type[BaseException] | None = None) -> None:
             raise Unreachable
         builder.state = yes
     elif not builder.kernel_mode:
+        builder.unit.doubts += 1
         builder.state.block.statements.append(Guard(bit_of(truth)))
         builder.state.facts = _combined(builder.state.facts, truth.if_true)
+
+
+def guard_resource(truth: Int) -> None:
+    """A guard on a limit of native code's own, whose failure says nothing of what CPython does."""
+    doubts = builder.unit.doubts
+    guard(truth)
+    builder.unit.doubts = doubts
 
 
 def fail(error: type[BaseException] | None = None) -> NoReturn:
@@ -97,6 +105,7 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
             f"a kernel that raises {error.__name__ if error else 'an error'}", "please report it"
         )
     else:
+        builder.unit.doubts += 1
         builder.state.block.terminate(builder.function.fallback)
     raise Unreachable
 

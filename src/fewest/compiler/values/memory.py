@@ -11,7 +11,7 @@ from fewest.compiler.backend.builder import builder, pointer
 from fewest.compiler.backend.ir import INVARIANT, ConstantArray, Operand
 from fewest.compiler.values import integers
 from fewest.compiler.values.abstract import Int
-from fewest.compiler.values.guards import guard
+from fewest.compiler.values.guards import guard, guard_resource
 from fewest.compiler.values.integers import IntLike
 from fewest.compiler.values.words import Word, words_for
 from fewest.runtime.context_slots import ARENA_END, ARENA_TOP, FUEL, TABLES
@@ -29,12 +29,12 @@ def write_context(index: int, number: IntLike) -> None:
     builder.store(integers.as_int(number).ref, _slot(index))
 
 
-def burn_fuel() -> None:
+def burn_fuel(is_finite: bool = False) -> None:
     """Count an iteration of a loop, and give up on one that may never end."""
     if not builder.kernel_mode:
         fuel = integers.subtract(read_context(FUEL), 1)
         write_context(FUEL, fuel)
-        guard(integers.less(0, fuel))
+        (guard_resource if is_finite else guard)(integers.less(0, fuel))
 
 
 def allocate(words: IntLike) -> Int:
@@ -43,7 +43,7 @@ def allocate(words: IntLike) -> Int:
     guard(integers.at_most(words, 1 << 40))
     address = read_context(ARENA_TOP)
     top = integers.add(address, integers.multiply(integers.as_int(words).within(0, 1 << 40), 8))
-    guard(integers.at_most(top, read_context(ARENA_END)))
+    guard_resource(integers.at_most(top, read_context(ARENA_END)))
     write_context(ARENA_TOP, top)
     return address
 

@@ -109,7 +109,15 @@ def may_be_equal(kind: type, other: type) -> bool:
         if is_record and (proof := eq_analysis.prove(a)) and proof.inspects(b):
             raise Unsupported(f"a {a.__name__} that may equal a {b.__name__}", "use one class")
     group = equality_group(kind)
-    return group is equality_group(other) and group is not BY_IDENTITY
+    if group is not equality_group(other) or group is BY_IDENTITY:
+        return False
+    for a, b in (kind, other), (other, kind):
+        if has_written_hash(a):
+            raise Unsupported(
+                f"a {a.__name__} with its own __hash__, which may equal a {b.__name__}",
+                "remove its __hash__",
+            )
+    return True
 
 
 def _is_single_to_numpy(kind: type) -> bool:
@@ -123,6 +131,14 @@ def has_silent_equality(kind: type) -> bool:
     if group is kind and kind not in _GROUPS and (proof := eq_analysis.prove(kind)):
         return proof.classes is not None
     return group is not None
+
+
+def has_written_hash(kind: type) -> bool:
+    """Whether hashing an instance runs a method of the user's."""
+    method = kind.__hash__
+    if method is None or kind in allow_list.BUILT_IN or type(method) is types.WrapperDescriptorType:
+        return False
+    return not is_generated(method) and getattr(method, "__globals__", None) is not vars(enum)
 
 
 def equal_by_parts(kind: type, names: Sequence[str]) -> bool:

@@ -11,17 +11,16 @@ Every native search expands its states through an `Expander`, so each policy sta
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import islice, product
 from time import perf_counter
 from typing import Any
 
 from fewest.compiler import Unsupported
-from fewest.compiler.errors import depends_on_set_order
-from fewest.compiler.values import objects
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
 from fewest.search.monitor import SearchMonitor
+from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, seconds_for
 from fewest.search.native.sampling import first_states
@@ -40,6 +39,8 @@ _BIAS = 1.1
 _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
+
+_JUDGES = "goal", "heuristic"
 
 _SPOT_CHECK_SHARE = 0.005
 _MAX_SPOT_CHECK_SECONDS = 5.0
@@ -88,6 +89,7 @@ class Expander:
                 on_cache_miss=monitor.on_cache_miss,
             )
         self.ranking = RankingPolicy(self.layout, self._walk)
+        self._order = OrderCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._is_optimized = self._has_tried_optimizing = False
         self._allowance = _TOLERATED_FALLBACKS
@@ -169,15 +171,18 @@ class Expander:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
         steps, error = self.problem.expand(state, self._functions[name][0])
-        if self._may_hang_on_order(state, name) and self.layout.holds(step[0] for step in steps):
-            raise depends_on_set_order()
+        if self._guards_set_order:
+            children = [step[0] for step in steps]
+            self._order.check(name, state, children, has_raised=error is not None)
+            # The caller may have CPython judge these states too.
+            for other, each in product(filter(self.has, _JUDGES), (state, *children)):
+                self._order.check(other, each)
         return steps, error
 
     def test_in_python(self, state: State) -> tuple[bool, Exception | None]:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""
         self._count_fallback()
-        if self._may_hang_on_order(state, "goal"):
-            raise depends_on_set_order()
+        self._order.check("goal", state)
         try:
             return bool(self._functions["goal"][0](state)), None
         except Exception as error:
@@ -186,6 +191,7 @@ class Expander:
     def estimate_in_python(self, state: State) -> tuple[Cost | None, Exception | None]:
         """The fallback for the heuristic: its estimate, or else its error."""
         self._count_fallback()
+        self._order.check("heuristic", state)
         try:
             return self.problem.estimate(state), None
         except Exception as error:
@@ -208,6 +214,7 @@ class Expander:
         """Make room for these states and keys. The caller repacks what it holds."""
         with self.monitor.compiling():
             repack = self.rules.widen(states, keys)
+        self._order.note_widening()
         self.ranking.note_widening(self.layout, states)
         self._spot_checks.clear()
         self.monitor.discount_memory()
@@ -236,13 +243,9 @@ class Expander:
 
         return walk_from(origins, self.compiled("moves"), self.layout.words)
 
-    def _may_hang_on_order(self, state: State, name: str) -> bool:
-        """An unpacked frozenset may be in another order than the Python engine's would be."""
-        return (
-            self._may_give_up
-            and self.compiled(name).guards_set_order
-            and frozenset in objects.kinds_within([state])
-        )
+    @property
+    def _guards_set_order(self) -> bool:
+        return any(self.compiled(name).guards_set_order for name in self._functions)
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1

@@ -1,0 +1,116 @@
+"""Hashing. Native code finds keys by their codes, so it only has to know that `hash` would succeed.
+
+A `__hash__` that the user wrote is compiled for its guards alone. That also proves that it has no
+effects, and that it does not depend on the order of a set.
+"""
+
+import enum
+import sys
+import types
+
+from fewest.compiler.backend.builder import builder, checkpoint
+from fewest.compiler.errors import Unsupported, depends_on_set_order
+from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
+from fewest.compiler.shapes.arrays import UnorderedShape
+from fewest.compiler.shapes.contained_types import kinds_within
+from fewest.compiler.shapes.joins import shape_of, stored_shape
+from fewest.compiler.values import allow_list, objects
+from fewest.compiler.values.abstract import Const, Int, Items, Value, refine, wrap
+from fewest.compiler.values.guards import fail
+from fewest.compiler.values.objects import has_written_hash
+
+CALL_HASHES = PreludeHook("the written __hash__ methods that hashing a value calls")
+_IS_HASHING = "is hashing"
+
+
+@primitive(split=0)
+def require_hashable(key: Value) -> None:
+    """Fall back, or refuse, unless `hash(key)` is sure to succeed."""
+    key = refine(key)
+    if type(key) is Int:
+        return
+    if key.kind.__hash__ is None:
+        fail()
+    parts = key.items if type(key) is Items else getattr(key, "alternatives", None)
+    if has_written_hash(key.kind):
+        call_written_hashes(key)
+    elif parts is not None and not any(part.kind.__hash__ is None for part in parts):
+        for part in parts:
+            require_hashable(part)
+    elif any(map(has_written_hash, kinds := kinds_within(key))):
+        call_written_hashes(key)  # such a method may well hash a tuple of what is in a list
+    elif any(kind.__hash__ is None for kind in kinds):
+        raise Unsupported(
+            "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
+        )
+
+
+def call_written_hashes(value: Value) -> None:
+    """Fall back unless the methods that the user wrote for hashing a value are sure to succeed."""
+    if not (kinds := list(filter(has_written_hash, kinds_within(value)))):
+        return
+    for kind in kinds:
+        if type(kind.__hash__) is not types.FunctionType or issubclass(kind, (int, str)):
+            raise Unsupported(f"the __hash__ of {kind.__name__}", "remove it")
+    hints, before = builder.unit.hints, builder.state.slots.copy()
+    was_hashing, doubts, rollback = hints.get(_IS_HASHING), builder.unit.doubts, checkpoint()
+    hints[_IS_HASHING] = True
+    try:
+        with builder.using(handlers=()):  # CPython might not have made these calls
+            run(hash_each_kind, value)
+    finally:
+        hints[_IS_HASHING] = was_hashing
+    if any(builder.state.slots.get(key, old) is not old for key, old in before.items()):
+        raise Unsupported("a __hash__ that has side effects", "make it only hash attributes")
+    if builder.unit.doubts == doubts:
+        rollback()
+
+
+@primitive()
+def hash_each_kind(value: Value) -> None:
+    """Equal values must have one hash, so it may not show the order of a set."""
+    if _shows_set_order(value):
+        raise depends_on_set_order()
+    run(CALL_HASHES, value)
+
+
+def _shows_set_order(value: Value) -> bool:
+    shapes = [stored_shape(shape_of(value))]
+    for shape in shapes:
+        shapes += shape.parts
+    return any(type(shape) is UnorderedShape for shape in shapes)
+
+
+@primitive()
+def is_hashing() -> Value:
+    """Whether a written `__hash__` is being compiled."""
+    return wrap(bool(builder.unit.hints.get(_IS_HASHING)))
+
+
+@primitive(split=0)
+def holds_written_hash(value: Value) -> Value:
+    return wrap(any(map(has_written_hash, kinds_within(value))))
+
+
+@primitive()
+def hashed_fields(value: Value) -> Value:
+    """The attributes that a dataclass's generated `__hash__` reads, or () for any other object."""
+    if not objects.is_generated(value.kind.__hash__):
+        return Const(())
+    owner = next(base for base in value.kind.__mro__ if "__hash__" in vars(base))
+    fields = sys.modules["dataclasses"].fields(owner)
+    return Const(tuple(it.name for it in fields if (it.compare if it.hash is None else it.hash)))
+
+
+@primitive(split=0)
+def has_plain_text(value: Value) -> Value:
+    """Whether its `repr` is sure to succeed, and is the same for the values that equal it."""
+
+    def is_plain(kind: type) -> bool:
+        if kind in allow_list.BUILT_IN:
+            return kind not in objects.SETS and kind not in allow_list.DICTS
+        methods = map(allow_list.overridden_methods(kind).get, allow_list.TEXT_METHODS)
+        is_known = issubclass(kind, (tuple, enum.Enum)) or objects.is_atom(kind)
+        return is_known and all(it is None or objects.is_generated(it) for it in methods)
+
+    return wrap(all(map(is_plain, kinds_within(value))) and not _shows_set_order(value))

@@ -1,0 +1,92 @@
+"""A written `__hash__` is compiled for its guards, and refused if it does more than hash."""
+
+import pytest
+from differential import compare, load
+
+import fewest
+from fewest.compiler import Unsupported
+
+SPOT = """
+import dataclasses, functools
+calls = []
+class Spot:
+    def __init__(self, x, rows=((1, 2), (3,)), members=frozenset()):
+        self.x, self.rows, self.members = x, rows, members
+    def __eq__(self, other):
+        return (isinstance(other, Spot) and self.x == other.x and self.rows == other.rows
+                and self.members == other.members)
+    def __repr__(self):
+        return f"<{{self.x}} {{self.rows}}>"
+    def __hash__(self):
+        return {}
+@dataclasses.dataclass(frozen=True)
+class Box:
+    spot: Spot
+@functools.cache
+def x_of(spot):
+    return spot.x
+"""
+MOVES = """
+def moves(spot):
+    yield Spot((spot.x + 1) % 9, [list(row) for row in spot.rows], frozenset([spot.x % 2, 5]))
+"""
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "len({Spot(n)})",
+        "len({(1, Spot(n)): 2})",
+        "Box(Spot(n)) in {0}",
+        "x_of(Spot(n))",
+        "(Spot(n) if n % 2 else None, 1) in {0}",
+    ],
+)
+@pytest.mark.parametrize("result", ["12 // (self.x - 3)", "hash(self.x if self.x != 3 else [])"])
+def test_a_hash_that_raises(result, use):
+    comparison = compare(f"{SPOT.format(result)}def moves(n):\n    yield 0, {use}", range(6))
+    assert (comparison.faults, comparison.needless, comparison.agreed) == ({}, [], 5)
+
+
+def test_a_state_whose_hash_raises():
+    rules = load(SPOT.format("7 // (self.x - 90)") + "def moves(it): return [Spot(it.x + 1)]")
+    with pytest.raises(ZeroDivisionError):
+        fewest.solve(rules["Spot"](0), rules["moves"], lambda it: it.x == 95, engine="native")
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "hash((self.x, self.members, tuple(map(tuple, self.rows))))",
+        "(31 * hash(self.x) + hash(str(self.rows))) % 1009 ^ self.members.__hash__()",
+        "hash(repr(self))",
+    ],
+)
+def test_the_usual_forms(result):
+    rules = load(SPOT.format(result) + MOVES)
+    start = rules["Spot"](0, [[1, 2], [3]], frozenset([0, 5]))
+    census = fewest.explore(start, rules["moves"], engine="native")
+    assert (census.total, census.stats.engine, census.stats.fallbacks) == (9, "native", 0)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "calls.append(1) or 0",
+        "id(self)",
+        "hash(tuple(self.members))",
+        "hash(str(self.members))",
+        "1 // hash(self.x)",
+        "1 if hash(self.x) else None",
+    ],
+)
+def test_a_hash_that_does_more(result):
+    moves = "def moves(n):\n    yield 0, Spot(n, (), frozenset([n, 8])) in {0}"
+    with pytest.raises(Unsupported):
+        compare(SPOT.format(result) + moves, range(6))
+
+
+def test_a_captured_key_is_not_hashed_while_compiling():
+    source = SPOT.format("calls.append(1) or 0") + "SPOTS = [Spot(0), Spot(1)]\nFEW = {SPOTS[0]}\n"
+    with pytest.raises(Unsupported, match="outlives the call"):
+        compare(source + "def moves(n):\n    yield 0, SPOTS[0] in FEW", [0, 1])

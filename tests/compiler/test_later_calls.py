@@ -1,0 +1,26 @@
+"""Data that changes between calls is never taken from the code of an earlier call."""
+
+import collections
+import dataclasses
+
+import pytest
+
+import fewest
+
+Step = collections.namedtuple("Step", "x size", defaults=[1])
+
+
+@dataclasses.dataclass(frozen=True)
+class Hop:
+    x: int
+    size: int = 1
+
+
+@pytest.mark.parametrize(("kind", "function"), [(Step, Step.__new__), (Hop, Hop.__init__)])
+def test_the_defaults_of_generated_constructors(kind, function, monkeypatch):
+    def moves(x):
+        yield (x + kind(x).size) % 61
+
+    for size in 1, 2, 3:
+        monkeypatch.setattr(function, "__defaults__", (size,))
+        assert fewest.distances(0, moves, engine="native")[30] == 30 // size
