@@ -35,6 +35,13 @@ class Wrapped(Point):
     _make = classmethod(lambda cls, items: cls(*(item % 5 for item in items)))
 class Swapped(Point):
     _fields = "y", "x"
+@dataclasses.dataclass(frozen=True)
+class Digit:
+    n: int
+    def __radd__(self, total): return 2 * total + self.n
+    def __lt__(self, other): return (other.n - self.n) % 3 == 1
+    def scaled(self, __size=1, **others): return __size
+NUMBER = int | float
 @functools.cache
 def node(n):
     return Bag([])
@@ -51,7 +58,7 @@ EXACT = """
     PRICED[i] ; PRICED.get(j) ; Sack(three).first(Sack((77,))) ; Box(a).n ; Box(a).fixed
     Crate(m=a, n=b).m ; Crate(a).fixed ; sum(SEVENS - {0, 7}) ; a in BIG | {1, 2}
     len(dict(BLANKS[i])) ; dict(STOCKED)[i % 2] ; len({**STOCKED})
-    copy.deepcopy([members])
+    copy.deepcopy([members]) ; min(Job(n, "") for n in members).cost
 """
 
 EXACT_STATEMENTS = """
@@ -71,6 +78,10 @@ EXACT_STATEMENTS = """
         yield int((None, "x")[i % 2])
     except (TypeError, ValueError):
         yield a
+
+    def double(n: int | None, *rest: "Later") -> tuple[int, ...]:
+        return n, n
+    yield double(a)
 """
 
 MAY_BE_REFUSED = """
@@ -80,6 +91,7 @@ MAY_BE_REFUSED = """
     tuple(Wrapped(0, 0)._replace(x=a)) ; tuple(Swapped(0, 1)._replace(x=a)) ; node(i) in HOMES
     len(node(i).items) ; next((n for n in {n for n in (1, 8)} if a >= n), 0)
     tuple(copy.deepcopy(MERGED)) ; super((Sack, Bag)[i % 2], Sack(three)).first(0)
+    sum(Digit(n) for n in members) ; min(Digit(n % 3) for n in members) ; Digit(0).scaled(__size=a)
 """
 
 STATEMENTS = """
@@ -107,6 +119,29 @@ STATEMENTS = """
     bag = Bag(three)
     bag.__class__ = Sack
     yield isinstance(bag, Sack)
+
+    best = Digit(0)
+    for n in members:
+        best = max(best, Digit(n % 3))
+    yield best
+
+    try:
+        yield row[a]
+    except (IndexError, int):
+        yield 0
+
+    match a:
+        case NUMBER():
+            yield 1
+
+    try:
+        yield dataclasses.replace(Crate(a), fixed=1).n
+    except TypeError:
+        yield 0
+
+    def double(n: list[Undefined]):
+        return 2 * n
+    yield double(a)
 """
 
 

@@ -222,6 +222,16 @@ def catches(state):
         return []
 
 
+RECENT = deque([0, 4], maxlen=2)
+
+
+def matches_a_bounded_deque(state):
+    match RECENT:
+        case [_, _]:
+            return swaps(state)
+    return []
+
+
 def changes_a_cached_list(state):
     cycle_of("a").reverse()
     return swaps(state)
@@ -253,6 +263,9 @@ class WithLog:
         (lambda s: [s[::-1]] * len(JUMPS[s[0] + 1]), "may raise KeyError"),
         (lambda s: swaps(s) if type(JUMPS) is dict else [], "type of a defaultdict"),
         (Private().moves, "uses __turn"),
+        (matches_a_bounded_deque, "use a deque"),
+        (lambda s: swaps(s) * ("swaps" in f"{[swaps]}"), "function into text"),
+        (lambda s: swaps(s) * ("default" in "%s" % (JUMPS,)), "dict into text"),  # noqa: UP031
         (logs, "change data that they capture"),
         (changes_a_cached_list, "change data that they capture"),
         (prints_rarely, "use print"),

@@ -1,7 +1,10 @@
 """Inlining: bind a function's arguments, and compile its body where it is called."""
 
+import __future__
+
 import ast
 import functools
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,6 +26,7 @@ from fewest.compiler.values.abstract import Cell, Const, Items, Value, wrap
 from fewest.compiler.values.guards import fail
 
 MAX_NESTED_CALLS = 8
+_POSTPONES = __future__.annotations.compiler_flag
 
 
 class TooDeep(Unsupported):
@@ -38,10 +42,24 @@ class Call(Statements):
             defaults = [self.visit(default) for default in arguments.defaults]
             pairs = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
             named = {each.arg: self.visit(default) for each, default in pairs if default}
+            if sys.version_info < (3, 14) and not self.function.__code__.co_flags & _POSTPONES:
+                self._annotate(node)
             return Function(scope_of(node), self.function, self, defaults, named)
         comprehension = Function(scope_of(node), self.function, self, (), {})
         first = require_kind(self.visit(node.generators[0].iter), Iterable)
         return comprehension.start({FIRST_ITERABLE: first})
+
+    def _annotate(self, node: ast.FunctionDef | ast.Lambda) -> None:
+        """CPython evaluates annotations, so their names must exist and their calls are made."""
+        parameters = (each for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg)
+        pending = [*(each.annotation for each in parameters), getattr(node, "returns", None)]
+        for part in pending:
+            if isinstance(part, (ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.Attribute)):
+                pending += [it for it in ast.iter_child_nodes(part) if isinstance(it, ast.expr)]
+            elif isinstance(part, ast.Name) and self.owner(part.id) is None:
+                self._captured(part.id)
+            elif part is not None:
+                self.visit(part)
 
     def run(self, variables: dict[str, Value]) -> Value:
         if builder.call_stack.count(self.scope) >= MAX_NESTED_CALLS:
@@ -136,6 +154,8 @@ class Function(CompileTimeFunction):
         signature = self.scope.node.args
         positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         nameable = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
+        if (keywords or signature.kwonlyargs) and any(map(_is_private, nameable)):
+            raise Unsupported("keywords beside a private parameter", "rename it without `__`")
         variables = dict(zip(positional, arguments, strict=False))
         named = {name: value for name, value in keywords.items() if name in nameable}
         others = {name: value for name, value in keywords.items() if name not in named}
@@ -160,6 +180,11 @@ class Function(CompileTimeFunction):
             starred = signature.vararg.arg if signature.vararg else None
             check_arguments(self.function, variables, starred)
         return variables
+
+
+def _is_private(name: str) -> bool:
+    """Whether a class renames it."""
+    return name.startswith("__") and not name.endswith("__")
 
 
 def _outside(consume: Consumer) -> Consumer:

@@ -88,8 +88,10 @@ class Patterns(Expressions):
 
     def _instance(self, pattern: ast.MatchClass, subject: Value, missed: Label) -> Captures:
         kind = self.visit(pattern.cls)
-        require(run(isinstance, subject, kind), missed)
         positional = getattr(known(kind), "__match_args__", None)
+        if not issubclass(kind.kind, type) or type(positional) not in (tuple, type(None)):
+            raise Unsupported("this class pattern", "name one class, or use isinstance")
+        require(run(isinstance, subject, kind), missed)
         if (
             positional is None
             and len(pattern.patterns) == 1

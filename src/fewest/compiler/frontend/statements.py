@@ -15,9 +15,11 @@ from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
 from fewest.compiler.frontend.scopes import assigned_in
 from fewest.compiler.operations import arithmetic, attributes, containers
+from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.control_flow import Label, loop
 from fewest.compiler.operations.dispatch import call_special, overrides, run
 from fewest.compiler.operations.iteration import Consumer, iterate
+from fewest.compiler.operations.tie_analysis import has_written_order
 from fewest.compiler.values import memory
 from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Value, known, wrap
 from fewest.compiler.values.guards import fail
@@ -100,16 +102,22 @@ class Statements(Patterns):
                 [ast.Name(name)],
                 ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], []),
             ) if name == same and known(self.load(how)) in (min, max):
-                old, new = self.load(name, how), self.visit(operand)
-                self.store(name, run(known(self.load(how)), old, new), how)
+                choose = known(self.load(how))
+                old, new = self.load(name, choose.__name__), self.visit(operand)
+                access = "write" if known(has_written_order(old, new)) else choose.__name__
+                self.store(name, run(choose, old, new), access)
             case _:
                 return False
         return True
 
     def _update(self, name: str, operation: str, operand: ast.expr, in_place: bool) -> None:
         access = "add" if operation == "sub" else operation
-        old = self.load(name, access)
-        new = arithmetic.binary(operation, old, self.visit(operand), in_place)
+        old, other = self.load(name, access), self.visit(operand)
+        if builder.accesses is not None:
+            methods = [f"__{side}{operation}__" for side in ("", "r", "i")]
+            if any(overrides(kind, *methods) for kind in kinds_of(old) | kinds_of(other)):
+                self.load(name)  # an operator of the user's need not commute
+        new = arithmetic.binary(operation, old, other, in_place)
         if new is not old or self.load(name, access) is not old:
             self.store(name, new, access if new.kind in (int, bool) else "write")
 
@@ -283,6 +291,8 @@ class Statements(Patterns):
             raise Unsupported(
                 "an except clause that is chosen at run time", "name the errors after `except`"
             )
+        if not all(map(_names_errors, caught)):
+            raise Unsupported("this except clause", "name an exception, or a tuple of them")
 
         def attempt() -> None:
             with builder.handling(*reversed(list(zip(caught, labels, strict=True)))):
@@ -306,6 +316,12 @@ def _imported(name: str) -> Any:
     if name not in sys.modules:
         raise Unsupported(f"the import of {name}", "import it at the top of the file")
     return sys.modules[name]
+
+
+def _names_errors(caught: Any) -> bool:
+    """CPython rejects anything else, and takes no notice of a metaclass."""
+    kinds = caught if type(caught) is tuple else (caught,)
+    return all(type(kind) is type and issubclass(kind, BaseException) for kind in kinds)
 
 
 def _has_plain_new(kind: type) -> bool:

@@ -159,6 +159,8 @@ def _replace_fields(original: Value, /, **changes: Value) -> Value:
     if not hasattr(original.kind, "__dataclass_fields__"):
         fail()
     names = [field.name for field in dataclass_fields(original.kind) if field.init]
+    if changes.keys() - names:
+        fail()  # the error depends on the field, and on the release of Python
     kept = {name: get(original, name) for name in names if name not in changes}
     return call(Const(original.kind), [], kept | changes)
 

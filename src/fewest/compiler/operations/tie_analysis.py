@@ -1,5 +1,7 @@
 """Tie analysis for sorting: can the order of two items matter, when neither is the lesser?"""
 
+from types import FunctionType
+
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.comparisons import same_in
@@ -8,7 +10,7 @@ from fewest.compiler.operations.sequences import item_shape, sequence
 from fewest.compiler.shapes.arrays import Array
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.contained_types import kinds_within
-from fewest.compiler.shapes.joins import join, key_shape, shape_of
+from fewest.compiler.shapes.joins import join, key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.shapes.records import UnionShape
 from fewest.compiler.shapes.references import CellShape
@@ -63,6 +65,23 @@ def _is_lexicographic(kind: type) -> bool:
     if objects.is_generated(method):
         return objects.equality_group(kind) is kind
     return method in _PLAIN_ORDERS and _keeps_order(kind)
+
+
+@primitive(split=0)
+def has_written_order(*values: Value) -> Value:
+    """Whether comparing them may run a method of the user's, which need not be transitive."""
+    classes = kinds_within(*values) - allow_list.BUILT_IN
+    methods = (find_method(it, name) for it in classes for name in allow_list.ORDER_METHODS)
+    return wrap(any(type(it) is FunctionType and not objects.is_generated(it) for it in methods))
+
+
+@primitive(split=0)
+def for_comparing(value: Value) -> Value:
+    """A copy that is only compared, so that the objects in the original stay free to change."""
+    sealed = builder.state.sealed
+    copy: Value = stored_shape(shape_of(value)).convert(value)
+    builder.state.sealed = sealed
+    return copy
 
 
 @primitive()

@@ -22,7 +22,9 @@ from fewest.compiler.operations.containers import COLUMNS
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.eager_iteration import drained, still_valid
 from fewest.compiler.operations.tie_analysis import (
+    for_comparing,
     has_weak_order,
+    has_written_order,
     in_loop_over_set,
     indistinguishable,
     innermost_loop_over_set,
@@ -116,8 +118,10 @@ def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) 
 
 @commutes
 def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
-    best = MISSING
+    best, outer, rivals = MISSING, innermost_loop_over_set(), []
     for item in items:
+        if innermost_loop_over_set() != outer and has_written_order(item):
+            rivals.append(for_comparing(item))
         if best is MISSING:
             best = item
         elif type(item) is int and type(best) is int:
@@ -129,7 +133,23 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
             if not harmless:
                 note_order_guard()
                 fall_back()
+    if rivals:
+        _require_winner(beats, best, rivals)
     return best
+
+
+def _require_winner(beats: Any, best: Any, items: Any) -> None:
+    """Only an item that beats every other one is the best in every order."""
+    note_order_guard()
+    unbeaten = strangers = 0
+    for item in items:
+        if beats(item, best):
+            fall_back()
+        if not beats(best, item):
+            unbeaten += 1
+            strangers += not indistinguishable(item, best)
+    if unbeaten > 1 and strangers:
+        fall_back()
 
 
 @commutes

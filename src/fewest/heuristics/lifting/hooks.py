@@ -120,6 +120,8 @@ class Hooks:
     def binary(self, name: str, left: Any, right: Any) -> Any:
         """A binary operator."""
         function = getattr(operator, f"__{OPERATORS[name]}__")
+        if name == "Mod" and not (is_atom(right) or type(right) is Unknown) and is_text(left):
+            self._require_true_text(right)
         if type(left) in self.classes or type(right) in self.classes:
             return self.counted(function(left, right))
         if name == "Add":
@@ -179,8 +181,17 @@ class Hooks:
         """One field of an f-string."""
         if conversion in (-1, ord("s")) and force(specification) == "" and is_text(value):
             return value
+        self._require_true_text(value)
         convert = _CONVERSIONS.get(conversion, lambda same: same)
         return apply(lambda each, form: format(convert(each), form), value, specification)
+
+    def _require_true_text(self, value: Any) -> None:
+        """The copy of a function, a defaultdict or an instance does not read as its original."""
+        if type(value) in (tuple, list, deque, frozenset):
+            for item in self.counted(value):
+                self._require_true_text(item)
+        elif not (is_atom(value) or type(value) in (Unknown, Text, float, range)):
+            raise NotDerivable(f"the rules turn a {type(value).__name__} into text")
 
     def attribute(self, owner: Any, name: str) -> Any:
         """`owner.name`."""
@@ -255,6 +266,8 @@ class Hooks:
                 )
         if name == "format" and any(mark in force(string) for mark in ".["):
             raise NotDerivable("the rules use str.format with attributes or items")
+        if name == "format":
+            self._require_true_text(arguments)
         if name == "translate":
             table = {key: force(value) for key, value in arguments[0].items()}
             return apply(lambda each: each.translate(table), string)

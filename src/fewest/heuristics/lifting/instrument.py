@@ -23,7 +23,7 @@ _UNCHANGED = (
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom),
     *(ast.BoolOp, ast.UnaryOp, ast.Lambda, ast.arguments, ast.keyword),
     *(ast.boolop, ast.unaryop, ast.cmpop, ast.expr_context),
-    *(ast.MatchAs, ast.MatchOr, ast.MatchSequence, ast.MatchStar),
+    *(ast.MatchAs, ast.MatchOr, ast.MatchStar),
 )
 _HOOKED_COMPARISONS = {ast.In: "is_in", ast.NotIn: "not_in", ast.Is: "is_", ast.IsNot: "is_not"}
 
@@ -105,6 +105,12 @@ class _Rewriter(ast.NodeTransformer):
         self._children(node)
         if isinstance(node.ctx, ast.Load):
             node.value = _hook("counted", node.value)
+        return node
+
+    def visit_MatchSequence(self, node: ast.MatchSequence) -> Any:
+        if [type(each) for each in node.patterns] == [ast.MatchStar]:
+            raise _refusal(node, "a pattern that only asks for a sequence")
+        self._children(node)
         return node
 
     def visit_MatchValue(self, node: ast.MatchValue) -> Any:

@@ -7,7 +7,7 @@ import functools
 import operator
 import types
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, NoReturn
 
 from fewest.heuristics.errors import NotDerivable
@@ -65,6 +65,7 @@ class Reads:
         )
 
 
+@Sequence.register  # so that a sequence pattern asks for its length, rather than pass it by
 class Opaque:
     """Stands for an object that cannot be copied. Only using it ends the attempt."""
 
@@ -195,6 +196,8 @@ class Sandbox:
             base is tuple or base in self._hooks.classes for base in copies
         ):
             return Opaque(original)
+        if issubclass(original, Sequence) and not issubclass(original, tuple):
+            return Opaque(original)  # it is registered as one, and its copy would not be
         members = self.reads.read_mapping(lambda: vars(original))
         fields = members.get("__dataclass_fields__", {}).values()
         has_factory = any(field.default_factory is not dataclasses.MISSING for field in fields)
