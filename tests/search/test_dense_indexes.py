@@ -5,7 +5,7 @@ import pytest
 import fewest
 from fewest.search.native import ranking_policy
 from fewest.search.native.best_first import dijkstra, pacing, registry
-from fewest.stores.bit_extraction import extractable, extraction_table
+from fewest.stores.bit_extraction import Extraction, extractable
 from fewest.stores.recycling import Recycler
 
 
@@ -17,7 +17,7 @@ def fresh_registries(monkeypatch):
 def test_the_narrowest_gaps_between_bits_are_filled():
     assert extractable(0b1_000_11_0_1) == 0b1_000_11_0_1
     assert extractable(0b1_00_1_0_1_000_1_0_1_0000_1) == 0b1_00_111_000_111_0000_1
-    assert list(extraction_table(0b111_00_11)) == [0b111_00_11, 0b11, 0, 0b111_00_00, 2, 0, 0, 0, 0]
+    assert list(Extraction(9, 0b111_00_11).table())[:6] == [9, 0b111_00_11, 0b11, 0, 0b111_00_00, 2]
 
 
 def on_a_map(rows, columns, leap=None):
@@ -45,6 +45,23 @@ def test_extracted_bits_grow_with_the_search(leap, store):
     assert list(native.items()) == list(python.items())
     assert (149, 69) in native
     assert not any(state in native for state in [(150, 0), (256, 0), (0, 128), (512, 5)])
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (-90, 0), (-300, -70), (20, -149)])
+def test_coordinates_that_may_be_negative_are_ranked(corner):
+    top, left = corner
+
+    def moves(state):
+        r, c = state
+        steps = (0, 1), (1, 0), (0, -1), (-1, 0)
+        inside = [(a, b) for a, b in steps if top <= r + a < top + 310 and 0 <= c + b - left < 150]
+        return [(r + a, c + b) for a, b in inside]
+
+    start = top + 160, left + 70
+    native, python = (fewest.distances(start, moves, engine=it) for it in ("native", "python"))
+    assert native.stats.store == "ranked table"
+    assert list(native.items()) == list(python.items())
+    assert not any(state in native for state in [(top - 1, left), (top, left - 1), (-5000, 0)])
 
 
 def test_both_ends_share_their_bits():

@@ -31,7 +31,7 @@ from fewest.runtime.lowlevel import (
     prefetch,
     select,
 )
-from fewest.stores.bit_extraction import extract_all, extraction_table
+from fewest.stores.bit_extraction import Extraction, extract_all
 from fewest.stores.column import Column
 from fewest.stores.memory import HUGE_PAGE, Block
 from fewest.stores.packed_states import hash_state, read_states, same_state
@@ -175,7 +175,7 @@ class PackedRegistry:
     """False while it is being rebuilt, and so after that was interrupted."""
     ranking: object = None
     """The kernel that gives the ranks, if they are compiled."""
-    bits = 0
+    extraction: Extraction | None = None
     """The bits of an identity that make its rank, if ranks are extracted."""
 
     _slots: Block | None = None
@@ -244,11 +244,11 @@ class PackedRegistry:
         """Change to a hashed index."""
         self._hash_into(max(1 << (int(self.room / _MAX_LOAD) - 1).bit_length(), _FIRST_SLOTS))
 
-    def use_bits(self, bits: int) -> list[int]:
-        """Change to an index that is ranked by some extractable bits, as `use_ranks` would."""
-        self._allocate_index(RANK_BYTES << bits.bit_count())
-        self.ranks, self.ranking, self.bits = 1 << bits.bit_count(), None, bits
-        return self._rank_by(0, extraction_table(bits))
+    def use_bits(self, extraction: Extraction) -> list[int]:
+        """Change to an index that is ranked by some of the bits, as `use_ranks` would."""
+        self._allocate_index(RANK_BYTES * extraction.ranks)
+        self.ranks, self.ranking, self.extraction = extraction.ranks, None, extraction
+        return self._rank_by(0, extraction.table())
 
     def use_ranks(self, ranks: int, rank_all: Any, tables: "array[int]") -> list[int]:
         """Change to an index that is ranked by a kernel and its tables.
@@ -257,7 +257,7 @@ class PackedRegistry:
         """
         address = rank_all.address
         self._allocate_index(RANK_BYTES * ranks)
-        self.ranks, self.ranking, self.bits = ranks, rank_all, 0
+        self.ranks, self.ranking, self.extraction = ranks, rank_all, None
         return self._rank_by(address, tables)
 
     def replace(self, states: Column, words: int, keys: Column, key_words: int) -> None:
@@ -293,7 +293,7 @@ class PackedRegistry:
         # Else one call would wait, deaf to Ctrl-C, while the system zeroes the whole index.
         for offset in range(0, block.size, HUGE_PAGE):
             ctypes.memset(block.address + offset, 0, 1)
-        self.ranks, self.ranking, self.bits = 0, None, 0
+        self.ranks, self.ranking, self.extraction = 0, None, None
         data.mask, data.is_ranked, data.rank_all = slots - 1, 0, 0
         self._index_all()
 

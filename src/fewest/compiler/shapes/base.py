@@ -44,6 +44,8 @@ class Field(NamedTuple):
     offset: int
     width: int
     count: int  # type: ignore[assignment]
+    zero: int = 0
+    """What they hold for the number 0, if there is room for negative numbers."""
 
 
 class FitCheck:

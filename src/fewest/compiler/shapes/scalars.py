@@ -7,7 +7,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.backend.ir import Operand
-from fewest.compiler.shapes.base import DoesNotFit, FitCheck, Leaves, Shape
+from fewest.compiler.shapes.base import DoesNotFit, Field, FitCheck, Leaves, Shape
 from fewest.compiler.values import floats, integers, numpy_types, objects, wide
 from fewest.compiler.values.abstract import (
     Float,
@@ -62,6 +62,10 @@ class IntShape(Shape):
 
     def shares_codes(self, other: Shape) -> bool:
         return type(other) is IntShape and self.extends(other) and self.low == other.low
+
+    def fields(self, offset: int = 0) -> Iterator[Field]:
+        if self.width:
+            yield Field(offset, self.width, self.count, max(min(0, self.high) - self.low, 0))
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
         value = _real_part(value, fit)

@@ -5,16 +5,14 @@ large search infers a ranking and compiles it. Otherwise the index is hashed.
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import cycle, islice
-from operator import or_
 
 from fewest.runtime import kernel
 from fewest.search.native import ranking_policy
 from fewest.search.native.best_first.registry import NativeStates
 from fewest.search.native.expander import Expander
 from fewest.search.native.ranking_policy import MAX_SAMPLES
-from fewest.stores.bit_extraction import extractable
+from fewest.stores.bit_extraction import Extraction, covering
 from fewest.stores.state_registry import RANK_BYTES
 
 _HASHED_BYTES = 20
@@ -28,14 +26,15 @@ _PATIENCE = 2
 _ALWAYS_RANKED_BYTES = 1 << 20
 _RANKED_BYTES_A_STATE = 512
 _OFTEN = 4
-_MAX_SPARSE_BYTES = 8 << 20
+_OFTEN_RANKED_BYTES = 8 << 20
+_MAX_SPARSE_BYTES = 32 << 20
 _MAX_EXTRACTED_BYTES = 64 << 20
 
 
 def choose_index(expander: Expander, sides: Sequence[NativeStates], may_infer: bool) -> None:
     """Move to a ranked index if that pays by now."""
     first, last = sides[0].packed, sides[-1].packed
-    is_ranked = first.ranks and last.ranks and first.bits == last.bits
+    is_ranked = first.ranks and last.ranks and first.extraction == last.extraction
     if not is_ranked and not _extract(expander, sides, []):
         _infer_or_hash(expander, sides, may_infer)
 
@@ -44,7 +43,7 @@ def rerank(
     expander: Expander, sides: Sequence[NativeStates], may_infer: bool, unranked: list[int]
 ) -> None:
     """Move to a looser ranking, or back to hashing, since one of these states has no rank."""
-    if not sides[0].packed.bits:
+    if sides[0].packed.extraction is None:
         expander.ranking.note_failure(unranked)
         if not _rank(expander, sides):
             _hash(sides)
@@ -70,32 +69,33 @@ def add_samples(expander: Expander, states: NativeStates) -> None:
 def _extract(expander: Expander, sides: Sequence[NativeStates], unranked: list[int]) -> bool:
     """Rank by the bits that these states and the sides' own use, unless that is too sparse."""
     layout, states = sides[0].identity_layout, sum(map(len, sides))
-    welcome = max(_ALWAYS_RANKED_BYTES, _RANKED_BYTES_A_STATE * states)
-    if welcome > _MAX_SPARSE_BYTES or sides[0].packed.account.searches >= _OFTEN:
-        welcome = min(max(_MAX_SPARSE_BYTES, 2 * _HASHED_BYTES * states), _MAX_EXTRACTED_BYTES)
-    if RANK_BYTES << layout.bits <= welcome:
-        used = (1 << layout.bits) - 1
-    elif layout.words == 1 and states:
-        used = reduce(or_, (side.packed.bits | _some_bits(side) for side in sides))
-    else:
+    is_often = sides[0].packed.account.searches >= _OFTEN
+    welcome = max(
+        _OFTEN_RANKED_BYTES if is_often else _ALWAYS_RANKED_BYTES,
+        min(_RANKED_BYTES_A_STATE * states, _MAX_SPARSE_BYTES),
+        min(2 * _HASHED_BYTES * states, _MAX_EXTRACTED_BYTES),
+    )
+    is_small = RANK_BYTES << layout.bits <= welcome
+    if not is_small and (layout.words > 1 or not states):
         return False
+    samples = [] if is_small else [code for side in sides for code in _latest(side)]
     while True:
-        used, bits = reduce(or_, unranked, used), 1
-        for field in layout.fields():
-            width = (used >> field.offset & (1 << field.width) - 1).bit_length()
-            bits |= (1 << width) - 1 << field.offset
-        bits = extractable(bits | used)
-        size = RANK_BYTES << bits.bit_count()
+        samples += unranked
+        earlier = [each for side in sides if (each := side.packed.extraction)]
+        if is_small:
+            extraction = Extraction(0, (1 << layout.bits) - 1 | 1)
+        else:
+            extraction = covering(samples, layout.fields(), earlier)
+        size = RANK_BYTES * extraction.ranks
         if size > welcome or not expander.monitor.can_reserve(4 * size * len(sides)):
             return False
-        if not (unranked := [code for side in sides for code in side.packed.use_bits(bits)]):
+        if not (unranked := [code for side in sides for code in side.packed.use_bits(extraction)]):
             return True
 
 
-def _some_bits(side: NativeStates) -> int:
-    """Those that the latest states use."""
+def _latest(side: NativeStates) -> list[int]:
     count = min(len(side), MAX_SAMPLES)
-    return reduce(or_, side.packed.read_identities(len(side) - count, count), 0) if count else 0
+    return side.packed.read_identities(len(side) - count, count) if count else []
 
 
 def _infer_or_hash(expander: Expander, sides: Sequence[NativeStates], may_infer: bool) -> None:

@@ -66,6 +66,7 @@ class NativeBestFirst(BestFirstSearch):
     _edges: tuple[Column, ...] = ()
     _goals: Column | None = None
     _is_starting = True
+    _kernel_seconds = 0.0
 
     def __init__(
         self, expander: Expander, pool: Callable[[], WorkerPool], plan: Plan, rule: str
@@ -130,7 +131,7 @@ class NativeBestFirst(BestFirstSearch):
         is_probing = self.f + opposite_f + self.min_step > monitor.max_cost
         progress.fuel, progress.has_worked = 1 if is_probing else self._pacer.fuel, 0
         expanded, generated, rounds = progress.expanded, progress.generated, progress.rounds
-        started = perf_counter()
+        self._kernel_seconds = 0.0
         try:
             self._run_until_paused()
         finally:
@@ -138,8 +139,8 @@ class NativeBestFirst(BestFirstSearch):
             monitor.expanded += expanded
             monitor.generated += progress.generated - generated
         if not is_probing:
-            seconds = perf_counter() - started
-            self._pacer.note_call(seconds, expanded, progress.rounds - rounds, monitor)
+            rounds = progress.rounds - rounds
+            self._pacer.note_call(self._kernel_seconds, expanded, rounds, monitor)
 
     def spot_check(self) -> None:
         """Spot-check a state just expanded, if it is time."""
@@ -245,11 +246,13 @@ class NativeBestFirst(BestFirstSearch):
         """Call the kernel, and give its outcome."""
         workspace, progress = self._workspace, self._progress
         progress.outcome, progress.taken = RUNNING, progress.committed
-        if threads == 1:
-            return workspace.run_alone()
-        workspace.share(threads)
-        self._bind_slices(len(workspace.slices))
-        return workspace.run_shared(self._pool())
+        if threads > 1:
+            workspace.share(threads)
+            self._bind_slices(len(workspace.slices))
+        started = perf_counter()
+        outcome = workspace.run_shared(self._pool()) if threads > 1 else workspace.run_alone()
+        self._kernel_seconds += perf_counter() - started
+        return outcome
 
     def _remedy(self, outcome: int) -> None:
         """Remove what kept the kernel from committing a slice."""
