@@ -1,6 +1,7 @@
 """When `auto` compiles. The accounts are tested on made-up times, so that no test is timed."""
 
 import functools
+import gc
 import itertools
 import threading
 
@@ -15,9 +16,9 @@ from fewest.states.rules import PackedRules
 MILLISECOND = 0.001
 
 
-def simulate(python_seconds, native_seconds, calls):
+def simulate(python_seconds, native_seconds, calls, states=10_000):
     """The total time of equal calls, given what each native attempt in turn would take."""
-    account, total, states = History(), 0.0, 10_000
+    account, total = History(), 0.0
     for _ in range(calls):
         shares = [0.0] if account.starts_native else []
         shares += [n / 20 for n in range(1, 20) if account.is_due(python_seconds * n / 20, 500 * n)]
@@ -45,6 +46,23 @@ def test_tiny_searches_never_try():
     assert simulate(0.3 * MILLISECOND, iter(()), 10_000) == pytest.approx(3)
 
 
+def test_short_searches_wait_until_compiling_adds_little(monkeypatch):
+    monkeypatch.setattr(history, "FIRST_COMPILATION_SECONDS", 0.1)
+    assert simulate(2 * MILLISECOND, iter(()), 2000, states=500) == pytest.approx(4)
+    assert simulate(2 * MILLISECOND, attempts(0.5, then=MILLISECOND / 2), 20_000, states=500) < 16
+
+
+def test_a_slow_native_call_that_broke_even_is_not_held_against_the_rest():
+    account = History()
+    account.note_python(5 * MILLISECOND, 10_000)
+    account.note_native(MILLISECOND, 10_000)
+    account.note_native(50 * MILLISECOND, 100_000)
+    assert not account.is_due(4 * MILLISECOND, 8000)
+    for _ in range(1000):
+        account.note_python(5 * MILLISECOND, 10_000)
+    assert account.is_due(MILLISECOND, 2000)
+
+
 def test_an_interruption_does_not_make_tiny_searches_look_costly():
     account = History()
     for call in range(1000):
@@ -69,6 +87,17 @@ def test_work_counts_across_calls_and_the_path_stays_the_same():
     assert first.stats.states < tiering.FIXED_SWITCH_STATES
     assert "native" in {path.stats.engine for path in paths}
     assert {path.states for path in paths} == {first.states}
+
+
+def test_a_native_call_leaves_nothing_for_the_collector():
+    fewest.solve(1, press, 4321, engine="native")
+    gc.collect()
+    gc.disable()
+    try:
+        fewest.solve(2, press, 4321, engine="native")
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_many_moves_from_few_states_reach_the_fixed_switch():

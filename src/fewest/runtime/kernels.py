@@ -1,7 +1,9 @@
 """Kernels: the search's own loops, written in Python and compiled without guards."""
 
+import contextlib
 import ctypes
 import functools
+import hashlib
 import os
 import struct
 import sys
@@ -11,6 +13,9 @@ from typing import Any
 
 from fewest.runtime import jit
 from fewest.runtime.lowlevel import LIGHTLY_OPTIMIZED, Pointer, Struct
+
+_UNCOMPILED = "__pycache__", "cli", "judge", "puzzles", "show", "translation"
+"""Folders that hold no kernel and no part of the compiler."""
 
 
 class Kernel:
@@ -93,12 +98,15 @@ def _describe(thing: Any) -> str:
 
 @functools.cache
 def sources_stamp() -> str:
-    """The size and age of each of this package's source files."""
-    files = []
-    for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        paths = [os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")]
-        files += [(path, (status := os.stat(path)).st_size, status.st_mtime_ns) for path in paths]
+    """A digest of the size and age of each source file that compiled code may come from."""
+    files, folders = [], [os.path.dirname(os.path.dirname(__file__))]
+    for folder in folders:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith(".py"):
+                    files.append((entry.path, (status := entry.stat()).st_size, status.st_mtime_ns))
+                elif entry.name not in _UNCOMPILED and entry.is_dir():
+                    folders.append(entry.path)
     if not files:
         raise LookupError
-    return repr(files)
+    return hashlib.sha256(ascii(sorted(files)).encode()).hexdigest()

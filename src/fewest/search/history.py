@@ -16,11 +16,24 @@ FIRST_COMPILATION_SECONDS = 0.1
 NATIVE_CALL_SECONDS = 0.0005
 """So much of each call earns nothing, since a native call has fixed costs too."""
 
+SHORT_CALLS_SECONDS = 5.0
+"""Short calls gain two or three times at most. So they run for so long in CPython first, that
+compiling adds little even if they then stop."""
+
+_SHORT_CALL_STATES, _SHORT_CALL_SECONDS = 1000, 0.004
+"""Calls are short if their recent means are below both."""
+
+_MIN_CALLS, _RECENT_CALLS = 8, 32
+
 _REPAYMENTS = 0, 0, 0.5, 1, 2, 4, 8, 20
 """How many times over each loss is earned back. The first pay for loading and for generalizing."""
 
 _MAX_SLOWDOWN = 3
 """A call whose states took so many times as long as the last one's was probably interrupted."""
+
+_FORGETTING = 0.01
+"""A native call's overhead may have been an interruption, and only another call can
+show that. So it is taken to fall by this share of the time that goes by in CPython."""
 
 _SMALL_LOSS_SECONDS = 0.005
 _MAX_CREDIT_SECONDS = 1.0
@@ -45,13 +58,19 @@ class History:
     """In CPython."""
     evaluated = 0
     """How many packed states a score or a test has been applied to."""
+    native_rate = 0.0
+    """How many states a second the kernel of the last call expanded."""
+    next_spot_check = 0.0
+    """When the compiled code is next to be compared with CPython, by `perf_counter`."""
 
     _credit = -FIRST_ATTEMPT_SECONDS
     _losses = 0
     _last_loss = 0.0
     _overhead = 0.0
     _recent_gain = 0.0
-    _last_states = 0
+    _last_states = _calls = 0
+    _mean_states = _mean_seconds = 0.0
+    _has_short_calls = _has_attempted = False
 
     def __init__(self, code: object = None) -> None:
         self._code = code  # so that nothing else can take its id
@@ -67,6 +86,8 @@ class History:
 
     def is_due(self, seconds: float, states: int) -> bool:
         """Whether a search that has come so far in CPython should try native code now."""
+        if self._has_short_calls and seconds < FIRST_COMPILATION_SECONDS:
+            return False
         if self.is_uncached and not self.may_compile(seconds):
             return False
         if seconds >= max(FIRST_ATTEMPT_SECONDS, self._last_loss):
@@ -81,9 +102,11 @@ class History:
             rate, known = seconds / states, self.seconds_a_state
             self.seconds_a_state = min(rate, _MAX_SLOWDOWN * known) if known else rate
             seconds = states * self.seconds_a_state
+        self._note_length(seconds, states)
         if seconds > NATIVE_CALL_SECONDS:
             self._last_states = states
             self.python_seconds += seconds
+            self._overhead = max(self._overhead - _FORGETTING * seconds, 0)
             if self._credit < 0:
                 self._credit = min(self._credit + seconds - NATIVE_CALL_SECONDS, 0)
             if self.reason is not None:
@@ -91,16 +114,29 @@ class History:
 
     def note_native(self, seconds: float, states: int) -> None:
         """A call spent so long on native attempts, and ended there with so many states, or 0."""
-        in_python = states * self.seconds_a_state
+        in_python, was_compiled = states * self.seconds_a_state, self.is_compiled
         gain, self.is_compiled = in_python - seconds, states > 0
-        self._last_loss = max(-gain, 0)
+        self._last_loss, self._has_attempted = max(-gain, 0), True
         if gain < -_SMALL_LOSS_SECONDS:
             gain *= _REPAYMENTS[min(self._losses, len(_REPAYMENTS) - 1)]
             self._losses += 1
         elif states:
-            self._overhead = max(seconds - in_python / _TYPICAL_SPEED_UP, 0)
+            if was_compiled:  # or else it includes loading the engine
+                self._overhead = max(seconds - in_python / _TYPICAL_SPEED_UP, 0)
             self._recent_gain = 0.8 * self._recent_gain + min(gain, _SMALL_LOSS_SECONDS)
         self._credit = min(self._credit + gain, _MAX_CREDIT_SECONDS)
+
+    def _note_length(self, seconds: float, states: int) -> None:
+        self._calls = calls = self._calls + (self._calls < _RECENT_CALLS)
+        self._mean_states += (states - self._mean_states) / calls
+        self._mean_seconds += (seconds - self._mean_seconds) / calls
+        self._has_short_calls = (
+            calls >= _MIN_CALLS
+            and self._mean_states < _SHORT_CALL_STATES
+            and self._mean_seconds < _SHORT_CALL_SECONDS
+            and self.python_seconds < SHORT_CALLS_SECONDS
+            and not self._has_attempted
+        )
 
 
 _histories: dict[tuple[int, object], History] = {}

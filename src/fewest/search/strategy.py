@@ -96,7 +96,7 @@ class Strategy:
 
     def after_search(self) -> None:
         """Pass the last milestones, so that it does not matter when `check` was called."""
-        if not self._is_path_settled():
+        if self._monitor.states >= self._monitor.milestone and not self._is_path_settled():
             self.at_milestone()
 
     def after_shortage(self, error: LimitReached) -> Search | None:

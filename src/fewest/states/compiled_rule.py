@@ -30,6 +30,8 @@ class CompiledRule:
     """What a processor needs to run it, if it is vector code. Such code leaves `ends` unset."""
     guards_set_order = False
     """Whether it falls back where the order of a set would matter."""
+    has_memos = False
+    """Whether it memoises a helper, which may have far to recurse at a state that is made up."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
     is_hot = False

@@ -1,6 +1,7 @@
 """Packed states as runs of 64-bit words, least significant first, in Python and in kernels."""
 
 import ctypes
+import functools
 from collections.abc import Iterable
 
 from fewest.runtime.lowlevel import Words, below, multiply_high
@@ -27,7 +28,13 @@ def write_states(address: int, states: Iterable[int], words: int) -> None:
 def state_buffer(states: Iterable[int], words: int) -> "ctypes.Array[ctypes.c_uint64]":
     """A new array that holds packed states."""
     data = b"".join([state.to_bytes(8 * words, "little") for state in states])
-    return (ctypes.c_uint64 * (len(data) // 8)).from_buffer_copy(data)
+    return _array_type(len(data) // 8).from_buffer_copy(data)
+
+
+@functools.lru_cache(maxsize=32)
+def _array_type(words: int) -> "type[ctypes.Array[ctypes.c_uint64]]":
+    """ctypes makes a new class unless one is still in use, and that takes longer than copying."""
+    return ctypes.c_uint64 * words
 
 
 def python_hash(state: int, words: int) -> int:

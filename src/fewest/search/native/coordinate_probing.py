@@ -22,7 +22,7 @@ from fewest.stores.packed_states import read_states, state_buffer
 
 _PROBES = 48
 _MAX_SECONDS = 0.05
-"""Far from the search, moves may be slow, as in a recursion. So strides start short."""
+"""Far from the search, moves may be slow. So strides start short."""
 
 _MARGIN = 4
 _MIN_COUNT = 32

@@ -11,6 +11,7 @@ Every native search expands its states through an `Expander`, so each policy sta
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice, product
 from time import perf_counter
 from typing import Any
@@ -19,6 +20,7 @@ from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
+from fewest.search.history import history_of
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
@@ -88,14 +90,16 @@ class Expander:
                 search_briefly=lambda: first_states(problem, monitor),
                 on_cache_miss=monitor.on_cache_miss,
             )
-        self.ranking = RankingPolicy(self.layout, self._walk)
+        self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         self._order = OrderCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._is_optimized = self._has_tried_optimizing = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
         self._spot_checks: dict[str, SpotCheck] = {}
-        self._next_spot_check = 0.0
+        self.history = history_of(problem.moves, Expander)
+        # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
+        self._next_spot_check = 0.0 if problem.checks_claims else self.history.next_spot_check
         monitor.discount_memory()
 
     @property
@@ -237,13 +241,9 @@ class Expander:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         pause = (perf_counter() - started) / _SPOT_CHECK_SHARE
         self._next_spot_check = started + min(pause, _MAX_SPOT_CHECK_SECONDS)
+        if self.monitor.wanted_engine == "auto":
+            self.history.next_spot_check = self._next_spot_check
 
-    def _walk(self, origins: list[int]) -> list[int]:
-        from fewest.search.native.random_walks import walk_from
-
-        return walk_from(origins, self.compiled("moves"), self.layout.words)
-
-    @property
     def _guards_set_order(self) -> bool:
         return any(self.compiled(name).guards_set_order for name in self._functions)
 
@@ -255,3 +255,9 @@ class Expander:
                 "as when integers pass 64 bits",
                 "keep numbers within 64 bits, and avoid raising errors",
             )
+
+
+def _walk(rules: PackedRules, origins: list[int]) -> list[int]:
+    from fewest.search.native.random_walks import walk_from
+
+    return walk_from(origins, rules.compiled("moves"), rules.layout.words)

@@ -8,11 +8,14 @@ import sys
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from fewest.model.moves import State
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
-from fewest.states.ranking import Ranking
+
+if TYPE_CHECKING:
+    from fewest.states.ranking import Ranking
 
 MIN_RANKED = 200_000
 """A smaller search would not repay compiling a ranking."""
@@ -73,7 +76,7 @@ class RankingPolicy:
         bits_a_rank: int = 1,
         hashed_bytes: int = HASHED_BYTES,
         moves: CompiledRule | None = None,
-    ) -> tuple[Ranking, "array[int]"] | None:
+    ) -> "tuple[Ranking, array[int]] | None":
         """A ranking and its tables, if its store beats hashing so many states and `fits` in memory.
 
         Otherwise it notes at what size to ask again. Given `moves`, it suits the ranking to a map:
@@ -94,7 +97,7 @@ class RankingPolicy:
         )
         if plan is None:
             return None
-        if moves is not None and self._failures < _MAX_PROBED_FAILURES:
+        if moves is not None and not moves.has_memos and self._failures < _MAX_PROBED_FAILURES:
             from fewest.search.native.coordinate_probing import fitted
 
             probed = fitted(plan, self._samples + self._outliers, layout, moves)

@@ -7,7 +7,7 @@ layout, so after either the search starts again.
 
 from array import array
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
@@ -18,8 +18,10 @@ from fewest.search.native.best_first.records import COMPACT_DIJKSTRA, INEXACT, V
 from fewest.search.native.best_first.search import NativeBestFirst
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
-from fewest.states.ranking import Ranking
 from fewest.stores.cell_table import CELL_BYTES, CLOSED, MAX_RANKS, RANK, CellTable
+
+if TYPE_CHECKING:
+    from fewest.states.ranking import Ranking
 
 _BYTES_A_STATE = 512
 """A table of so many bytes for each state reached is welcome: it takes about as long to zero as
@@ -28,7 +30,7 @@ the search has taken, and starting again should waste little."""
 _MIN_RANKS_A_STATE = 8
 """A search that has covered more of its space would not repay compiling and starting again."""
 
-_Chosen = tuple[Ranking, "array[int]"]
+_Chosen = tuple["Ranking", "array[int]"]
 
 
 class _Restart(BaseException):

@@ -94,7 +94,7 @@ def _lead(search: Search, variant: Variant) -> bool:
             progress.outcome = PAUSED
         while (
             not progress.outcome
-            and progress.taken < progress.end
+            and progress.taken < min(progress.end, progress.committed + progress.fuel)
             and offered - retired <= search.last_slice
         ):
             _take(search, _slice(search, offered), variant)
@@ -151,7 +151,7 @@ def _take(search: Search, part: Slice, variant: Variant) -> None:
     first, left = progress.taken, progress.end - progress.taken
     count = min(progress.width, progress.fuel, left)
     if search.last_slice:
-        count = min(count, max(left // search.threads, 2 * MIN_SHARED_SLICE))
+        count = min(count, max(min(left, progress.fuel) // search.threads, 2 * MIN_SHARED_SLICE))
     part.first, part.last, part.sources = first, first + count, count
     part.f, part.epoch, progress.taken = progress.f, progress.epoch, first + count
     if variant.algorithm == COMPACT_DIJKSTRA:

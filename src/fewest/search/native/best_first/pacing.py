@@ -3,6 +3,7 @@
 Neither changes what the kernel does, so the clock may decide both.
 """
 
+from fewest.search.history import History
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.best_first.kernel import MIN_SHARED_SLICE
 
@@ -13,6 +14,7 @@ MAX_THREADS = 8
 _TRIAL_SECONDS = 0.002
 """The first calls are this short, and so is one that tries the other way."""
 
+_MIN_TRIAL_FUEL = 8 * MIN_SHARED_SLICE
 _MAX_TRIAL_INTERVAL = 16
 _MAX_GROWTH = 32
 
@@ -28,11 +30,17 @@ class Pacer:
     _calls = _next_trial = 0
     _rate_alone = _rate_shared = 0.0
 
+    def __init__(self, history: History) -> None:
+        self._history = history
+        if history.native_rate:
+            self.fuel = min(int(history.native_rate * _TRIAL_SECONDS), _MAX_GROWTH * self.fuel) + 1
+
     def note_call(self, seconds: float, expanded: int, rounds: int, monitor: SearchMonitor) -> None:
         """Set `fuel` and `threads` after a call that did so much, in so long in the kernel."""
         if not expanded or seconds <= 0:
             return
         rate, length = expanded / seconds, _TRIAL_SECONDS
+        self._history.native_rate = rate
         if seconds > _TRIAL_SECONDS / 2:
             if self.threads > 1:
                 self._rate_shared = _smoothed(self._rate_shared, rate)
@@ -49,7 +57,9 @@ class Pacer:
             self.threads = useful if shares else 1
             if not is_trial:
                 length = min(2 * _TRIAL_SECONDS * (self._calls or _MAX_GROWTH), CALL_SECONDS)
-        self.fuel = min(int(rate * length), _MAX_GROWTH * self.fuel) + 1
+        # Costly states need a longer trial, or there would be too few of them to share.
+        wanted = max(rate * length, min(_MIN_TRIAL_FUEL * self.threads, rate * CALL_SECONDS))
+        self.fuel = min(int(wanted), _MAX_GROWTH * self.fuel) + 1
 
 
 def _smoothed(old: float, new: float) -> float:

@@ -1,7 +1,7 @@
 """A packed registry as the rest of the program sees it: states and costs as Python objects."""
 
 import ctypes
-import math
+from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, count, repeat
@@ -130,6 +130,8 @@ class NativeCosts(Sequence[Cost]):
 
     has_floats = has_integers = False
     """Whether a move may cost a float, and whether one may cost an int."""
+    are_depths = False
+    """Whether they are whole and never fall, as in breadth-first search."""
     starts = 0
     """The first so many states cost the int 0."""
 
@@ -145,7 +147,9 @@ class NativeCosts(Sequence[Cost]):
         return 0 if number < self.starts else self.typed(self._column.view[number])
 
     def __iter__(self) -> Iterator[Cost]:
-        convert: Any = self.typed if self.has_floats else math.trunc
+        if self.are_depths:
+            return chain.from_iterable(map(repeat, count(), self._layer_sizes()))
+        convert: Any = self.typed if self.has_floats else float.__trunc__
         batches = (
             self._column.view[first : min(first + MAX_STATES, len(self))].tolist()
             for first in range(self.starts, len(self), MAX_STATES)
@@ -153,6 +157,13 @@ class NativeCosts(Sequence[Cost]):
         costs = chain.from_iterable(batches)
         is_float = self.has_floats and not self.has_integers
         return chain(repeat(0, self.starts), costs if is_float else map(convert, costs))
+
+    def _layer_sizes(self) -> Iterator[int]:
+        first = depth = 0
+        while first < len(self):
+            last = bisect_right(self._column.view, depth, first, len(self))
+            yield last - first
+            first, depth = last, depth + 1
 
     def typed(self, cost: float) -> Cost:
         """A cost, of the type that CPython would most likely have given it."""

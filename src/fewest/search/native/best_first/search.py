@@ -75,7 +75,7 @@ class NativeBestFirst(BestFirstSearch):
         super().__init__(problem, plan)
         self.expander, self.rule, self._monitor, self._pool = expander, rule, monitor, pool
         self._sides: list[NativeBestFirst] = [proxy(self)]
-        self._pacer, self.goals = Pacer(), []
+        self._pacer, self.goals = Pacer(expander.history), []
         registry, variant = self._open_registry(), self._variant()
         is_fresh, make = monitor.must_save_memory, partial(Workspace, variant)
         self._workspace = workspace = _workspaces.lend(variant, make, monitor, is_fresh=is_fresh)
@@ -176,6 +176,7 @@ class NativeBestFirst(BestFirstSearch):
         """Set `states` and `costs`, and give what the kernel sees of them."""
         self.states = NativeStates(self.expander.rules, self.problem.key is not None, self._monitor)
         self.costs = NativeCosts(self.states)
+        self.costs.are_depths = bool(self.min_step)
         return self.states.packed.data
 
     def _variant(self) -> Variant:
