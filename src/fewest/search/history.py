@@ -5,7 +5,10 @@ credit covers it. An attempt that saves time adds to the credit. One that loses 
 back, several times over if that keeps happening, so that rules which never gain lose only a little.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_Record = TypeVar("_Record")
 
 FIRST_ATTEMPT_SECONDS = 0.015
 """How long rules run in CPython, over all calls, before their compiled code is first looked for."""
@@ -39,7 +42,7 @@ _SMALL_LOSS_SECONDS = 0.005
 _MAX_CREDIT_SECONDS = 1.0
 _GOOD_SAMPLE = 400
 _TYPICAL_SPEED_UP = 10
-_MAX_HISTORIES = 256
+_MAX_HISTORIES = 1024
 
 
 class History:
@@ -58,10 +61,6 @@ class History:
     """In CPython."""
     evaluated = 0
     """How many packed states a score or a test has been applied to."""
-    native_rate = 0.0
-    """How many states a second the kernel of the last call expanded."""
-    next_spot_check = 0.0
-    """When the compiled code is next to be compared with CPython, by `perf_counter`."""
 
     _credit = -FIRST_ATTEMPT_SECONDS
     _losses = 0
@@ -71,9 +70,6 @@ class History:
     _last_states = _calls = 0
     _mean_states = _mean_seconds = 0.0
     _has_short_calls = _has_attempted = False
-
-    def __init__(self, code: object = None) -> None:
-        self._code = code  # so that nothing else can take its id
 
     @property
     def starts_native(self) -> bool:
@@ -139,15 +135,21 @@ class History:
         )
 
 
-_histories: dict[tuple[int, object], History] = {}
+_histories: dict[tuple[int, object, object], tuple[Any, object]] = {}
 
 
 def history_of(moves: Any, query: object) -> History:
-    """The account that all closures, methods and partials of one function share."""
+    """The account of some rules under a query."""
+    return kept_for(moves, History, query)
+
+
+def kept_for(moves: Any, kind: Callable[[], _Record], query: object = None) -> _Record:
+    """The record of a kind that all closures, methods and partials of one function share."""
     code = getattr(getattr(moves, "func", moves), "__code__", None) or type(moves)
-    key = id(code), query
-    if (history := _histories.get(key)) is None:
+    key = id(code), kind, query
+    if (kept := _histories.get(key)) is None:
         if len(_histories) >= _MAX_HISTORIES:
             _histories.clear()
-        history = _histories[key] = History(code)
-    return history
+        kept = _histories[key] = kind(), code  # so that nothing else can take its id
+    record: _Record = kept[0]
+    return record

@@ -20,7 +20,7 @@ from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
-from fewest.search.history import history_of
+from fewest.search.history import kept_for
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
@@ -46,6 +46,10 @@ _JUDGES = "goal", "heuristic"
 
 _SPOT_CHECK_SHARE = 0.005
 _MAX_SPOT_CHECK_SECONDS = 5.0
+
+
+class _Schedule:
+    next_spot_check = 0.0
 
 
 class Expander:
@@ -97,9 +101,9 @@ class Expander:
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
         self._spot_checks: dict[str, SpotCheck] = {}
-        self.history = history_of(problem.moves, Expander)
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
-        self._next_spot_check = 0.0 if problem.checks_claims else self.history.next_spot_check
+        is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
+        self._schedule = kept_for(problem.moves, _Schedule) if is_shared else _Schedule()
         monitor.discount_memory()
 
     @property
@@ -226,7 +230,7 @@ class Expander:
 
     def is_spot_check_due(self) -> bool:
         """Whether another spot check would keep them within their small share of the time."""
-        return perf_counter() >= self._next_spot_check
+        return perf_counter() >= self._schedule.next_spot_check
 
     def spot_check(
         self, packed: int, name: str = "moves", reached: StateRegistry | None = None
@@ -240,9 +244,7 @@ class Expander:
         if self.problem.checks_claims:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         pause = (perf_counter() - started) / _SPOT_CHECK_SHARE
-        self._next_spot_check = started + min(pause, _MAX_SPOT_CHECK_SECONDS)
-        if self.monitor.wanted_engine == "auto":
-            self.history.next_spot_check = self._next_spot_check
+        self._schedule.next_spot_check = started + min(pause, _MAX_SPOT_CHECK_SECONDS)
 
     def _guards_set_order(self) -> bool:
         return any(self.compiled(name).guards_set_order for name in self._functions)

@@ -151,7 +151,9 @@ def _take(search: Search, part: Slice, variant: Variant) -> None:
     first, left = progress.taken, progress.end - progress.taken
     count = min(progress.width, progress.fuel, left)
     if search.last_slice:
-        count = min(count, max(min(left, progress.fuel) // search.threads, 2 * MIN_SHARED_SLICE))
+        count = min(
+            count, max(min(left, progress.fuel >> 1) // search.threads, 2 * MIN_SHARED_SLICE)
+        )
     part.first, part.last, part.sources = first, first + count, count
     part.f, part.epoch, progress.taken = progress.f, progress.epoch, first + count
     if variant.algorithm == COMPACT_DIJKSTRA:

@@ -3,7 +3,8 @@
 Neither changes what the kernel does, so the clock may decide both.
 """
 
-from fewest.search.history import History
+from fewest.model.moves import Moves
+from fewest.search.history import kept_for
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.best_first.kernel import MIN_SHARED_SLICE
 
@@ -19,6 +20,13 @@ _MAX_TRIAL_INTERVAL = 16
 _MAX_GROWTH = 32
 
 
+class _Rates:
+    """States a second, alone and on several threads. The searches with one rule share these."""
+
+    latest = alone = shared = 0.0
+    calls = next_trial = 0
+
+
 class Pacer:
     """Learns from each call. Threads hand work to each other every few microseconds, which pays
     only while each has a core to itself. So now and then it tries the other way, and compares."""
@@ -27,39 +35,41 @@ class Pacer:
     """How many states the next call may expand."""
     threads = 1
 
-    _calls = _next_trial = 0
-    _rate_alone = _rate_shared = 0.0
-
-    def __init__(self, history: History) -> None:
-        self._history = history
-        if history.native_rate:
-            self.fuel = min(int(history.native_rate * _TRIAL_SECONDS), _MAX_GROWTH * self.fuel) + 1
+    def __init__(self, moves: Moves) -> None:
+        self._rates = rates = kept_for(moves, _Rates)
+        if rates.latest:
+            self.fuel = min(int(rates.latest * _TRIAL_SECONDS), _MAX_GROWTH * self.fuel) + 1
 
     def note_call(self, seconds: float, expanded: int, rounds: int, monitor: SearchMonitor) -> None:
         """Set `fuel` and `threads` after a call that did so much, in so long in the kernel."""
         if not expanded or seconds <= 0:
             return
-        rate, length = expanded / seconds, _TRIAL_SECONDS
-        self._history.native_rate = rate
+        rates, length = self._rates, _TRIAL_SECONDS
+        rates.latest = rate = expanded / seconds
         if seconds > _TRIAL_SECONDS / 2:
             if self.threads > 1:
-                self._rate_shared = _smoothed(self._rate_shared, rate)
+                rates.shared = _smoothed(rates.shared, rate)
             else:
-                self._rate_alone = _smoothed(self._rate_alone, rate)
-            wide = expanded // (rounds + 1) // (2 * MIN_SHARED_SLICE)
-            useful = max(min(wide, MAX_THREADS, monitor.threads), 1)
-            shares, is_trial = self._rate_shared > self._rate_alone, False
-            if useful > 1:
-                self._calls += 1
-                if is_trial := self._calls > self._next_trial:
-                    self._next_trial = self._calls + min(self._calls, _MAX_TRIAL_INTERVAL)
-                    shares = self.threads == 1
-            self.threads = useful if shares else 1
-            if not is_trial:
-                length = min(2 * _TRIAL_SECONDS * (self._calls or _MAX_GROWTH), CALL_SECONDS)
+                rates.alone = _smoothed(rates.alone, rate)
+            width = expanded // (rounds + 1) // (2 * MIN_SHARED_SLICE)
+            length = self._choose_threads(min(width, MAX_THREADS, monitor.threads))
         # Costly states need a longer trial, or there would be too few of them to share.
         wanted = max(rate * length, min(_MIN_TRIAL_FUEL * self.threads, rate * CALL_SECONDS))
         self.fuel = min(int(wanted), _MAX_GROWTH * self.fuel) + 1
+
+    def _choose_threads(self, useful: int) -> float:
+        """Set `threads`, and say how long the next call should last."""
+        rates = self._rates
+        if useful < 2:
+            self.threads = 1
+            return CALL_SECONDS
+        rates.calls += 1
+        if rates.calls > rates.next_trial:
+            rates.next_trial = rates.calls + min(rates.calls, _MAX_TRIAL_INTERVAL)
+            self.threads = useful if self.threads == 1 else 1
+            return _TRIAL_SECONDS
+        self.threads = useful if rates.shared > rates.alone else 1
+        return min(2 * _TRIAL_SECONDS * rates.calls, CALL_SECONDS)
 
 
 def _smoothed(old: float, new: float) -> float:

@@ -75,7 +75,7 @@ class NativeBestFirst(BestFirstSearch):
         super().__init__(problem, plan)
         self.expander, self.rule, self._monitor, self._pool = expander, rule, monitor, pool
         self._sides: list[NativeBestFirst] = [proxy(self)]
-        self._pacer, self.goals = Pacer(expander.history), []
+        self._pacer, self.goals = Pacer(problem.moves), []
         registry, variant = self._open_registry(), self._variant()
         is_fresh, make = monitor.must_save_memory, partial(Workspace, variant)
         self._workspace = workspace = _workspaces.lend(variant, make, monitor, is_fresh=is_fresh)
