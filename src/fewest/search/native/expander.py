@@ -246,6 +246,7 @@ class Expander:
         pause = (perf_counter() - started) / _SPOT_CHECK_SHARE
         self._schedule.next_spot_check = started + min(pause, _MAX_SPOT_CHECK_SECONDS)
 
+    @property
     def _guards_set_order(self) -> bool:
         return any(self.compiled(name).guards_set_order for name in self._functions)
 
