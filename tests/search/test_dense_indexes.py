@@ -4,7 +4,7 @@ import pytest
 
 import fewest
 from fewest.search.native import ranking_policy
-from fewest.search.native.best_first import dijkstra, pacing, registry
+from fewest.search.native.best_first import compact, pacing, registry
 from fewest.stores.bit_extraction import Extraction, extractable
 from fewest.stores.recycling import Recycler
 
@@ -78,9 +78,9 @@ def test_both_ends_share_their_bits():
 def test_the_ends_of_a_map_are_found_from_its_middle(monkeypatch):
     monkeypatch.setattr(ranking_policy, "MIN_RANKED", 100)
     monkeypatch.setattr(pacing.Pacer, "fuel", 300)
-    sizes, table = [], dijkstra.CellTable
+    sizes, table = [], compact.CellTable
     monkeypatch.setattr(
-        dijkstra, "CellTable", lambda index, *rest: sizes.append(index.size) or table(index, *rest)
+        compact, "CellTable", lambda index, *rest: sizes.append(index.size) or table(index, *rest)
     )
     moves = on_a_map(1000, 700)
     path = fewest.solve((400, 300), moves, lambda s: s == (999, 0), weighted=True, engine="native")

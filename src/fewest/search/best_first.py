@@ -116,6 +116,10 @@ class BestFirstSearch(ABC):
         """The states and move names from a start to this state, if the rules' own were kept."""
         return None
 
+    def some_states(self) -> StateRegistry:
+        """The states reached, or a fair sample of them."""
+        return self.states
+
     def cost_column(self) -> Any:
         """The costs as the algorithms of `explicit` take them."""
         return self.costs

@@ -17,13 +17,13 @@ def reach_goal(engine: Driver, search: BestFirstSearch) -> None:
     is_cut_off = run_search(search, engine)
     monitor.states = reached(search)
     if problem.checks_claims:
-        AssumptionChecker(problem).check_among(search.states)
+        AssumptionChecker(problem).check_among(search.some_states())
         if search.plan.both_ends and search.opposite is not None:
-            AssumptionChecker(problem).check_among(search.opposite.states)
+            AssumptionChecker(problem).check_among(search.opposite.some_states())
     if not is_cut_off:
         if search.incumbent is None:
             if problem.heuristic is not None and problem.checks_claims:
-                AssumptionChecker(problem).check_dead_ends(search.states)
+                AssumptionChecker(problem).check_dead_ends(search.some_states())
             raise monitor.no_solution(monitor.states)
         monitor.bound = search.incumbent_cost
     if is_cut_off or search.incumbent_cost > monitor.max_cost:

@@ -16,7 +16,7 @@ from fewest.search.best_first import (
     Plan,
     run_search,
 )
-from fewest.search.best_first_results import cheapest_path, reach_goal
+from fewest.search.best_first_results import reach_goal
 from fewest.search.distances import Distances
 from fewest.search.graph import Graph
 from fewest.search.problem import Problem
@@ -34,24 +34,21 @@ def solve(engine: Engine) -> Path:
     # A key promises that states are alike going forward, which says nothing of `back`.
     goes_back = problem.reversible or (problem.back is not None and problem.key is None)
     if problem.heuristic is not None:
-        path = cheapest_path(engine, engine.best_first("A*", Plan()))
+        path = a_star(engine)
     elif goes_back and problem.goals:
-        plan = Plan(both_ends=True)
-        path = cheapest_path(
-            engine, engine.best_first(f"bidirectional {_algorithm(problem)}", plan)
-        )
-    elif problem.key is not None or (problem.weighted and problem.checks_claims):
-        path = cheapest_path(engine, engine.best_first(_algorithm(problem), Plan()))
+        path = engine.cheapest_path(f"bidirectional {_algorithm(problem)}", Plan(both_ends=True))
+    elif problem.key is not None or problem.weighted:
+        path = engine.cheapest_path(_algorithm(problem), Plan())
     else:
-        path = engine.dijkstra() if problem.weighted else engine.solve()
+        path = engine.solve()
     if problem.checks_claims:
         AssumptionChecker(problem).check_path(path)
     return path
 
 
 def a_star(engine: Engine) -> Path:
-    """The path that A* finds with a heuristic of fewest's making, which is no claim to check."""
-    return cheapest_path(engine, engine.best_first("A*", Plan()))
+    """The path that A* finds, with no check of its heuristic along that path."""
+    return engine.cheapest_path("A*", Plan())
 
 
 def solutions(engine: Engine) -> Solutions:

@@ -53,8 +53,8 @@ class Engine(Driver, Protocol):
     def solve(self) -> Path:
         """A path of the fewest moves, by breadth-first search from one end, without keys."""
 
-    def dijkstra(self) -> Path:
-        """A cheapest path, from one end and without keys."""
+    def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
+        """A cheapest path, by best-first search."""
 
     def explore(self) -> Census:
         """The size of each layer, without keys."""

@@ -1,19 +1,29 @@
-"""Four bytes for each rank, which is all that Dijkstra's algorithm needs to find one path.
+"""Four or eight bytes for each rank, which is all that a best-first search needs for one path.
 
-A cell is 0 until its state is reached. While the state is open, the cell holds a number that rises
-as the cost falls. Once the state is expanded its cost is of no more use, and the cell holds
-`CLOSED` plus the rank of its parent. So a greater cell is always a better one, and relaxing is one
-comparison. Until a state is closed, the lowest bit says whether it is a goal.
+A cell is 0 until its state is reached, and then holds a number that rises as the cost falls. So a
+greater cell is always a better one, and relaxing is one comparison. Its lowest bit marks a goal.
+
+Dijkstra's algorithm has no more use for the cost of a state that it has expanded. So that *narrow*
+cell then holds `CLOSED` plus the rank of the parent. A* and searches from both ends do look at such
+costs again, so their cells are *wide*: each is followed by the rank of the parent.
 
 An *offer* is a word that proposes a cost for a state: the cell for that cost, above the rank.
 """
 
 import ctypes
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from fewest.runtime import kernel
-from fewest.runtime.lowlevel import Floats, Struct, Words, float_to_bits, local_words
+from fewest.runtime.lowlevel import (
+    Floats,
+    HalfWords,
+    Struct,
+    Words,
+    float_to_bits,
+    lightly_optimized,
+    local_words,
+)
 from fewest.stores.bitmap import Index, rank_all
 from fewest.stores.column import Column
 from fewest.stores.memory import Budget
@@ -21,13 +31,19 @@ from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.state_registry import RegistryData
 
 GOAL, CLOSED, RANK = 1, 1 << 31, (1 << 32) - 1
+NARROW, WIDE = 1, 2
 CELL_BYTES = 4
+"""Those of a narrow cell."""
+
 MAX_RANKS = CLOSED
 MAX_COST = (1 << 30) - 1
 """Costs must be integers below this."""
 
 _UNIT_PLACE = 2.0**52
 """A whole number shows in the low bits of its sum with this. Unlike `int`, that is vector code."""
+
+_SCATTER = 0x2545_F491_4F6C_DD1D
+"""Even strides would meet only some of the values of a coordinate."""
 
 
 class CellTableData(Struct):
@@ -51,12 +67,20 @@ def cost_in(cell: int) -> int:
 def _make_offers(
     tables: Words, states: Words, steps: Floats, count: int, f: int, offers: Words, *, index: Index
 ) -> int:
-    """Gives 0, or else 1 if a state has no rank, plus 2 if a cost is too high."""
+    """Gives 0, or else 1 if a state has no rank, plus 2 if a cost is too high.
+
+    With no `steps`, each is 1.
+    """
     is_unranked, excess = rank_all(tables, states, count, offers, index=index) != 0, 0
-    for item in range(count):
-        cost = f + (float_to_bits(min(steps[item], float(MAX_COST)) + _UNIT_PLACE) & RANK)
-        offers[item] |= cell_for(cost) << 32
-        excess |= MAX_COST - 1 - cost
+    if steps.address:
+        for item in range(count):
+            cost = f + (float_to_bits(min(steps[item], float(MAX_COST)) + _UNIT_PLACE) & RANK)
+            offers[item] |= cell_for(cost) << 32
+            excess |= MAX_COST - 1 - cost
+    else:
+        for item in range(count):
+            offers[item] |= cell_for(f + 1) << 32
+        excess = MAX_COST - 2 - f
     return is_unranked + 2 * (excess < 0)
 
 
@@ -70,28 +94,54 @@ def _unrank_all(tables: Words, ranks: Words, count: int, states: Words, *, index
     return 0
 
 
-class CellTable:
-    """Owns the memory of a `CellTableData`."""
+@lightly_optimized
+def _sample(cells: HalfWords, size: int, width: int, stride: int, ranks: Words) -> int:
+    """List ranks that were reached, at least a stride apart, and say how many there are."""
+    count = rank = 0
+    while rank < size:
+        if cells[rank * width] > GOAL:
+            ranks[count], count = rank, count + 1
+            rank += stride + (rank * _SCATTER >> 32) % stride
+        else:
+            rank += 1
+    return count
 
-    def __init__(self, index: Index, tables: "array[int]", budget: Budget) -> None:
+
+class CellTable:
+    """Owns the memory of a `CellTableData`, whose cells are `NARROW` or `WIDE`."""
+
+    def __init__(self, index: Index, tables: "array[int]", width: int, budget: Budget) -> None:
         self._make_offers = kernel(_make_offers, index=index)
         self._unrank_all = kernel(_unrank_all, index=index)
-        self._words, self._tables = index.words, tables
+        self.width, self._words, self._tables = width, index.words, tables
         self.data = CellTableData(
             make_offers=self._make_offers.address, unrank_all=self._unrank_all.address
         )
-        self.cells, self.registry = Column("I", budget, rows=index.size), self.data.registry
+        self.cells, self.registry = Column("I", budget, width, index.size), self.data.registry
         self.registry.slots = Words(self.cells.address)
         self.registry.tables = Words(tables.buffer_info()[0])
 
-    def mark_goals(self, states: Iterable[int]) -> None:
-        """Mark those of some packed states that have ranks, before any is reached."""
-        step, offer = ctypes.c_double(), ctypes.c_uint64()
-        for state in states:
-            buffer = state_buffer([state], self._words)
-            places = ctypes.addressof(buffer), ctypes.addressof(step)
-            if not self._make_offers(self.registry.tables, *places, 1, 0, ctypes.addressof(offer)):
-                self.cells.view[offer.value & RANK] = GOAL
+    def __getitem__(self, rank: int) -> int:
+        return int(self.cells.view[rank * self.width])
+
+    def __setitem__(self, rank: int, cell: int) -> None:
+        self.cells.view[rank * self.width] = cell
+
+    def parent(self, rank: int) -> int:
+        """That of a state that is closed or, with wide cells, reached."""
+        return int(self.cells.view[(rank + 1) * self.width - 1]) & ~CLOSED
+
+    def rank(self, state: int) -> int | None:
+        """That of a packed state, if it has one."""
+        buffer, offer = state_buffer([state], self._words), ctypes.c_uint64()
+        arguments = self.registry.tables, ctypes.addressof(buffer), 0, 1, 0, ctypes.addressof(offer)
+        return None if self._make_offers(*arguments) else offer.value & RANK
+
+    def sample(self, count: int) -> Sequence[int]:
+        """At most so many ranks that have been reached, spread over the table."""
+        ranks, size = array("Q", bytes(8 * count)), self.cells.rows
+        arguments = self.cells.address, size, self.width, size // count + 1
+        return ranks[: kernel(_sample)(*arguments, ranks.buffer_info()[0])]
 
     def packed_at(self, ranks: Sequence[int]) -> list[int]:
         """The states that have these ranks."""

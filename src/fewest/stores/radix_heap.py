@@ -78,20 +78,14 @@ def has_floor_entries(heap: HeapData) -> bool:
 
 def push(heap: HeapData, key: int, payload: int) -> Words:
     """Add an entry, and give the place for its `payload` words."""
-    tails, difference = heap.tails, key ^ heap.floor
-    bucket, size = key % _EXACT, payload
-    if difference >= _EXACT:
-        bit = 63 - leading_zeros(difference)
-        bucket, size = _EXACT + bit, 1 + payload
-        heap.least[bit] = select(tails[bucket] != 0, min(heap.least[bit], key), key)
-    tail = tails[bucket]
-    if tail % _CHUNK_WORDS == 0:
-        tail = _add_chunk(heap, bucket, tail)
-    tails[bucket] = tail + size
     heap.size += 1
-    entry = heap.pool + tail
+    if (difference := key ^ heap.floor) < _EXACT:
+        return _append(heap, key % _EXACT, payload)
+    bit = 63 - leading_zeros(difference)
+    heap.least[bit] = select(heap.tails[_EXACT + bit] != 0, min(heap.least[bit], key), key)
+    entry = _append(heap, _EXACT + bit, 1 + payload)
     entry[0] = key
-    return entry + (size - payload)
+    return entry + 1
 
 
 def raise_floor(heap: HeapData, payload: int) -> None:
@@ -130,6 +124,16 @@ def pop_floor(heap: HeapData, target: Words, payload: int) -> int:
 def _key_in(heap: HeapData, bucket: int) -> int:
     """The one key of a bucket."""
     return heap.floor - heap.floor % _EXACT + bucket
+
+
+def _append(heap: HeapData, bucket: int, size: int) -> Words:
+    """The place for so many more words in a bucket."""
+    tails = heap.tails
+    tail = tails[bucket]
+    if tail % _CHUNK_WORDS == 0:
+        tail = _add_chunk(heap, bucket, tail)
+    tails[bucket] = tail + size
+    return heap.pool + tail
 
 
 def _add_chunk(heap: HeapData, bucket: int, tail: int) -> int:

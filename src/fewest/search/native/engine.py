@@ -75,14 +75,14 @@ class NativeEngine:
 
         return queries.solve(expander, self.pool)
 
-    def dijkstra(self) -> Path:
-        """A cheapest path, from one end and without keys."""
-        from fewest.search.native.best_first.dijkstra import dijkstra
+    def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
+        """A cheapest path, by best-first search."""
+        from fewest.search.native.best_first.compact import cheapest_path
 
-        expander = Expander(self.problem, self.monitor, self._samples)
+        expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
         self._require_tie_order(expander)
         self.monitor.states = self.monitor.bound = 0
-        return dijkstra(self, expander, lambda: self.pool)
+        return cheapest_path(self, expander, lambda: self.pool, algorithm, plan)
 
     def explore(self) -> Census:
         """The size of each layer, by breadth-first search."""

@@ -46,9 +46,9 @@ class PythonEngine:
         self._reached = {}
         return breadth_first.solve(self.problem, self.monitor, self._pace, self._reached)
 
-    def dijkstra(self) -> Path:
-        """A cheapest path, from one end and without keys."""
-        return cheapest_path(self, self.best_first("Dijkstra", Plan()))
+    def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
+        """A cheapest path, by best-first search."""
+        return cheapest_path(self, self.best_first(algorithm, plan))
 
     def explore(self) -> Census:
         """The size of each layer, by breadth-first search."""

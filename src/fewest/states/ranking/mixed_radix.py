@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fewest.runtime.lowlevel import Words
-from fewest.states.ranking.parts import MEMO_HEAD, Part, divide
+from fewest.states.ranking.parts import MEMO_HEAD, Part, Range, divide
 from fewest.states.ranking.table_parts import OrientedPermutation
 
 
@@ -27,6 +27,11 @@ class Ranking(NamedTuple):
     def memo_words(self) -> int:
         """How much `unrank` remembers from one state to the next."""
         return len(self.digits) * (MEMO_HEAD + self.words)
+
+    @property
+    def is_of_ranges(self) -> bool:
+        """Whether it numbers plain coordinates, as those of a map are."""
+        return all(isinstance(part, Range) for part, _ in self.digits)
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
         """The state's number, and a word that is zero only if it has one."""

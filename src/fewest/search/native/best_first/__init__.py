@@ -4,7 +4,7 @@
     kernel                         the loop of every thread, whose steps are the next three
     rounds, expansion, relaxation  choose the next states; generate successors; record them
     a_star                         what a heuristic adds to those steps
-    dijkstra, dijkstra_kernel      one path in a large ranked space, in four bytes a rank
+    compact, compact_kernel        one path in a large ranked space, in a few bytes a rank
 
 It keeps the order of the Python engine (see `search/best_first.py`) at any number of threads. One
 thread, the leader, cuts the current round into slices. Any thread may expand a slice, which changes

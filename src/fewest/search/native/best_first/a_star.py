@@ -8,16 +8,17 @@ consistent. The entries of each f are sorted by cost, and rounds take the costli
 from fewest.runtime.lowlevel import Words, leading_zeros, local_words, trailing_zeros
 from fewest.search.best_first import STATES_FOR_EACH_ENTRY
 from fewest.search.native.best_first.records import Search, Slice
+from fewest.stores.packed_states import copy_state
 from fewest.stores.state_registry import RegistryData
 
 _MAX_DIGIT_BITS = 8
 
 
-def begin_f(search: Search, entries: int) -> None:
+def begin_f(search: Search, entries: int, payload: int) -> None:
     """Order the stack, which holds the entries of a new f, and set the size of its rounds."""
     reached = RegistryData.from_address(search.registry).count
     search.progress.round_size = reached // STATES_FOR_EACH_ENTRY
-    _sort_by_cost(search.stack, search.stack + 2 * search.stack_room, entries)
+    _sort_by_cost(search.stack, search.stack + payload * search.stack_room, entries, payload)
 
 
 def round_start(search: Search, entries: int) -> int:
@@ -31,11 +32,16 @@ def is_overtaken(search: Search, part: Slice, source: int) -> bool:
     return costs[part.numbers[source]] < part.source_costs[source]
 
 
-def _sort_by_cost(entries: Words, spare: Words, count: int) -> None:
-    """A stable radix sort of (number, cost) pairs, on those bits in which the costs differ."""
-    differing = 0
+def _cost_bits(entries: Words, item: int, payload: int) -> int:
+    """A word that rises with an entry's cost. An entry of one word is an offer."""
+    return entries[2 * item + 1] if payload == 2 else ~entries[item] >> 32
+
+
+def _sort_by_cost(entries: Words, spare: Words, count: int, payload: int) -> None:
+    """A stable radix sort, on those bits in which the costs differ."""
+    differing, first = 0, _cost_bits(entries, 0, payload)
     for item in range(count):
-        differing |= entries[2 * item + 1] ^ entries[1]
+        differing |= _cost_bits(entries, item, payload) ^ first
     places = local_words(1 << _MAX_DIGIT_BITS)
     mask = (1 << min(64 - leading_zeros(count), _MAX_DIGIT_BITS)) - 1
     source, target = entries, spare
@@ -45,16 +51,16 @@ def _sort_by_cost(entries: Words, spare: Words, count: int) -> None:
         for digit in range(mask + 1):
             places[digit] = 0
         for item in range(count):
-            places[source[2 * item + 1] >> shift & mask] += 1
+            places[_cost_bits(source, item, payload) >> shift & mask] += 1
         total = 0
         for digit in range(mask + 1):
             places[digit], total = total, total + places[digit]
         for item in range(count):
-            digit = source[2 * item + 1] >> shift & mask
+            digit = _cost_bits(source, item, payload) >> shift & mask
             place = places[digit]
             places[digit] = place + 1
-            target[2 * place], target[2 * place + 1] = source[2 * item], source[2 * item + 1]
+            copy_state(target + payload * place, source + payload * item, payload)
         source, target = target, source
     if source.address != entries.address:
-        for word in range(2 * count):
+        for word in range(payload * count):
             entries[word] = source[word]

@@ -6,11 +6,10 @@ may yet prove useless; but a successor that is dropped here could never have bee
 
 from fewest.runtime.lowlevel import Floats, Words, prefetch, select
 from fewest.search.best_first import NEAR_TIE
-from fewest.search.native.best_first import dijkstra_kernel
+from fewest.search.native.best_first import compact_kernel
 from fewest.search.native.best_first.records import (
     A_STAR,
     BREADTH_FIRST,
-    COMPACT_DIJKSTRA,
     NEEDS_PYTHON,
     NOWHERE,
     RUNNING,
@@ -24,6 +23,7 @@ from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.packed_states import copy_state, precedes, same_state
 from fewest.stores.state_registry import RegistryData, encode, index_of
 
+_EACH_BYTE = 0x0101_0101_0101_0101
 _CACHED_STATES = 1 << 14
 """A registry of fewer states gains nothing from prefetching."""
 
@@ -47,16 +47,18 @@ def expand(search: Search, part: Slice, variant: Variant) -> None:
     """Turn the sources of a slice into candidates."""
     part.clean, part.outcome, part.starts_with_goal, part.candidates = part.sources, RUNNING, 0, 0
     if not part.is_injected:
-        if variant.algorithm == COMPACT_DIJKSTRA:
-            dijkstra_kernel.unrank_sources(search, part)
+        if variant.cells:
+            compact_kernel.unrank_sources(search, part)
         if variant.algorithm != BREADTH_FIRST and part.test:
             _test_sources(search, part, variant)
         _generate(search, part, variant)
+    _find_owners(part)
     if (obstacle := _encode(search, part, variant)) != RUNNING:
         part.clean, part.outcome = 0, obstacle
         return
-    _find_owners(part)
-    if variant.algorithm == COMPACT_DIJKSTRA:
+    if variant.cells:
+        if variant.algorithm == A_STAR:
+            _judge_candidates(part, variant)
         return
     _filter(search, part, variant)
     if variant.algorithm == A_STAR or (variant.algorithm == BREADTH_FIRST and part.test):
@@ -66,8 +68,8 @@ def expand(search: Search, part: Slice, variant: Variant) -> None:
 
 def _encode(search: Search, part: Slice, variant: Variant) -> int:
     """Give each successor its code. Gives `RUNNING`, or what is in the way."""
-    if variant.algorithm == COMPACT_DIJKSTRA:
-        return dijkstra_kernel.make_offers(search, part)
+    if variant.cells:
+        return compact_kernel.make_offers(search, part, variant)
     registry, width = RegistryData.from_address(search.registry), variant.identity_words
     return RUNNING if encode(registry, part.identities, part.count, part.codes, width) else UNRANKED
 
@@ -75,11 +77,11 @@ def _encode(search: Search, part: Slice, variant: Variant) -> int:
 def _find_owners(part: Slice) -> None:
     """Note the source of each successor. Writing a few too many saves most of the branches."""
     owners, ends, child = part.owners, Batch.from_address(part.moves).ends, 0
-    for source in range(part.clean if part.count else 0):
-        end = part.count if part.is_injected else ends[source]
+    is_injected, count = part.is_injected, part.count
+    for source in range(part.clean if count else 0):
+        end = count if is_injected else ends[source]
         while True:
-            for ahead in range(SPARE_OWNERS):
-                owners[child + ahead] = source
+            Words((owners + child).address)[0] = source * _EACH_BYTE
             if (child := child + SPARE_OWNERS) >= end:
                 break
         child = end
@@ -179,14 +181,18 @@ def _filter(search: Search, part: Slice, variant: Variant) -> None:
 
 
 def _judge_candidates(part: Slice, variant: Variant) -> None:
-    """Put the estimate of each candidate in `results`, or with unit costs whether it is a goal."""
+    """Put the estimate of each candidate in `results`, or with unit costs whether it is a goal.
+
+    With a cell table, every successor is a candidate.
+    """
     count, children, words = part.candidates, part.children, variant.words
     if part.is_injected:
         for candidate in range(count):
-            Floats(part.results.address)[candidate] = part.verdicts[children[candidate]]
+            child = candidate if variant.cells else children[candidate]
+            Floats(part.results.address)[candidate] = part.verdicts[child]
         return
-    gathered, successors = part.gathered, part.successors
-    for candidate in range(count):
+    gathered, successors = part.successors if variant.cells else part.gathered, part.successors
+    for candidate in range(0 if variant.cells else count):
         copy_state(gathered + candidate * words, successors + children[candidate] * words, words)
     if variant.algorithm == A_STAR:
         judged = _apply(part.heuristic, gathered, count, words, part.results, 0)

@@ -56,12 +56,13 @@ def is_due(expander: Expander, states: int) -> bool:
     return states >= _PATIENCE * ranking_policy.MIN_RANKED and expander.ranking.is_due(states)
 
 
-def add_samples(expander: Expander, states: NativeStates) -> None:
+def add_samples(expander: Expander, sides: Sequence[NativeStates]) -> None:
     """Show the ranking policy some of the states reached, and the goals that are yet to be."""
     # How far the search has come hangs on the clock. The ranking must not, or its code would vary.
-    count = min(len(states), _PATIENCE * ranking_policy.MIN_RANKED)
-    numbers = range(count - 1, -1, -(count // MAX_SAMPLES + 1))
-    expander.ranking.add_samples(states.packed.packed_at(numbers))
+    for states in sides:
+        count = min(len(states), _PATIENCE * ranking_policy.MIN_RANKED // (2 * len(sides) - 1))
+        numbers = range(count - 1, -1, -(count // MAX_SAMPLES + 1))
+        expander.ranking.add_samples(states.packed.packed_at(numbers))
     # The policy walks from its samples, and so learns how the space looks at its far end.
     expander.ranking.add_samples(islice(cycle(expander.packed_goals()), MAX_SAMPLES // 4))
 
@@ -100,8 +101,7 @@ def _latest(side: NativeStates) -> list[int]:
 
 def _infer_or_hash(expander: Expander, sides: Sequence[NativeStates], may_infer: bool) -> None:
     if may_infer and expander.problem.key is None and is_due(expander, sum(map(len, sides))):
-        for side in sides:
-            add_samples(expander, side)
+        add_samples(expander, sides)
         if _rank(expander, sides):
             return
     _hash(sides)

@@ -18,12 +18,11 @@ from fewest.runtime.lowlevel import (
     lightly_optimized,
     prefetch,
 )
-from fewest.search.native.best_first import dijkstra_kernel
+from fewest.search.native.best_first import compact_kernel
 from fewest.search.native.best_first.expansion import expand, gather_sources
 from fewest.search.native.best_first.records import (
     A_STAR,
     BREADTH_FIRST,
-    COMPACT_DIJKSTRA,
     DIJKSTRA,
     INFINITY,
     PAUSED,
@@ -68,7 +67,7 @@ def run(search: Search, thread: int, *, variant: Variant) -> int:
         ):
             part = _slice(search, ticket)
             prefetch(Words(search.registry))
-            _lend_contexts(part, search.contexts + RULES * thread)
+            _lend_contexts(part, search.contexts + RULES * thread, variant)
             if _gathers_late(variant) and not part.is_injected:
                 gather_sources(search, part, variant)
             expand(search, part, variant)
@@ -115,9 +114,12 @@ def _slice(search: Search, ticket: int) -> Slice:
     return Slice.from_address(address)
 
 
-def _lend_contexts(part: Slice, contexts: Words) -> None:
+def _lend_contexts(part: Slice, contexts: Words, variant: Variant) -> None:
+    batches = Words(address_of(part))
     for rule in range(RULES):
-        if batch := Words(address_of(part))[rule]:
+        if variant.cells:
+            batches[rule] = contexts[rule]
+        elif batch := batches[rule]:
             Batch.from_address(batch).context = contexts[rule]
 
 
@@ -128,6 +130,8 @@ def _expanded(search: Search, ticket: int) -> Words:
 
 def _gathers_late(variant: Variant) -> bool:
     """Whether any thread may copy sources from the registry. With a key, A* may replace them."""
+    if variant.cells:
+        return False
     return variant.algorithm == DIJKSTRA or (variant.algorithm == A_STAR and not variant.key_words)
 
 
@@ -156,8 +160,8 @@ def _take(search: Search, part: Slice, variant: Variant) -> None:
         )
     part.first, part.last, part.sources = first, first + count, count
     part.f, part.epoch, progress.taken = progress.f, progress.epoch, first + count
-    if variant.algorithm == COMPACT_DIJKSTRA:
-        dijkstra_kernel.gather_sources(search, part)
+    if variant.cells:
+        compact_kernel.gather_sources(search, part, variant)
     elif variant.algorithm != BREADTH_FIRST:
         entries, numbers = search.stack + first * variant.payload, part.numbers
         costs, states, source_costs = registry.costs, registry.states, part.source_costs

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from fewest.runtime.lowlevel import Floats, HalfWords, Struct, Words
+from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words
 
-BREADTH_FIRST, DIJKSTRA, A_STAR, COMPACT_DIJKSTRA = range(4)
+BREADTH_FIRST, DIJKSTRA, A_STAR = range(3)
 
 RUNNING, PAUSED, INJECTED, NEEDS_ROOM, NEEDS_PYTHON, UNRANKED, INEXACT = range(7)
 """Why the kernel returns. Only when it is paused is `f` up to date."""
@@ -14,14 +14,14 @@ INFINITY = float("inf")
 NOWHERE = 0xFFFF_FFFF
 """In `Slice.meetings`: the successor is no goal, and the opposite side has not reached it."""
 
-SPARE_OWNERS = 4
+SPARE_OWNERS = 8
 """How far past its end `Slice.owners` may be written."""
 
 RULES = 4
 """The moves, the key, the heuristic and the test: the first fields of a `Slice`."""
 
 MAX_SOURCES = 256
-"""The most states in a slice."""
+"""The most states in a slice, so that a byte tells them apart."""
 
 
 class Variant(NamedTuple):
@@ -32,6 +32,10 @@ class Variant(NamedTuple):
     key_words: int
     """0 if there is no `key`."""
     records_edges: bool
+    cells: int = 0
+    """`NARROW` or `WIDE` if a cell table takes the place of the registry."""
+    meets: bool = False
+    """Whether that table has another opposite it."""
 
     @property
     def identity_words(self) -> int:
@@ -40,7 +44,7 @@ class Variant(NamedTuple):
     @property
     def payload(self) -> int:
         """The words of an open entry: the state's number and, for A*, its cost at the time."""
-        return 1 + (self.algorithm == A_STAR)
+        return 1 + (self.algorithm == A_STAR and not self.cells)
 
 
 class Progress(Struct):
@@ -119,7 +123,8 @@ class Search(Struct):
     last_slice: int
     """The addresses of a ring of slices, and its last index: one less than a power of two."""
     contexts: Words
-    """For each thread, those of its `RULES`. A context holds memos, so it goes with the thread."""
+    """For each thread, those of its `RULES`. A context holds memos, so it goes with the thread.
+    With a cell table the leader reads no batch, so these are whole batches."""
     signals: Words
     yield_processor: int
     progress: Progress
@@ -169,7 +174,7 @@ class Slice(Struct):
 
     candidates: int
     children: HalfWords
-    owners: HalfWords
+    owners: Bytes
     """For each candidate, which successor it is and which source it came from. With a cell table,
     `owners` goes by successor."""
     costs: Floats

@@ -3,11 +3,10 @@
 from fewest.runtime.lowlevel import Floats, float_to_bits
 from fewest.search.best_first import NEAR_TIE
 from fewest.search.explicit.runner import EXACT_BELOW
-from fewest.search.native.best_first import a_star, dijkstra_kernel
+from fewest.search.native.best_first import a_star, compact_kernel
 from fewest.search.native.best_first.records import (
     A_STAR,
     BREADTH_FIRST,
-    COMPACT_DIJKSTRA,
     INEXACT,
     INFINITY,
     INJECTED,
@@ -20,7 +19,7 @@ from fewest.search.native.best_first.records import (
     Slice,
     Variant,
 )
-from fewest.stores.cell_table import RANK
+from fewest.stores.cell_table import NARROW, RANK, cost_in
 from fewest.stores.packed_states import copy_state
 from fewest.stores.radix_heap import HeapData, key_of, push
 from fewest.stores.state_registry import RegistryData, index_of
@@ -43,9 +42,11 @@ def commit(search: Search, part: Slice, variant: Variant) -> None:
         progress.is_new_f, progress.has_worked = 0, 1
         progress.last_source = _source(part, 0, variant)
     if part.starts_with_goal and part.clean and not _is_stale(search, part, 0, variant):
-        cost = part.source_costs[0] if variant.algorithm == A_STAR else part.f
+        cost = part.f
+        if variant.algorithm == A_STAR:
+            cost = float(cost_in(part.entries[0] >> 32)) if variant.cells else part.source_costs[0]
         _note_meeting(search, part, _source(part, 0, variant), 0, cost, variant)
-    if variant.algorithm == COMPACT_DIJKSTRA:
+    if variant.cells:
         _relax_cells(search, part, variant)
     else:
         _relax(search, part, variant)
@@ -102,13 +103,17 @@ def _has_room(search: Search, count: int, variant: Variant) -> bool:
 
 
 def _source(part: Slice, source: int, variant: Variant) -> int:
-    if variant.algorithm == COMPACT_DIJKSTRA:
+    if variant.cells:
         return part.entries[source] & RANK
     return part.first + source if variant.algorithm == BREADTH_FIRST else part.numbers[source]
 
 
 def _is_stale(search: Search, part: Slice, source: int, variant: Variant) -> bool:
-    return variant.algorithm == A_STAR and a_star.is_overtaken(search, part, source)
+    if variant.algorithm != A_STAR:
+        return False
+    if variant.cells:
+        return compact_kernel.is_stale(search, part.entries[source], variant)
+    return a_star.is_overtaken(search, part, source)
 
 
 def _relax(search: Search, part: Slice, variant: Variant) -> None:
@@ -167,16 +172,18 @@ def _relax(search: Search, part: Slice, variant: Variant) -> None:
 
 
 def _relax_cells(search: Search, part: Slice, variant: Variant) -> None:
-    if not part.is_injected:
-        dijkstra_kernel.close_sources(search, part)
-    if part.candidates:
-        dijkstra_kernel.filter_offers(search, part)
-    goal = -1
-    while (goal := dijkstra_kernel.relax(search, part, goal + 1)) < part.candidates:
-        child = part.children[goal]
-        rank, owner = part.codes[child] & RANK, part.owners[child]
-        parent = rank if part.are_starts else _source(part, owner, variant)
-        _note_meeting(search, part, rank, parent, part.f + part.edge_costs[child], variant)
+    if variant.cells == NARROW and not part.is_injected:
+        compact_kernel.close_sources(search, part)
+    child = -1
+    while (child := compact_kernel.relax(search, part, child + 1, variant)) < part.candidates:
+        offer, owner = part.codes[child], part.owners[child]
+        here = there = offer & RANK
+        cost = cost_in(offer >> 32)
+        if variant.meets:
+            cost += cost_in(compact_kernel.opposite_cell(search, there))
+        elif not part.are_starts:
+            there = _source(part, owner, variant)
+        _note_meeting(search, part, here, there, float(cost), variant)
         if search.progress.outcome:
             part.clean, part.count = owner + 1, child + 1
             break
@@ -197,7 +204,7 @@ def _note_meeting(
 ) -> None:
     """Note a goal, or a state that both sides have reached. Pause if that solves the search."""
     progress = search.progress
-    if search.opposite:
+    if search.opposite and not variant.cells:
         cost += RegistryData.from_address(search.opposite).costs[there]
     if variant.records_edges and search.finds_all and part.test:
         search.goals[progress.goals] = here

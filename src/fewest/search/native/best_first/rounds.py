@@ -6,11 +6,10 @@ f move from there to a stack.
 """
 
 from fewest.runtime.lowlevel import Words, bits_to_float
-from fewest.search.native.best_first import a_star, dijkstra_kernel
+from fewest.search.native.best_first import a_star, compact_kernel
 from fewest.search.native.best_first.records import (
     A_STAR,
     BREADTH_FIRST,
-    COMPACT_DIJKSTRA,
     INFINITY,
     NEEDS_ROOM,
     Search,
@@ -48,7 +47,7 @@ def begin_round(search: Search, variant: Variant) -> None:
                 return
             size += pop_floor(heap, stack + size * payload, payload)
             if variant.algorithm == A_STAR and floor_value(heap) != progress.f:
-                a_star.begin_f(search, size)
+                a_star.begin_f(search, size, payload)
             _set_f(search, floor_value(heap))
         while size and _is_stale(search, stack + (size - 1) * payload, variant):
             size -= 1
@@ -61,8 +60,8 @@ def begin_round(search: Search, variant: Variant) -> None:
 
 def _is_stale(search: Search, entry: Words, variant: Variant) -> bool:
     """Whether an entry's state has since been reached more cheaply."""
-    if variant.algorithm == COMPACT_DIJKSTRA:
-        return dijkstra_kernel.is_stale(search, entry[0])
+    if variant.cells:
+        return compact_kernel.is_stale(search, entry[0], variant)
     cost = bits_to_float(entry[1]) if variant.algorithm == A_STAR else search.progress.f
     return RegistryData.from_address(search.registry).costs[entry[0]] != cost
 

@@ -36,6 +36,7 @@ from fewest.search.native.best_first.workspace import MAX_INJECTED, Workspace
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.states.batch import Batch
+from fewest.stores.cell_table import cell_for
 from fewest.stores.column import Column
 from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.recycling import Recycler
@@ -90,12 +91,12 @@ class NativeBestFirst(BestFirstSearch):
 
     @classmethod
     def start(
-        cls, expander: Expander, pool: Callable[[], WorkerPool], plan: Plan
+        cls, expander: Expander, pool: Callable[[], WorkerPool], plan: Plan, *more: Any
     ) -> NativeBestFirst:
         """The forward side of a search, with its starts open."""
-        problem, forward = expander.problem, cls(expander, pool, plan, "moves")
+        problem, forward = expander.problem, cls(expander, pool, plan, "moves", *more)
         if plan.both_ends:
-            backward = cls(expander, pool, plan, "back" if expander.has("back") else "moves")
+            backward = cls(expander, pool, plan, "back" if expander.has("back") else "moves", *more)
             forward.opposite = backward
             # Weak, so that the memory is freed as soon as the search is dropped.
             forward._sides = backward._sides = [proxy(forward), proxy(backward)]
@@ -335,8 +336,10 @@ class NativeBestFirst(BestFirstSearch):
             buffers = self._workspace.slices[0]
             buffers.load(some, *packed)
             part, views = buffers.data, buffers.views
-            part.first = views["numbers"][0] = views["entries"][0] = source or 0
-            views["source_costs"][0] = 0.0 if source is None else float(self.costs[source])
+            part.first = views["numbers"][0] = number = source or 0
+            views["source_costs"][0] = cost = 0.0 if source is None else float(self.costs[source])
+            if self._workspace.variant.cells:
+                views["entries"][0] = cell_for(int(cost)) << 32 | number
             part.f = self._progress.f
             while True:
                 try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from fewest.runtime import kernel
-from fewest.runtime.lowlevel import Floats, HalfWords, Words, address_of
+from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Words, address_of
 from fewest.search.native.best_first.fallback import Successor
 from fewest.search.native.best_first.kernel import MAX_SLICES, OFFERED, SIGNALS, STOP, run
 from fewest.search.native.best_first.records import (
@@ -56,7 +56,7 @@ class SliceBuffers:
             "keys": (Words, successors * key_words),
             "codes": (Words, successors),
             "children": (HalfWords, successors),
-            "owners": (HalfWords, successors),
+            "owners": (Bytes, successors),
             "costs": (Floats, successors),
             "results": (Words, successors),
             "meetings": (HalfWords, successors),
@@ -99,7 +99,7 @@ def _write(view: Any, states: list[int], words: int) -> None:
             view[place * words : (place + 1) * words] = data
 
 
-_FORMATS: dict[Any, Any] = {HalfWords: "I", Words: "Q", Floats: "d"}
+_FORMATS: dict[Any, Any] = {Bytes: "B", HalfWords: "I", Words: "Q", Floats: "d"}
 
 
 class Workspace:
@@ -164,9 +164,10 @@ class Workspace:
         part = self.slices[place].data
         addresses = [0 if batch is None else address_of(batch) for batch in batches]
         part.moves, part.key, part.heuristic, part.test = addresses
-        part.outcome = RUNNING
+        part.outcome, is_compact = RUNNING, self.variant.cells
         for rule, batch in enumerate(batches):
-            self._contexts[RULES * place + rule] = 0 if batch is None else batch.context
+            context = 0 if batch is None else batch.context
+            self._contexts[RULES * place + rule] = addresses[rule] if is_compact else context
 
     def clear(self) -> None:
         """Be ready for a new search."""

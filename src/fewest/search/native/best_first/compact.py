@@ -1,0 +1,234 @@
+"""One cheapest path in a large ranked space, on a cell table of four or eight bytes a rank.
+
+It needs integer costs, and keeps the order of the search with numbered states.
+That search runs first, until a ranking pays. A cell table cannot follow a change of ranking or of
+layout, so after either the search starts again.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from fewest.model.moves import Cost, State
+from fewest.model.results import Path
+from fewest.search import best_first_results
+from fewest.search.best_first import Driver, Plan, StateRegistry, reached
+from fewest.search.native.best_first import fallback, indexing
+from fewest.search.native.best_first.records import A_STAR, DIJKSTRA, INEXACT, Variant
+from fewest.search.native.best_first.search import NativeBestFirst
+from fewest.search.native.expander import Expander
+from fewest.search.native.workers import WorkerPool
+from fewest.search.registry_subset import Selection
+from fewest.stores.cell_table import (
+    CELL_BYTES,
+    CLOSED,
+    GOAL,
+    MAX_RANKS,
+    NARROW,
+    RANK,
+    WIDE,
+    CellTable,
+    cost_in,
+)
+
+if TYPE_CHECKING:
+    from fewest.states.ranking import Ranking
+
+_BYTES_A_STATE = 512
+"""A table of so many bytes for each state reached is welcome: it takes about as long to zero as
+the search has taken, and starting again should waste little."""
+
+_MIN_RANKS_A_STATE = 8
+"""A search that has covered more of its space would not repay compiling and starting again."""
+
+_SAMPLES = 2000
+
+_Chosen = tuple["Ranking", "array[int]"]
+
+
+class _Restart(BaseException):
+    """Ends a search that must start again: with a cell table if there is a ranking for one."""
+
+    def __init__(self, chosen: _Chosen | None = None, *, is_final: bool = False) -> None:
+        self.chosen, self.is_final = chosen, is_final
+
+
+def cheapest_path(
+    engine: Driver, expander: Expander, pool: Callable[[], WorkerPool], algorithm: str, plan: Plan
+) -> Path:
+    """The path that a best-first search finds, on whichever store suits it."""
+    monitor, chosen, is_final = engine.monitor, None, False
+    while True:
+        monitor.begin("native", algorithm, "")
+        monitor.expanded = monitor.generated = monitor.fallbacks = 0
+        kind = _Compact if chosen else NativeBestFirst if is_final else _Numbered
+        try:
+            # Nothing here may hold the search, or its memory would outlast it.
+            return best_first_results.cheapest_path(
+                engine, kind.start(expander, pool, plan, *chosen or ())
+            )
+        except _Restart as restart:
+            chosen, is_final = restart.chosen, restart.is_final
+
+
+def _width(search: NativeBestFirst) -> int:
+    return WIDE if search.plan.both_ends or search.problem.heuristic is not None else NARROW
+
+
+def _choose(search: NativeBestFirst) -> _Chosen | None:
+    expander, rank_bytes = search.expander, CELL_BYTES * _width(search) << search.plan.both_ends
+
+    def fits(size: int) -> bool:
+        return size <= rank_bytes * MAX_RANKS // 2 and expander.monitor.can_reserve(size)
+
+    return expander.ranking.choose(
+        reached(search),
+        fits,
+        bits_a_rank=8 * rank_bytes,
+        hashed_bytes=_BYTES_A_STATE,
+        moves=expander.compiled("moves"),
+    )
+
+
+class _Numbered(NativeBestFirst):
+    """The search with numbered states, which gives way to a cell table once that pays."""
+
+    may_infer_ranking = False
+
+    def advance(self, opposite_f: Cost, cost_bound: Cost, size: int) -> None:
+        expander, states = self.expander, reached(self)
+        if self.costs.has_floats or self.min_step or self.problem.key is not None:
+            self._stay_numbered()
+        if not self.may_infer_ranking and indexing.is_due(expander, states):
+            indexing.add_samples(expander, [side.states for side in self._sides])
+            chosen = _choose(self)
+            # Where estimates or two ends prune a puzzle, the search touches few of all its ranks.
+            if chosen is not None and _width(self) == WIDE and not chosen[0].is_of_ranges:
+                expander.ranking.next_attempt = states
+                self._stay_numbered()
+            elif chosen is not None and chosen[0].size > _MIN_RANKS_A_STATE * states:
+                raise _Restart(chosen)
+        super().advance(opposite_f, cost_bound, size)
+
+    def _stay_numbered(self) -> None:
+        for side in self._sides:
+            side.may_infer_ranking = True
+
+
+class _RankedStates:
+    """The states of a cell table, by rank."""
+
+    def __init__(self, table: CellTable, expander: Expander) -> None:
+        self.table, self.layout = table, expander.layout
+
+    def __len__(self) -> int:
+        return self.table.registry.count
+
+    def __getitem__(self, rank: int) -> State:
+        return self.at([rank])[0]
+
+    def at(self, ranks: Iterable[int]) -> list[State]:
+        return list(self.layout.unpack_each(self.table.packed_at(list(ranks))))
+
+    def find(self, state: State) -> int | None:
+        rank = None if (code := self.layout.pack(state)) is None else self.table.rank(code)
+        return rank if rank is not None and self.table[rank] > GOAL else None
+
+
+class _RankedCosts:
+    """Their costs. With narrow cells, only those of states being expanded are ever asked for."""
+
+    has_floats = False
+
+    def __init__(self, table: CellTable, progress: Any) -> None:
+        self._table, self._progress = table, progress
+
+    def __getitem__(self, rank: int) -> int:
+        return int(self._progress.f) if self._table.width == NARROW else cost_in(self._table[rank])
+
+    def typed(self, cost: float) -> Cost:
+        return int(cost) if cost.is_integer() else cost
+
+
+class _Compact(NativeBestFirst):
+    """Ranks stand for numbers. From one end, `incumbent` is a goal's rank and its parent's."""
+
+    states: Any
+    costs: Any
+
+    def __init__(
+        self,
+        expander: Expander,
+        pool: Callable[[], WorkerPool],
+        plan: Plan,
+        rule: str,
+        ranking: "Ranking",
+        tables: "array[int]",
+    ) -> None:
+        self._chosen = ranking, tables
+        super().__init__(expander, pool, plan, rule)
+        self.costs = _RankedCosts(self._table, self._progress)
+
+    def ancestry(self, number: int) -> list[int]:
+        assert self.incumbent is not None
+        table, ranks = self._table, [number]
+        has_parent = table.width == WIDE or table[number] >= CLOSED
+        parent = table.parent(number) if has_parent else self.incumbent[1]
+        while parent != ranks[-1]:
+            ranks.append(parent)
+            parent = table.parent(parent)
+        return ranks[::-1]
+
+    def some_states(self) -> StateRegistry:
+        return Selection(self.states, self._table.sample(_SAMPLES))
+
+    def spot_check(self) -> None:
+        if self._progress.expanded and self.expander.is_spot_check_due():
+            (packed,) = self._table.packed_at([self._progress.last_source])
+            self.expander.spot_check(packed, self.rule)
+
+    def allow_fractions(self) -> None:
+        if self.costs.has_floats:
+            raise _Restart(is_final=True)
+        super().allow_fractions()
+
+    def _open_registry(self) -> Any:
+        self._table = table = CellTable(*self._chosen, _width(self), self._monitor)
+        self.states = _RankedStates(table, self.expander)
+        for goal in () if self.plan.both_ends else self.expander.packed_goals():
+            if (rank := table.rank(goal)) is not None:
+                table[rank] = GOAL
+        return table.data
+
+    def _variant(self) -> Variant:
+        algorithm = DIJKSTRA if self.problem.heuristic is None else A_STAR
+        words = self.expander.layout.words
+        return Variant(algorithm, words, 0, False, self._table.width, self.plan.both_ends)
+
+    def _choose_index(self) -> None:
+        self._monitor.store = "cost for each rank"
+
+    def _make_room(self, wanted: int) -> None:
+        self._workspace.reserve(0, wanted)
+        self._search.state_room = 2 * MAX_RANKS
+
+    def _remedy(self, outcome: int) -> None:
+        if outcome == INEXACT:
+            raise _Restart(is_final=True)
+        super()._remedy(outcome)
+
+    def _rerank(self, unranked: list[int]) -> None:
+        self.expander.ranking.note_failure(unranked)
+        for side in self._sides:
+            side.states.table.cells.free()
+        raise _Restart(_choose(self))
+
+    def _widen(self, samples: list[fallback.Successor]) -> None:
+        self.expander.widen(self.expander.pack([each[0] for each in samples])[1])
+        raise _Restart
+
+    def _expand_in_python(self, source: int) -> bool:
+        if self._table.width == NARROW:
+            entry = self._search.stack[self._progress.committed]
+            self._table[entry & RANK] = CLOSED | entry >> 32
+        return super()._expand_in_python(source)
