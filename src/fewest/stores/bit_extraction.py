@@ -26,7 +26,7 @@ class Extraction(NamedTuple):
 
     @property
     def ranks(self) -> int:
-        return 1 << self.bits.bit_count()
+        return _padded(1 << self.bits.bit_count())
 
     def table(self) -> "array[int]":
         """For `extract_all`: the origin and the bits, then the mask and the shift of each run."""
@@ -76,8 +76,13 @@ def extract_all(table: Words, states: Words, count: int, ranks: Words) -> bool:
         state, rank = states[item] - origin, 0
         for mask, shift in runs:
             rank |= (state & mask) >> shift
-        ranks[item], seen = rank, seen | state
+        ranks[item], seen = _padded(rank), seen | state
     return seen & ~table[1] == 0
+
+
+def _padded(rank: int) -> int:
+    """Rows of a power of two would all fall in the same few sets of the cache."""
+    return rank + 16 * ((rank >> 10) + (rank >> 16))
 
 
 def _runs(bits: int) -> list[tuple[int, int]]:

@@ -76,7 +76,7 @@ def _extract(expander: Expander, sides: Sequence[NativeStates], unranked: list[i
         min(_RANKED_BYTES_A_STATE * states, _MAX_SPARSE_BYTES),
         min(2 * _HASHED_BYTES * states, _MAX_EXTRACTED_BYTES),
     )
-    is_small = RANK_BYTES << layout.bits <= welcome
+    is_small = RANK_BYTES << layout.bits <= _ALWAYS_RANKED_BYTES
     if not is_small and (layout.words > 1 or not states):
         return False
     samples = [] if is_small else [code for side in sides for code in _latest(side)]
@@ -87,7 +87,7 @@ def _extract(expander: Expander, sides: Sequence[NativeStates], unranked: list[i
             extraction = Extraction(0, (1 << layout.bits) - 1 | 1)
         else:
             extraction = covering(samples, layout.fields(), earlier)
-        size = RANK_BYTES * extraction.ranks
+        size = RANK_BYTES << extraction.bits.bit_count()
         if size > welcome or not expander.monitor.can_reserve(4 * size * len(sides)):
             return False
         if not (unranked := [code for side in sides for code in side.packed.use_bits(extraction)]):

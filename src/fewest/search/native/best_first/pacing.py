@@ -49,6 +49,8 @@ class Pacer:
         if seconds > _TRIAL_SECONDS / 2:
             if self.threads > 1:
                 rates.shared = _smoothed(rates.shared, rate)
+                if 2 * rate < rates.alone:  # as when each thread must fill a memo of its own
+                    rates.next_trial = rates.calls + _MAX_TRIAL_INTERVAL
             else:
                 rates.alone = _smoothed(rates.alone, rate)
             width = expanded // (rounds + 1) // (2 * MIN_SHARED_SLICE)
