@@ -310,6 +310,33 @@ def test_captured_data_is_read_anew_at_each_call():
     assert cost(derive=True) == cost() == 1 < before
 
 
+@pytest.mark.parametrize("change", range(3))
+def test_what_classes_hold_is_read_anew_at_each_call(change):
+    class Near:
+        reach = 1
+
+    class Far:
+        reach = 4
+
+    class Level(Near):
+        pass
+
+    class Rule(NamedTuple):
+        reach: int = 1
+
+    def moves(s):
+        for i in range(max(mode.reach, Level.reach, Rule().reach)):
+            yield (*s[:i], s[i + 1], s[i], *s[i + 2 :])
+        yield s[1:] + s[:1]
+
+    mode, start, goal = Near(), (2, 4, 1, 3, 0), (0, 1, 2, 3, 4)
+    before = fewest.solve(start, moves, goal, derive=True).cost
+    changes = (mode, "__class__", Far), (Level, "__bases__", (Far,))
+    setattr(*(*changes, (Rule.__new__, "__defaults__", (4,)))[change])
+    after = fewest.solve(start, moves, goal, derive=True).cost
+    assert after == fewest.solve(start, moves, goal, engine="python").cost < before
+
+
 def test_rules_that_only_compare_equal_are_lifted_again():
     @dataclass
     class Turns:

@@ -21,6 +21,10 @@ class AmbiguousStates(Unsupported):
     """Two equal states might get two codes. The first release compiled such rules regardless."""
 
 
+class MixedTypes(Unsupported):
+    """One place holds values of two types that can be equal."""
+
+
 class UnsuitableLayout(Unsupported):
     """A layout from an earlier call could not be widened. A new search may well succeed."""
 

@@ -66,7 +66,7 @@ class _NumberedCosts:
 
     @property
     def layout(self) -> Any:
-        return getattr(self._states, "layout", None)
+        return getattr(self._states, "unique_layout", None)
 
     def packed(self) -> "PackedCosts":
         from fewest.search.native.packed_costs import PackedCosts
@@ -79,8 +79,9 @@ class _NumberedCosts:
         from fewest.search.native.best_first.registry import NativeCosts, NativeStates
         from fewest.search.native.packed_costs import lookup_in
 
-        if isinstance(self._states, NativeStates) and isinstance(self._costs, NativeCosts):
-            return lookup_in(self._states, self._costs)
+        states, costs = self._states, self._costs
+        if self.layout and isinstance(states, NativeStates) and isinstance(costs, NativeCosts):
+            return lookup_in(states, costs)
         return lookup_in(*self.packed().registry())
 
 

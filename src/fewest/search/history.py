@@ -54,6 +54,8 @@ class History:
     """Whether native code may choose other paths than CPython would, once that is known."""
     reason: str | None = None
     """Why the last attempt was refused."""
+    mixes_types = False
+    """Whether states have held equal values of several types in one place."""
     is_uncached = False
     """Whether the last attempt stopped short of compiling, since it was too early for that."""
     python_seconds = refused_seconds = 0.0

@@ -57,6 +57,11 @@ class Selection:
         """That of the registry, if it is packed."""
         return getattr(self._states, "layout", None)
 
+    @property
+    def unique_layout(self) -> Any:
+        """The layout, if equal states have one code in it."""
+        return getattr(self._states, "unique_layout", None)
+
     def codes(self) -> Iterable[int]:
         """The packed states, if there is a `layout`."""
         states: Any = self._states

@@ -8,6 +8,7 @@ while LLVM is at work, or for good if the rules do not compile.
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from copy import copy
 from itertools import islice
 from time import thread_time
 from typing import Generic, Protocol, TypeAlias, TypeVar
@@ -259,6 +260,32 @@ def _reason(problem: Problem, refusal: tuple[str, str]) -> str:
 
 
 def _natively(
+    query: Query[Answer],
+    problem: Problem,
+    monitor: SearchMonitor,
+    samples: list[State],
+    any_tie_order: bool,
+) -> Answer:
+    """States that mix types which can be equal are told apart by a key."""
+    from fewest.compiler.errors import MixedTypes
+
+    history = history_of(problem.moves, query)
+    may_add_key = problem.key is None and problem.back is None
+    if not (may_add_key and history.mixes_types):
+        try:
+            return _with_native_engine(query, problem, monitor, samples, any_tie_order)
+        except MixedTypes:
+            if not may_add_key:
+                raise
+    from fewest.states.mixed_types import canonical
+
+    keyed = copy(problem)
+    keyed.key, keyed.has_claims = canonical, True
+    monitor.fallbacks, history.mixes_types = 0, True
+    return _with_native_engine(query, keyed, monitor, samples, any_tie_order)
+
+
+def _with_native_engine(
     query: Query[Answer],
     problem: Problem,
     monitor: SearchMonitor,

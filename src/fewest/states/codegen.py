@@ -47,6 +47,7 @@ from fewest.runtime.lowlevel import Words
 from fewest.states.batch import MAX_RESULTS, Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import OVERFLOW_BITS, Layout
+from fewest.states.mixed_types import canonical
 from fewest.states.range_analysis import Ranges, SuccessorRanges
 from fewest.states.roles import Role
 
@@ -66,6 +67,11 @@ def _apply_rule(*addresses: Value) -> Value:
     """How many results one state has, or -1 if CPython must say."""
     pointers = [("ptr", builder.to_pointer(address_in(each).ref)) for each in addresses]
     return Int(builder.call("rule", "i64", *pointers))
+
+
+@primitive(canonical, split=0)
+def _equal_key(state: Value) -> Value:
+    return state
 
 
 def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena: bool) -> int:
@@ -254,7 +260,7 @@ class RuleCompiler:
             builder.store(number.ref, "%costs", "double")
         else:
             call_written_hashes(key := run(function, state))
-            self._put(self._encode(key))
+            self._put(self._encode(key, strict=function is not canonical))
 
     def _put_result(self, result: Value) -> None:
         by_kind(result, self._put_move)
@@ -311,8 +317,8 @@ class RuleCompiler:
         assert isinstance(result, Float)
         return result
 
-    def _encode(self, state: Value) -> Word:
-        fit = FitCheck()
+    def _encode(self, state: Value, strict: bool = True) -> Word:
+        fit = FitCheck(strict)
         code = self.target.shape.code_of(state, fit)
         guard(fit.ok)
         if ranges.has_ranges(self.target.shape):

@@ -12,6 +12,7 @@ from fewest.states.codegen import RuleCompiler
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.layout_inference import first_layout, widened
+from fewest.states.mixed_types import canonical
 from fewest.states.range_analysis import Ranges
 from fewest.states.reuse.cache import Compiled
 from fewest.states.roles import Role, Rules
@@ -28,7 +29,7 @@ class Compilation:
         key: Callable[[Any], Any] | None,
         shares: bool,
     ) -> None:
-        self._rules, self._key = rules, key
+        self._rules, self._key, self._may_mix = rules, key, key is canonical
         self._memo = environment.new_memo() | ({SHARED: True} if shares else {})
         self._moves: tuple[Layout, RuleCompiler] | None = None
 
@@ -55,7 +56,7 @@ class Compilation:
 
     def require_purity(self, samples: Sequence[Any]) -> None:
         """Refuse rules with effects, as far as these states show them, before they are run."""
-        layout = first_layout(samples, ())
+        layout = first_layout(samples, (), may_mix=self._may_mix)
         for function, role in self._rules.functions.values():
             self._compiler(layout, layout).evaluate(
                 function, Role.TEST if role is Role.KEY else role
@@ -68,9 +69,11 @@ class Compilation:
         before = (earlier.layout, earlier.key_layout) if earlier else (None, None)
 
         def has_bitboards() -> bool:
-            return self._has_bitboards(first_layout(samples, ()))
+            return self._has_bitboards(first_layout(samples, (), may_mix=self._may_mix))
 
-        layout = key_layout = first_layout(samples, goals, self._analyse, before[0], has_bitboards)
+        layout = key_layout = first_layout(
+            samples, goals, self._analyse, before[0], has_bitboards, self._may_mix
+        )
         if self._key is not None:
             self._require_pure_key(layout)
             keys = self._keys_of(samples), self._keys_of(goals)
@@ -83,7 +86,7 @@ class Compilation:
         """The rules for layouts that hold these states and keys too."""
         states = [state for state in states if old.pack(state) is None]
         has_bitboards = functools.partial(self._has_bitboards, old)
-        layout = key_layout = widened(old, states, self._analyse, has_bitboards)
+        layout = key_layout = widened(old, states, self._analyse, has_bitboards, self._may_mix)
         if self._key is not None:
             keys = [*keys, *self._keys_of(subsample(states))]
             key_layout = widened(old_keys, keys, None, has_bitboards)

@@ -4,10 +4,11 @@ Every widening costs a compilation, and every spare bit may cost memory. So a ra
 growing among the examples gets much more room, and one that had settled gets only what is free.
 """
 
+import contextlib
 import string
 from collections.abc import Sequence
 
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import MixedTypes, Unsupported
 from fewest.compiler.shapes.arrays import ArrayShape
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.inference import MAX_MEMBER_WORDS
@@ -24,17 +25,29 @@ MAX_STATE_BITS = 8192
 MAX_EXACT_COUNT = 32
 
 
-def with_headroom(shape: Shape, earlier: Shape, widening: bool) -> Shape:
-    """`shape` with room to grow wherever it has outgrown `earlier`."""
+def with_headroom(shape: Shape, earlier: Shape, widening: bool, may_mix: bool = False) -> Shape:
+    """`shape` with room to grow wherever it has outgrown `earlier`.
+
+    Unless it `may_mix` types, it is refused if equal values could have different codes.
+    """
     guesses = [_Headroom(bits, widening).apply(shape, earlier, False) for bits in (4, 2, 0)]
     least_words = words_for(guesses[1 if widening else 2].width)
     best = next(guess for guess in guesses if words_for(guess.width) <= least_words)
+    _require_distinct(best, may_mix)
     if best.width > MAX_STATE_BITS:
         raise Unsupported(
             f"states of more than {MAX_STATE_BITS // 8} bytes each",
             "leave out of the state what never changes",
         )
     return best
+
+
+def _require_distinct(shape: Shape, may_mix: bool) -> None:
+    for part in shape.parts:
+        _require_distinct(part, may_mix and shape.kind not in objects.SETS)
+    if type(shape) in (SymbolShape, UnionShape):
+        with contextlib.suppress(*[MixedTypes] * may_mix):
+            check_distinct(shape)
 
 
 class _Headroom:
@@ -49,12 +62,11 @@ class _Headroom:
         if type(shape) is WideShape:
             return self._wide_integers(shape, earlier)
         if type(shape) is SymbolShape:
-            return check_distinct(self._symbols(shape, earlier, repeated))
+            return self._symbols(shape, earlier, repeated)
         if isinstance(shape, (PackedShape, ArrayShape)):
             return self._collection(shape, earlier)
         if type(shape) is UnionShape:
-            parts = [self.apply(part, earlier, repeated) for part in shape.parts]
-            return check_distinct(UnionShape(parts))
+            return UnionShape([self.apply(part, earlier, repeated) for part in shape.parts])
         alike = earlier is not None and len(earlier.parts) == len(shape.parts)
         before: Sequence[Shape | None] = (
             earlier.parts if earlier and alike else [None] * len(shape.parts)

@@ -48,6 +48,7 @@ def first_layout(
     analyse: Analysis | None = None,
     earlier: Layout | None = None,
     has_bitboards: Callable[[], bool] = bool,
+    may_mix: bool = False,
 ) -> Layout:
     """The samples come earliest first. It also holds all that an `earlier` one does, if alike."""
 
@@ -64,7 +65,7 @@ def first_layout(
         shape, early = _as_row(samples), _as_row(first_half)
     elif shape != early and _is_short_row(shape) and _is_short_row(early):
         shape, early = _by_position(shape, samples), _by_position(early, first_half)
-    guess = with_headroom(shape, early, widening=False)
+    guess = with_headroom(shape, early, widening=False, may_mix=may_mix)
     # A goal may be of another type than the states that equal it, or be out of all proportion.
     with contextlib.suppress(Unsupported):
         if not Layout(guess).holds(goals):
@@ -73,7 +74,7 @@ def first_layout(
                 with_goals = _as_row(both_ends)
             elif type(shape) is RecordShape and _is_short_row(with_goals):
                 with_goals = _by_position(with_goals, both_ends)
-            wider = with_headroom(with_goals, early, widening=False)
+            wider = with_headroom(with_goals, early, widening=False, may_mix=may_mix)
             if wider.family == guess.family and wider.width <= max(64, 2 * guess.width):
                 shape, guess = with_goals, wider
     is_repeated = False
@@ -83,7 +84,7 @@ def first_layout(
             if both is None and _are_alike(earlier.shape, shape):
                 both = join(earlier.shape, shape)
             if both is not None:
-                wider = with_headroom(both, earlier.shape, widening=True)
+                wider = with_headroom(both, earlier.shape, widening=True, may_mix=may_mix)
                 if words_for(wider.width) <= max(earlier.words, words_for(guess.width)):
                     shape, early, guess, is_repeated = both, earlier.shape, wider, True
     if has_oversized:
@@ -96,6 +97,7 @@ def widened(
     states: Sequence[Any],
     analyse: Analysis | None = None,
     has_bitboards: Callable[[], bool] = bool,
+    may_mix: bool = False,
 ) -> Layout:
     """A layout that holds these states too, or else the same one."""
     misfits = [state for state in states if layout.pack(state) is None]
@@ -106,7 +108,7 @@ def widened(
         lambda: layout.overflow is None and (has_wide_integers(layout.shape) or has_bitboards()),
     )
     shape = join(layout.shape, shape)
-    guess = with_headroom(shape, layout.shape, widening=True)
+    guess = with_headroom(shape, layout.shape, widening=True, may_mix=may_mix)
     overflow = layout.overflow or (OverflowTable() if has_oversized else None)
     if analyse is not None and overflow is None:
         guess = _analysed(guess, shape, layout.shape, analyse)

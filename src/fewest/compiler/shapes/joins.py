@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported, depends_on_set_order
+from fewest.compiler.errors import MixedTypes, Unsupported, depends_on_set_order
 from fewest.compiler.shapes.arrays import (
     MAX_ITEMS,
     ArrayShape,
@@ -284,12 +284,16 @@ def check_distinct(shape: Shape) -> Shape:
         objects.require_plain_equality(kind)
         for other in kinds[:position]:
             if objects.may_be_equal(other, kind):
-                raise Unsupported(
-                    f"one place that holds both {other.__name__} and {kind.__name__} values, "
+                raise MixedTypes(
+                    f"one place that holds both {_name(other)} and {_name(kind)} values, "
                     "which can be equal",
                     _advice_for_mixing(other, kind),
                 )
     return shape
+
+
+def _name(kind: type) -> str:
+    return f"np.{kind.__name__}" if numpy_types.is_scalar(kind) else kind.__name__
 
 
 def _advice_for_mixing(*kinds: type) -> str:

@@ -39,6 +39,7 @@ _CLASS_DATA = frozenset(
     ["__dataclass_fields__", "__dataclass_params__", "__match_args__", "__orig_bases__"]
 )
 _IMMUTABLE_TYPE = 1 << 8  # the flag of a class written in C
+_ROOTS = object, Generic
 _ABSENT = object()
 
 
@@ -189,7 +190,7 @@ class Sandbox:
     def _class(self, original: Any) -> Any:
         if type(original) is enum.EnumType:
             return original if is_plain_enum(original) else Opaque(original)
-        bases = [base for base in original.__bases__ if base not in (object, Generic)]
+        bases = [it for it in self.reads.read(lambda: original.__bases__) if it not in _ROOTS]
         copies = tuple(map(self.copy, bases))
         is_python = type(original) is type and not original.__flags__ & _IMMUTABLE_TYPE
         if not is_python or not all(
@@ -205,7 +206,8 @@ class Sandbox:
             return Opaque(original)
         # Generated methods are not rewritten, so they hand out their defaults uncopied.
         defaults = [field.default for field in fields if field.default is not dataclasses.MISSING]
-        if not all(map(self._is_plain, [*defaults, *generated_defaults(members.values())])):
+        defaults += self.reads.read(lambda: [*generated_defaults(members.values())])
+        if not all(map(self._is_plain, defaults)):
             return Opaque(original)
         namespace = {
             name: value if name in _CLASS_DATA or is_generated(value) else self.copy(value)
@@ -218,7 +220,7 @@ class Sandbox:
         return mirror
 
     def _instance(self, original: Any) -> Any:
-        kind = type(original)
+        (kind,) = self.reads.read(lambda: [type(original)])
         mirror = self.copy(kind)
         if not isinstance(mirror, type) or not (mirror in self._hooks.classes or mirror is Move):
             return Opaque(original)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from fewest.compiler import Unsupported
 from fewest.model.errors import brief
-from fewest.model.moves import Moves
+from fewest.model.moves import Moves, State
 from fewest.runtime.lowlevel import Words
 from fewest.search.problem import Problem
 from fewest.states.compiled_rule import CompiledRule
@@ -36,8 +36,12 @@ class SpotCheck:
         steps, error = self._problem.expand(state, self._moves)
         if isinstance(error, RecursionError):
             return  # CPython's memo is cold, which says nothing of the compiled code
-        if error or native != Counter((layout.find(child), cost) for child, _, cost in steps):
+        if error or native != Counter((self._code(child), cost) for child, _, cost in steps):
             raise Unsupported(
                 f"the compiled moves disagree with CPython at {brief(state)}",
                 "unless the rules changed during the search, please report this",
             )
+
+    def _code(self, state: State) -> int | None:
+        code = self._layout.pack(state)
+        return self._layout.find(state) if code is None else code

@@ -50,6 +50,11 @@ class NativeStates:
         self.identity_layout = identities = rules.key_layout if self._has_keys else layout
         self._kind = layout.words, identities.words if self._has_keys else 0, identities.bits
 
+    @property
+    def unique_layout(self) -> Layout | None:
+        """The layout, if equal states have one code in it."""
+        return None if self._has_keys else self.layout
+
     def __del__(self) -> None:
         if "packed" in vars(self) and _registries is not None:
             _registries.give_back(self._kind, self.packed)
