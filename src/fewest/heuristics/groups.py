@@ -77,7 +77,8 @@ def _random_elements(generators: Sequence[bytes]) -> Iterator[bytes]:
     element = IDENTITY
     while True:
         for _ in range(4 + len(pool) // 4):
-            one, other = rng.sample(range(len(pool)), 2)
+            one = int(rng.random() * len(pool))
+            other = one - 1 - int(rng.random() * (len(pool) - 1))
             pool[one] = pool[one].translate(pool[other])
             element = element.translate(pool[one])
         yield element

@@ -19,7 +19,6 @@ from fewest.heuristics.table_kernel import (
     Counts,
     Level,
     add_predecessors,
-    close_entries,
     expand_level,
 )
 from fewest.runtime import kernel
@@ -32,7 +31,7 @@ MOVES_AN_ENTRY = 3
 entries do nearly all the pruning."""
 
 _FUEL = 1 << 21
-_SLICE = 64 << 20
+_SLICE, _CACHED_SLICE = 64 << 20, 64 << 10
 
 
 class Workers(Protocol):
@@ -54,6 +53,12 @@ class PatternDatabase:
     def entries(self) -> memoryview:
         """The bytes, for as long as this object lives."""
         return memoryview((ctypes.c_uint8 * self.size).from_address(self.address)).cast("B")
+
+
+def start_compiling() -> None:
+    """Have LLVM begin on the kernels that every puzzle's first tables need."""
+    kernel(add_predecessors, unrolled=0)
+    kernel(expand_level)
 
 
 def build(
@@ -78,12 +83,20 @@ def build(
         level.cost += 1
         is_enough = least and generated * (1 + waiting / expanded) > MOVES_AN_ENTRY * size
         if waiting and (is_enough or level.cost + greatest > MAX_ENTRY):
-            for done in range(0, size, _SLICE):
-                check()
-                floor = level.cost + least
-                kernel(close_entries)(table.address + done, min(size - done, _SLICE), floor)
+            _close(table, level.cost + least, check)
             break
     return table
+
+
+def _close(table: PatternDatabase, floor: int, check: Callable[[], object]) -> None:
+    """End a search early: no entry that is open or unseen is left above `floor`."""
+    closed = bytes(entry if entry < OPEN else min(entry - OPEN, floor) for entry in range(256))
+    entries = table.entries()
+    for done in range(0, table.size, _CACHED_SLICE):
+        if done % _SLICE == 0:
+            check()
+        part = entries[done : done + _CACHED_SLICE]
+        part[:] = part.tobytes().translate(closed)
 
 
 _WORK = ("expanded", "generated")

@@ -133,20 +133,20 @@ class PatternChooser:
             return groups
         last = {a for a in group_of if any(distances[a][blank] <= 1 for blank in self._shared)}
         ties = {
-            a: [(b, 1 / max(distances[a][b], 1) + 2 * ({a, b} <= last)) for b in group_of if b != a]
-            for a in group_of
+            a: {b: (a != b) * (1 / max(row[b], 1) + 2 * ({a, b} <= last)) for b in group_of}
+            for a, row in enumerate(distances)
+            if a in group_of
         }
-
-        def worth(a: int, b: int) -> float:
-            return sum(tie for x in (a, b) for y, tie in ties[x] if group_of[x] == group_of[y])
-
+        pull = [{a: sum(ties[a][b] for b in group) for a in group_of} for group in groups]
         for step in range(_SWAPS):
             a, b = rng.choice(swaps)
-            if group_of[a] != group_of[b]:
-                least = worth(a, b) + 0.7 * (1 - step / _SWAPS) * math.log(1 - rng.random())
-                group_of[a], group_of[b] = group_of[b], group_of[a]
-                if worth(a, b) < least:
+            if (one := pull[group_of[a]]) is not (other := pull[group_of[b]]):
+                gain = other[a] - one[a] + one[b] - other[b] - 2 * ties[a][b]
+                if gain >= 0.7 * (1 - step / _SWAPS) * math.log(1 - rng.random()):
                     group_of[a], group_of[b] = group_of[b], group_of[a]
+                    for each, own in ties.items():
+                        one[each] += own[b] - own[a]
+                        other[each] -= own[b] - own[a]
         return [[each for each in group_of if group_of[each] == n] for n in range(len(groups))]
 
     def _shared_pieces(self) -> tuple[int, ...]:

@@ -195,15 +195,24 @@ def _images(
             if value not in guard[at]:
                 return None
             moved.append((targets[at], changes[at][value] if at in changes else value))
-        if len(moved) == 1:
-            return cell_of[moved[0][0]], (moved[0][1],)
         return cell_of[moved[0][0]], tuple(value for _, value in sorted(moved))
+
+    def images_of(placement: Placement) -> list[Placement | None]:
+        if len(placement[1]) > 1:
+            return [image(placement, operator) for operator in operators]
+        (at,), (value,) = cells[placement[0]], placement[1]
+        return [
+            (cell_of[targets[at]], (changes[at][value],) if at in changes else placement[1])
+            if value in guard[at]
+            else None
+            for guard, targets, changes, _ in operators
+        ]
 
     images: _Images = {}
     pending = list(first)
     for placement in pending:
         if placement not in images:
-            images[placement] = [image(placement, operator) for operator in operators]
+            images[placement] = images_of(placement)
             pending += filter(None, dict.fromkeys(images[placement]))
             if len(images) > _MAX_PLACEMENTS:
                 raise NotDerivable(f"the pieces can lie in more than {NOWHERE} different ways")

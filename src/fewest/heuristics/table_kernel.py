@@ -23,7 +23,6 @@ from fewest.runtime.lowlevel import (
     lightly_optimized,
     local_words,
     prefetch,
-    select,
     trailing_zeros,
 )
 
@@ -99,45 +98,43 @@ def expand_level(level: Level, counts: Counts, fuel: int) -> int:
     return 0
 
 
+@lightly_optimized
 def add_predecessors(level: Level, codes: Words, found: Words, count: int, *, unrolled: int) -> int:
-    """Put the sums of terms of a placement's predecessors after the `count` found before."""
+    """Add the sums of terms of a placement's predecessors, legal or not, to the `count` found."""
     pivot = codes[level.pivot] - level.pivot * level.stride
     for index in range(level.first_move[pivot], level.first_move[pivot + 1]):
         move = Words(level.moves[index])
         total = add_terms(level.ranking, lambda slot: move[codes[slot]], unrolled)  # noqa: B023
         prefetch(level.table + (total >> SHARE_SHIFT))
         found[count] = total
-        count += total & ILLEGAL_MASK == 0
+        count += 1
     return count
 
 
 def _relax(level: Level, counts: Counts, found: Words, count: int, first: int, end: int) -> bool:
     """Lower the entries found, and say whether this chunk needs another scan."""
-    table, base, cheaper, opened, nearby = level.table, level.cost, 0, 0, False
-    for index in range(count):
-        total = found[index]
-        found[cheaper] = total
-        cheaper += base + (total >> COST_SHIFT & 255) | OPEN < table[total >> SHARE_SHIFT]
-    for index in range(cheaper):
-        rank, cost = found[index] >> SHARE_SHIFT, base + (found[index] >> COST_SHIFT & 255)
-        old = table[rank]
-        while cost | OPEN < old:
-            now = compare_and_swap(table + rank, old, cost | OPEN)
-            if now == old:
-                opened += old == UNSEEN
-                is_here = (first <= rank >> 3) & (rank >> 3 < end)
-                nearby |= (cost == base) & is_here
-                counts.left_behind += (cost == base) & (not is_here)
-                break
-            old = now
-    counts.generated += count
+    table, base, legal, opened, nearby = level.table, level.cost, 0, 0, False
+    for block in range(0, count, 64):
+        cheaper = 0
+        for index in range(block, min(block + 64, count)):
+            is_legal = (total := found[index]) & ILLEGAL_MASK == 0
+            old = table[total >> SHARE_SHIFT & -is_legal] & -is_legal
+            cheaper |= (base + (total >> COST_SHIFT & 255) | OPEN < old) << index
+            legal += is_legal
+        while cheaper:
+            total = found[block + trailing_zeros(cheaper)]
+            cheaper &= cheaper - 1
+            rank, cost = total >> SHARE_SHIFT, base + (total >> COST_SHIFT & 255)
+            old = table[rank]
+            while cost | OPEN < old:
+                now = compare_and_swap(table + rank, old, cost | OPEN)
+                if now == old:
+                    opened += old == UNSEEN
+                    is_here = (first <= rank >> 3) & (rank >> 3 < end)
+                    nearby |= (cost == base) & is_here
+                    counts.left_behind += (cost == base) & (not is_here)
+                    break
+                old = now
+    counts.generated += legal
     counts.opened += opened
     return nearby
-
-
-def close_entries(table: Bytes, count: int, floor: int) -> int:
-    """End a search early: no entry that is open or unseen is left above `floor`."""
-    for index in range(count):
-        entry = table[index]
-        table[index] = select(entry < OPEN, entry, min(entry - OPEN, floor))
-    return 0

@@ -123,10 +123,12 @@ class DerivedSearches:
         problem, monitor, weights = self._problem, self._monitor, Weights.of(within)
         if self._builder.workers is None:
             return ida_star(self._guided(), monitor, within)
-        from fewest.search.native.depth_first.pieces import PieceSearcher, compile_on_points
+        from fewest.search.native.depth_first import pieces
 
-        PieceSearcher.kernel_for(self._puzzle)  # LLVM works on it while the tables are built
-        heuristic = problem.heuristic and compile_on_points(self._derived.pieces, problem, monitor)
+        pieces.start_compiling(self._puzzle)
+        heuristic = problem.heuristic and pieces.compile_on_points(
+            self._derived.pieces, problem, monitor
+        )
         if problem.heuristic and not heuristic and self._is_users_bound_greater():
             return ida_star(self._guided(), monitor, within)
         monitor.begin("native", weights.algorithm, STORE)
@@ -134,7 +136,7 @@ class DerivedSearches:
         bounds, note = self._derived.bounds, self._note_bound
         bound = GrowingBound(bounds, self._builder, monitor, note, is_repeatable=within > 1)
         try:
-            searcher = PieceSearcher(
+            searcher = pieces.PieceSearcher(
                 self._derived,
                 self._starts,
                 bound,

@@ -28,13 +28,15 @@ class Domain:
         self._settled = {self._case(first): dict(enumerate(first)) if pointers else {}}
 
     def boxes(self) -> Iterator[Box]:
-        """Disjoint boxes that cover the domain."""
-        whole = [frozenset(alphabet) for alphabet in self._alphabets]
-        for settled in list(self._settled.values()):
+        """Disjoint boxes that cover the domain. It may widen between one and the next."""
+        done = 0
+        while done < len(self._settled):
+            settled = list(self._settled.values())[done]
             yield tuple(
-                frozenset([settled[at]]) if at in settled else values
-                for at, values in enumerate(whole)
+                frozenset([settled[at]] if at in settled else alphabet)
+                for at, alphabet in enumerate(self._alphabets)
             )
+            done += 1
 
     def holds(self, vector: Sequence[Any]) -> bool:
         """Whether a vector is in the domain."""

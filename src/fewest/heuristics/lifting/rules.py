@@ -86,30 +86,37 @@ class _Lifter:
         self._mirror = self._skeleton.with_kinds(copy)
         self._mirror.flatten(copy(state))  # refuses classes and atoms that cannot be copied
         domain = Domain(first, pointers)
-        while True:
-            operators: list[Operator] = []
-            for found in self._paths(
-                domain, lambda s: self._operators(copy(moves)(s), weighted, pointers)
-            ):
-                operators += found
-                if len(operators) > MAX_OPERATORS:
-                    raise NotDerivable(f"the rules make more than {MAX_OPERATORS} operators")
-            if not domain.widen(operators):
-                break
+        self.explorer.groups, has_widened = domain.groups, True
+
+        def expand(state: State) -> list[Operator]:
+            return self._operators(copy(moves)(state), weighted, pointers)
+
+        while has_widened:  # only a round that widens nothing proves anything
+            operators, has_widened = list[Operator](), False
+            for box in domain.boxes():
+                earlier = len(operators)
+                for found in self._paths(box, pointers, expand):
+                    operators += found
+                    if len(operators) > MAX_OPERATORS:
+                        raise NotDerivable(f"the rules make more than {MAX_OPERATORS} operators")
+                has_widened |= domain.widen(operators[earlier:])
         boxes = []
-        if is_goal is not None:
-            answers = self._paths(domain, lambda s: bool(copy(is_goal)(s)))
-            boxes = [self.explorer.box for is_met in answers if is_met]
+        for box in domain.boxes() if is_goal is not None else ():
+            answers = self._paths(box, pointers, lambda s: bool(copy(is_goal)(s)))
+            boxes += [self.explorer.box for is_met in answers if is_met]
             if len(boxes) > _MAX_GOAL_BOXES:
                 raise NotDerivable(f"the goal has more than {_MAX_GOAL_BOXES} cases")
         return LiftedRules(self._skeleton, first, domain, operators, boxes, self._sandbox.reads)
 
-    def _paths(self, domain: Domain, run: Callable[[State], Any]) -> Iterator[Any]:
-        explorer, size = self.explorer, self._skeleton.size
-        explorer.groups = domain.groups
-        state = self._mirror.build(Unknown(explorer, at, None) for at in range(size))
-        for box in domain.boxes():
-            yield from explorer.paths(box, lambda: run(state))
+    def _paths(
+        self, box: Box, pointers: Sequence[int], run: Callable[[State], Any]
+    ) -> Iterator[Any]:
+        """A box has one value for each pointer, and the rules run far quicker on that value."""
+        state = self._mirror.build(
+            next(iter(values)) if at in pointers else Unknown(self.explorer, at, None)
+            for at, values in enumerate(box)
+        )
+        return self.explorer.paths(box, lambda: run(state))
 
     def _operators(self, results: Any, weighted: bool, pointers: Sequence[int]) -> list[Operator]:
         successors = []

@@ -19,7 +19,25 @@ def is_atom(value: Any) -> bool:
     return type(value) in _ATOM_TYPES or isinstance(value, enum.Enum)
 
 
-class Unknown:
+class _Symbolic:
+    """What `Unknown` and `Text` do alike."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return str(force(self))
+
+    def __repr__(self) -> str:
+        return repr(force(self))
+
+    def __add__(self, other: Any) -> Any:
+        return add(self, other)
+
+    def __radd__(self, other: Any) -> Any:
+        return add(other, self)
+
+
+class Unknown(_Symbolic):
     """An atom that depends on one position alone: `table` of its value, or that value itself."""
 
     __slots__ = ("explorer", "position", "table")
@@ -66,18 +84,6 @@ class Unknown:
     def __getitem__(self, key: Any) -> Any:
         return apply(lambda value: value[force_all(key)], self)
 
-    def __str__(self) -> str:
-        return str(force(self))
-
-    def __repr__(self) -> str:
-        return repr(force(self))
-
-    def __add__(self, other: Any) -> Any:
-        return add(self, other)
-
-    def __radd__(self, other: Any) -> Any:
-        return add(other, self)
-
     def __eq__(self, other: Any) -> Any:
         return other == self if type(other) is Text else apply(operator.eq, self, other)
 
@@ -85,7 +91,7 @@ class Unknown:
         return other != self if type(other) is Text else apply(operator.ne, self, other)
 
 
-class Text:
+class Text(_Symbolic):
     """A string of known length, some of whose characters are unknown."""
 
     __slots__ = ("items",)
@@ -105,18 +111,6 @@ class Text:
     def __hash__(self) -> int:
         return hash(force(self))
 
-    def __str__(self) -> str:
-        return str(force(self))
-
-    def __repr__(self) -> str:
-        return repr(force(self))
-
-    def __add__(self, other: Any) -> Any:
-        return add(self, other)
-
-    def __radd__(self, other: Any) -> Any:
-        return add(other, self)
-
     def __eq__(self, other: Any) -> Any:
         return self.items == characters(other) if is_text(other) else force(self) == force(other)
 
@@ -129,8 +123,7 @@ def _forward(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 for _name in ("lt", "le", "gt", "ge", "neg", "pos", "abs", "invert"):
-    for _kind in (Unknown, Text):
-        setattr(_kind, f"__{_name}__", _forward(getattr(operator, _name)))
+    setattr(_Symbolic, f"__{_name}__", _forward(getattr(operator, _name)))
 
 
 def force(value: Any) -> Any:

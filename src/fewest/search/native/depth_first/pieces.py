@@ -6,9 +6,9 @@ from array import array
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
-from fewest.heuristics import conversion
+from fewest.heuristics import conversion, pattern_database
 from fewest.heuristics.bounds import Bound
 from fewest.heuristics.derivation import Derivation
 from fewest.heuristics.pieces import Pieces
@@ -21,22 +21,27 @@ from fewest.search.depth_first import Iteration, Weights
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.depth_first.piece_kernel import (
     AUTOMATON_SHIFT,
+    EDGES_AT_ONCE,
     EXTRA_WORDS,
     KEPT_SUMS,
     MAX_CHILDREN,
+    MAX_KEPT_TERMS,
     MOVE_SHIFT,
     TERMS_STRIDE,
     LookupData,
     PieceData,
+    ask_user,
     expand_pieces,
     find_entries,
     piece_bit,
+    sort_copies,
 )
 from fewest.search.native.depth_first.stack import INFINITE, advance
 from fewest.search.native.depth_first.traversal import Traversal
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.table_growth import GrowingBound
+from fewest.stores.memory import UNCOUNTED, Block
 
 if TYPE_CHECKING:
     from fewest.states.compiled_rule import CompiledRule
@@ -47,6 +52,8 @@ _MIN_REPEAT_RATE = 0.15
 _MIN_PRUNED_SHARE = 0.005
 
 _templates: WeakKeyDictionary[Bound, PieceData] = WeakKeyDictionary()
+_seldom_repeating: WeakSet[Derivation] = WeakSet()
+"""Puzzles whose next optimal search need not measure again that it wants no such table."""
 
 
 class _Outgrown(Exception):
@@ -73,21 +80,16 @@ class PieceSearcher:
         self._heuristic, self._pieces = heuristic, len(starts[0])
         self._starts = [int.from_bytes(start, "little") for start in starts]
         self._words = -(-self._pieces // 8)
-        code = self.kernel_for(derivation.puzzle)
+        code = _advance_for(derivation.puzzle)
         self._traversal = Traversal(
             code, self._words + EXTRA_WORDS, self._words, self._new_data, weights, pool, monitor
         )
         self._sizes = [1, 1]
         """The nodes of the last two iterations."""
         self._on_pause = on_pause
-
-    @staticmethod
-    def kernel_for(puzzle: Puzzle) -> Kernel:
-        """The kernel, which is the same for all puzzles of so many pieces."""
-        pieces = len(puzzle.kind_of)
-        return kernel(
-            advance, expand=expand_pieces, words=-(-pieces // 8) + EXTRA_WORDS, width=pieces
-        )
+        self._measures_repeats = weights.estimate > 1 or derivation not in _seldom_repeating
+        if not self._measures_repeats:
+            self._traversal.repeat_rate = 0
 
     def iterate(self, threshold: Cost) -> Iteration:
         """The first path within a threshold."""
@@ -105,7 +107,7 @@ class PieceSearcher:
     def _attempt(self, threshold: int, last: int) -> Iteration:
         traversal, generated = self._traversal, self._monitor.generated
         finds_repeats = (
-            last < _MEASURED_NODES
+            (last < _MEASURED_NODES and self._measures_repeats)
             or traversal.repeat_rate >= _MIN_REPEAT_RATE
             or last > self._derivation.puzzle.size
         )
@@ -117,6 +119,8 @@ class PieceSearcher:
             self._bound.count_nodes()
         self._judge_heuristic()
         self._sizes = [last, max(self._monitor.generated - generated, 1)]
+        if self._sizes[1] >= _MEASURED_NODES and traversal.repeat_rate < _MIN_REPEAT_RATE / 2:
+            _seldom_repeating.add(self._derivation)
         size = 8 * (self._words + EXTRA_WORDS)
         points = [state.to_bytes(size, "little")[: self._pieces] for state in states]
         return Iteration(list(map(self._derivation.pieces.user_state, points)), cost, next_f)
@@ -128,7 +132,7 @@ class PieceSearcher:
         if asked >= _MEASURED_NODES and pruned < _MIN_PRUNED_SHARE * asked:
             self._heuristic = None
             for each in threads:
-                each.heuristic = 0
+                each.ask_user = 0
 
     def _pause(self) -> None:
         self._on_pause()
@@ -144,14 +148,29 @@ class PieceSearcher:
         if bound not in _templates:
             _templates[bound] = _template(self._derivation, bound)
         data = PieceData.from_buffer_copy(_templates[bound])
-        scratch = [(ctypes.c_uint64 * (MAX_CHILDREN * n))() for n in (1, 1, 1, 1, self._words)]
-        alive, stale, sums, addresses, gathered = map(ctypes.addressof, scratch)
+        widths = 4, 4 * MAX_KEPT_TERMS, 4, 8 * MAX_KEPT_TERMS, 8 * self._words
+        scratch = [Block((MAX_CHILDREN + 1) * width, UNCOUNTED, huge=False) for width in widths]
+        alive, stale, sums, addresses, gathered = (block.address for block in scratch)
         data.alive, data.stale, data.sums = HalfWords(alive), HalfWords(stale), HalfWords(sums)
         data.addresses, data.gathered = Words(addresses), Words(gathered)
         batch = self._heuristic and self._heuristic.batch()
-        data.heuristic = ctypes.addressof(batch) if batch else 0
+        if batch:
+            data.heuristic, data.ask_user = ctypes.addressof(batch), kernel(ask_user).address
         data.keeps_alive = bound, scratch, batch
         return data
+
+
+def start_compiling(puzzle: Puzzle) -> None:
+    """Hand LLVM the first kernels in the order of their use, to work on while Python goes on."""
+    pattern_database.start_compiling()
+    _advance_for(puzzle)
+    kernel(find_entries, unrolled=0)
+
+
+def _advance_for(puzzle: Puzzle) -> Kernel:
+    """The kernel, which is the same for all puzzles of so many pieces."""
+    pieces = len(puzzle.kind_of)
+    return kernel(advance, expand=expand_pieces, words=-(-pieces // 8) + EXTRA_WORDS, width=pieces)
 
 
 def compile_on_points(
@@ -194,11 +213,11 @@ def _template(derivation: Derivation, bound: Bound) -> PieceData:
         reader, terms = bound.sums[row][at], len(bound.sums[row])
         kept.append(ranking := reader.abstraction.ranking.data())
         lookup.ranking, lookup.table = ranking, Bytes(reader.table.address)
-        lookup.ends_sum = at == terms - 1
+        lookup.sum_terms = terms
         # Pieces that are alike change their numbers when they are sorted.
-        if bound.adds and not puzzle.has_copies and row < KEPT_SUMS and 1 < terms <= 8:
+        if bound.adds and not puzzle.has_copies and row < KEPT_SUMS and 1 < terms <= MAX_KEPT_TERMS:
             lookup.counted = sum(set(map(piece_bit, reader.counted_pieces())))
-            lookup.kept_byte = 8 * row + at
+            lookup.kept_word = row
         lookup.pieces = Words(address("Q", reader.pieces))
         padding = [0] * (TERMS_STRIDE - len(puzzle.cells))
         lookup.terms = Words(address("Q", [term for row in reader.terms for term in row + padding]))
@@ -216,14 +235,15 @@ def _template(derivation: Derivation, bound: Bound) -> PieceData:
         witnesses=address("B", _witnesses(puzzle)),
         keeps_entries=any(lookup.counted for lookup in lookups),
         first_edge=address("I", accumulate(map(len, automaton), initial=0)),
-        edges=address("Q", edges),
+        edges=address("Q", edges + [0] * EDGES_AT_ONCE),
         points=len(points),
         lookups=ctypes.addressof(lookups),
         lookup_count=len(lookups),
         unit=bound.unit,
         goals=address("B", [at in each for goal in puzzle.goals for each in goal for at in points]),
         goal_count=len(puzzle.goals),
-        is_copy=address("B", is_copy) if puzzle.has_copies else 0,
+        is_copy=address("B", is_copy),
+        sort_copies=kernel(sort_copies).address if puzzle.has_copies else 0,
     )
     data.keeps_alive = kept, lookups
     return data

@@ -84,6 +84,9 @@ class Worker:
 
     def resize(self, table: Transpositions, name: str, buckets: int, bucket_bytes: int) -> None:
         """Give a transposition table so many empty buckets."""
+        if buckets and buckets == table.buckets:  # far quicker than new pages
+            ctypes.memset(table.entries.address, 0, buckets * bucket_bytes)
+            return
         table.buckets = 0
         self._blocks.pop(name, None)
         if buckets:
