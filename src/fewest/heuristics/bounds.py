@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 from fewest.heuristics import pattern_database, table_cache
@@ -211,8 +211,10 @@ class Bounds:
     def _samples(self) -> list[bytes]:
         """States along a random walk, always the same."""
         rng, state, samples = random.Random(0), self._home, []
+        guard = next((kind.pieces[0] for kind in self.puzzle.guards), 0)
+        moves_at = cache(lambda point: [m for m in self.puzzle.moves if m[point] != NOWHERE])
         for step in range(1, _SAMPLES * _STEPS_APART + 1):
-            children = (state.translate(move) for move in self.puzzle.moves)
+            children = map(state.translate, moves_at(state[guard]))
             state = rng.choice([each for each in children if NOWHERE not in each] or [self._home])
             if step % _STEPS_APART == 0:
                 samples.append(state)

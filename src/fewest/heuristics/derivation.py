@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from fewest.heuristics.bounds import FIRST_LIMIT, Bounds
 from fewest.heuristics.errors import NotDerivable, OutOfFuel
 from fewest.heuristics.lifting.rules import lift
+from fewest.heuristics.lifting.sandbox import Reads
 from fewest.heuristics.move_pruning import Automaton, pruning_automaton
 from fewest.heuristics.pieces import Pieces
 from fewest.heuristics.reachability import Orbit
@@ -37,9 +38,9 @@ class Rules(NamedTuple):
 class Derivation:
     """The puzzle that some rules are, for states made of the same pieces as `origin`."""
 
-    def __init__(self, rules: Rules, origin: State, fuel: int) -> None:
-        self.rules, self.origin = rules, origin
-        lifted = lift(origin, rules.moves, rules.is_goal, rules.weighted, fuel)
+    def __init__(self, rules: Rules, origin: State, fuel: int, reads: Reads) -> None:
+        self.rules, self.origin, self.fuel = rules, origin, fuel
+        lifted = lift(origin, rules.moves, rules.is_goal, rules.weighted, fuel, reads)
         self.pieces = Pieces(lifted, rules.goals)
         self.puzzle = self.pieces.puzzle
         self._automata: dict[int, Automaton] = {}
@@ -81,7 +82,22 @@ class Derivation:
         )
 
 
+class _OtherPieces(NotDerivable):
+    """The rules were lifted, but not for these starts."""
+
+
+class _Refusal(NamedTuple):
+    """Why nothing grew from the first goal of some rules."""
+
+    rules: Rules
+    fuel: int
+    reads: Reads
+    reason: str
+    is_out_of_fuel: bool
+
+
 _kept: list[Derivation] = []
+_refusals: list[_Refusal] = []
 _lock = threading.Lock()
 
 
@@ -97,12 +113,45 @@ def recall(rules: Rules, starts: Sequence[State]) -> Derivation | None:
 def derive(rules: Rules, starts: Sequence[State], fuel: int, *, afresh: bool = False) -> Derivation:
     """A derivation that holds for the starts. Raises `NotDerivable`.
 
-    It grows from the goal if it can, so that it is the same for every start. With `afresh`, one
-    that grew from another start will not do.
+    It grows from the goal if it can, so that it is the same for every start. With `afresh`, the
+    outcome owes nothing to earlier calls.
     """
-    derivation = recall(rules, starts)
-    if derivation is None or (afresh and derivation.origin not in (*rules.goals[:1], starts[0])):
-        derivation = _derive(rules, starts, fuel)
+    if not afresh and (known := recall(rules, starts)):
+        return known
+    try:
+        if rules.goals:
+            return derive_from_goal(rules, starts, fuel)
+    except OutOfFuel:
+        raise
+    except NotDerivable:
+        fuel //= 2
+    return _grown_from(starts[0], rules, starts, fuel, Reads())
+
+
+def derive_from_goal(rules: Rules, starts: Sequence[State], fuel: int) -> Derivation:
+    """As `derive` does afresh, but from the first goal alone, so that a refusal is kept too."""
+    for known in _refusals[:]:
+        if known.fuel == fuel and known.rules.are(rules) and known.reads.are_unchanged():
+            raise OutOfFuel if known.is_out_of_fuel else NotDerivable(known.reason)
+    reads = Reads()
+    try:
+        return _grown_from(rules.goals[0], rules, starts, fuel, reads)
+    except _OtherPieces:
+        raise
+    except NotDerivable as error:
+        refusal = _Refusal(rules, fuel, reads, str(error), isinstance(error, OutOfFuel))
+        _refusals[:] = [*_refusals, refusal][-_MAX_KEPT:]
+        raise
+
+
+def _grown_from(
+    origin: State, rules: Rules, starts: Sequence[State], fuel: int, reads: Reads
+) -> Derivation:
+    known = recall(rules, starts)
+    if known is not None and known.fuel <= fuel and known.origin == origin:
+        return known
+    if (derivation := Derivation(rules, origin, fuel, reads)).locate(starts) is None:
+        raise _OtherPieces("the starts are not made of the same pieces")
     return derivation
 
 
@@ -119,17 +168,4 @@ def keep(derivation: Derivation) -> None:
 def forget() -> None:
     """Drop every derivation, and its tables."""
     _kept.clear()
-
-
-def _derive(rules: Rules, starts: Sequence[State], fuel: int) -> Derivation:
-    for goal in rules.goals[:1]:
-        try:
-            if (derivation := Derivation(rules, goal, fuel)).locate(starts) is not None:
-                return derivation
-        except OutOfFuel:
-            raise
-        except NotDerivable:
-            fuel //= 2
-    if (derivation := Derivation(rules, starts[0], fuel)).locate(starts) is None:
-        raise NotDerivable("the starts are not made of the same pieces")
-    return derivation
+    _refusals.clear()

@@ -22,7 +22,8 @@ class Orbit:
     """The states that can be reached from `home`, and from which it can be reached again."""
 
     def __init__(self, puzzle: Puzzle, home: bytes) -> None:
-        self.puzzle, self.home = puzzle, home
+        self.puzzle = puzzle = _without_costs(puzzle)
+        self.home = home
         self.guards = [piece for kind in puzzle.guards for piece in kind.pieces]
         self.others = [piece for piece in range(len(home)) if piece not in self.guards]
         self.permutations = [_completed(move, puzzle) for move in puzzle.moves]
@@ -128,6 +129,34 @@ class Orbit:
             leading |= new
             pending += new
         return len(leading) == len(self.routes)
+
+
+def _without_costs(puzzle: Puzzle) -> Puzzle:
+    """Join moves that differ only in which pieces they allow in one cell, as where the cost hangs
+    on the piece. Otherwise every piece would be a guard.
+
+    A cell holds one piece, so the joint move is legal just where one of its parts is.
+    """
+    if len(set(puzzle.costs)) <= 1:
+        return puzzle
+    moves = list(puzzle.moves)
+    for cell in dict.fromkeys(puzzle.cells):
+        outside = bytes(NOWHERE * (each != cell) for each in puzzle.cells)
+        mask, alike = int.from_bytes(outside.ljust(256, b"\0")), dict[int, list[bytes]]()
+        for move in moves:
+            alike.setdefault(int.from_bytes(move) & mask, []).append(move)
+        moves = [move for parts in alike.values() for move in _joined(parts)]
+    return Puzzle(puzzle.kinds, puzzle.cells, moves, [1] * len(moves), puzzle.goals)
+
+
+def _joined(parts: list[bytes]) -> list[bytes]:
+    """One move for all, if they agree wherever two are legal, and no two points then meet."""
+    if len(parts) == 1:
+        return parts
+    joint = bytes(map(min, *parts))
+    targets = joint.replace(bytes([NOWHERE]), b"")
+    agree = all(a in (b, NOWHERE) for part in parts for a, b in zip(part, joint, strict=True))
+    return [joint] if agree and len(set(targets)) == len(targets) else parts
 
 
 def _completed(move: bytes, puzzle: Puzzle) -> bytes:

@@ -77,9 +77,12 @@ class Code:
 
     def _link(self) -> tuple[int, object]:
         assert isinstance(self._source, bytes)
-        with _llvm_lock:
+        with _queue_lock:  # and not LLVM's, which it holds while it compiles the next module
             if self._linked is None and elf.IS_SUPPORTED:
                 self._linked = elf.link(self._source, ENTRY)
+            if self._linked is not None:
+                return self._linked
+        with _llvm_lock:
             if self._linked is None:
                 from fewest.runtime import llvm
 

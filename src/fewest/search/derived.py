@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from fewest.heuristics import conversion, derivation
 from fewest.heuristics.any_path import any_path
 from fewest.heuristics.bounds import FIRST_LIMIT, GROWTH, Bound, Builder
-from fewest.heuristics.derivation import Derivation, Rules
+from fewest.heuristics.derivation import Derivation
 from fewest.model.errors import LimitReached
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
@@ -34,11 +34,6 @@ _PATIENT_NODES = 2_000_000
 
 class _Interrupted(Exception):
     """Ends IDA* between two slices."""
-
-
-def rules_of(problem: Problem) -> Rules:
-    """What to derive from."""
-    return Rules(problem.moves, problem.goals, problem.is_goal, bool(problem.weighted))
 
 
 class DerivedSearches:

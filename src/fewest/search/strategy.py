@@ -4,6 +4,7 @@ It begins with an ordinary search, and tries to derive from the rules at fixed c
 that the choice hangs on the problem alone. Breadth-first search and IDA* give the same path, which
 lets that one switch come early, for rules that IDA* has searched before or that look like a large
 permutation puzzle; and late for all others, once a vain attempt would add little to the time.
+Dijkstra's algorithm gives another path, so there the early attempt has a fixed count too.
 """
 
 import math
@@ -19,6 +20,7 @@ from fewest.search.problem import Problem
 from fewest.search.switching import Search, Switch
 
 if TYPE_CHECKING:
+    from fewest.heuristics.derivation import Rules
     from fewest.search.derived import DerivedSearches
     from fewest.search.solving import SolveMonitor
 
@@ -29,8 +31,14 @@ BEST_FIRST_STATES = 1 << 21
 EARLY_STATES = 1 << 16
 """The first milestone where deriving is likely to work, or is what `within` needs."""
 
+EARLY_DIJKSTRA_STATES = 1 << 12
+"""The same for what looks like a permutation puzzle with costs: before its rules are compiled."""
+
 FIRST_FUEL, MAX_FUEL = 1 << 15, 1 << 21
 """Steps of lifting. They grow with the milestones."""
+
+PROMISING_FUEL = 100_000
+"""The steps for the early attempt on what looks like a permutation puzzle."""
 
 SECONDS_A_FUEL = 100e-6
 """How long a search runs for each step of lifting that it may try: some fifty times the step."""
@@ -80,6 +88,8 @@ class Strategy:
         else:
             is_plain = self._is_breadth_first()
             monitor.milestone = BREADTH_FIRST_STATES if is_plain else BEST_FIRST_STATES
+            if self._is_promising_dijkstra():
+                self._usual_milestone, monitor.milestone = monitor.milestone, EARLY_DIJKSTRA_STATES
 
     def solve(self) -> Path:
         """The whole call, where it may not begin with the ordinary search."""
@@ -130,6 +140,11 @@ class Strategy:
 
         return is_large_rearrangement(self._problem.starts, self._problem.goals)
 
+    def _is_promising_dijkstra(self) -> bool:
+        problem, has_room = self._problem, self._monitor.max_states >= BEST_FIRST_STATES
+        is_dijkstra = problem.weighted and not (problem.has_claims or self._preferences.depth_first)
+        return is_dijkstra and has_room and self._is_promising
+
     def _goes_by_clock(self) -> bool:
         """Whether milestones wait for their time. They may then lead to IDA* alone."""
         is_unlimited = self._monitor.max_states == sys.maxsize
@@ -140,9 +155,13 @@ class Strategy:
         from fewest.runtime import jit
 
         is_first, self._has_compiled = not self._has_compiled, True
-        if is_first and self._has_milestones and self._may_skip_ahead() and self._is_promising:
+        must_wait = self._usual_milestone is not None and self._is_promising_dijkstra()
+        may_switch = is_first and self._has_milestones and self._may_skip_ahead()
+        if must_wait or (may_switch and self._is_promising):
             with jit.without_waiting(lambda: False):
-                self._try_to_derive(self._fuel)
+                self._try_to_derive(PROMISING_FUEL, is_early=True)
+            if self._derived is not None and must_wait:
+                raise jit.StillCompiling  # so CPython goes on, to the milestone that is near
             if self._derived is not None and (search := self._choose(self._derived)):
                 raise Switch(search)
 
@@ -151,9 +170,8 @@ class Strategy:
         monitor = self._monitor
         if self._may_skip_ahead():
             from fewest.heuristics.derivation import recall
-            from fewest.search.derived import rules_of
 
-            if recall(rules_of(self._problem), self._problem.starts):
+            if recall(self._rules(), self._problem.starts):
                 self._try_to_derive(self._fuel)
             else:
                 self._usual_milestone, monitor.milestone = monitor.milestone, EARLY_STATES
@@ -173,7 +191,10 @@ class Strategy:
             is_too_soon = monitor.seconds < self._fuel * SECONDS_A_FUEL
             if is_too_soon and self._usual_milestone is None and self._goes_by_clock():
                 return
-            self._try_to_derive(self._fuel)
+            if self._usual_milestone is not None and self._is_promising:
+                self._try_to_derive(PROMISING_FUEL, is_early=True)
+            else:
+                self._try_to_derive(self._fuel)
             if self._usual_milestone is None:
                 monitor.milestone *= _GROWTH
                 self._fuel = min(self._fuel * _GROWTH, MAX_FUEL)
@@ -183,13 +204,13 @@ class Strategy:
             if self._derived is not None and (search := self._choose(self._derived)):
                 raise Switch(search)
 
-    def _try_to_derive(self, fuel: int) -> None:
+    def _try_to_derive(self, fuel: int, *, is_early: bool = False) -> None:
         if self._derived is not None or not self._may_derive:
             return
         from fewest.heuristics.errors import NotDerivable, OutOfFuel
         from fewest.heuristics.lifting.skeleton import Skeleton
 
-        problem, (derive, _, within) = self._problem, self._preferences
+        problem, derive = self._problem, self._preferences.derive
         try:
             if problem.key is not None and problem.goals:
                 raise NotDerivable("the goal is given by its key")
@@ -197,14 +218,25 @@ class Strategy:
             if size < _MIN_ITEMS and not derive:
                 raise NotDerivable(f"the states have fewer than {_MIN_ITEMS} items")
             from fewest.heuristics import derivation
-            from fewest.search.derived import DerivedSearches, rules_of
 
-            found = derivation.derive(rules_of(problem), problem.starts, fuel, afresh=within > 1)
+            if is_early:
+                found = derivation.derive_from_goal(self._rules(), problem.starts, fuel)
+            else:
+                afresh = self._preferences.within > 1 or not (derive or self._may_skip_ahead())
+                found = derivation.derive(self._rules(), problem.starts, fuel, afresh=afresh)
         except NotDerivable as error:
             self._monitor.heuristic = f"nothing derived: {error}"
-            self._may_derive = isinstance(error, OutOfFuel) and fuel < MAX_FUEL
+            self._may_derive = is_early or (isinstance(error, OutOfFuel) and fuel < MAX_FUEL)
         else:
+            from fewest.search.derived import DerivedSearches
+
             self._derived = DerivedSearches(found, problem, self._monitor)
+
+    def _rules(self) -> "Rules":
+        from fewest.heuristics.derivation import Rules
+
+        problem = self._problem
+        return Rules(problem.moves, problem.goals, problem.is_goal, bool(problem.weighted))
 
     def _choose(self, derived: "DerivedSearches") -> Search | None:
         """The search to run from now on, unless it is the one that is running."""
@@ -213,7 +245,7 @@ class Strategy:
             depth_first is None and derived.prefers_depth_first(bool(derive), self._milestones)
         ):
             return self._on_pieces
-        if derive or (self._milestones and not self._goes_by_clock()):
+        if derive or self._problem.weighted or (self._milestones and not self._goes_by_clock()):
             return derived.best_first(bool(derive) or depth_first is False, within)
         return None
 
@@ -276,7 +308,8 @@ class Strategy:
         """Whether no milestone could change the path that was found."""
         if self._is_depth_first:
             return self._preferences.within == 1
-        return self._usual_milestone is not None or self._goes_by_clock()
+        is_early = self._usual_milestone is not None and self._may_skip_ahead()
+        return is_early or self._goes_by_clock()
 
     def _signature(self) -> Hashable:
         moves = self._problem.moves

@@ -10,6 +10,8 @@ Box: TypeAlias = tuple[frozenset[Any], ...]
 """A set of vectors: the values that each position may hold."""
 
 _Result = TypeVar("_Result")
+_FUEL_AN_ITEM = 64
+"""Over all the rounds of lifting, hardly any path takes less for each item of the state."""
 
 
 class Group(NamedTuple):
@@ -28,10 +30,12 @@ class Explorer:
     box: Box = ()
 
     def __init__(self, fuel: int) -> None:
-        self.fuel = fuel
+        self.fuel = self._first_fuel = fuel
         self.groups: Sequence[Group] = ()
         """The group of each position."""
         self._forks: list[list[Box]] = []
+        self._path_counts: list[int] = []
+        """For each fork, how many paths there are if those not taken fork alike."""
         self._depth = 0
 
     def spend(self, steps: int = 1) -> None:
@@ -65,10 +69,19 @@ class Explorer:
         if self._depth == len(self._forks):
             boxes = (self._narrowed(position, frozenset(part)) for part in parts)
             self._forks.append([box for box in boxes if box is not None])
+            self._give_up_if_hopeless()
         if not self._forks[self._depth]:
             raise _Infeasible
         self.box = self._forks[self._depth][-1]
         self._depth += 1
+
+    def _give_up_if_hopeless(self) -> None:
+        """Forks on the values of several items multiply. Those on a condition seldom do."""
+        counts, ways = self._path_counts, len(self._forks[-1])
+        counts[self._depth :] = [(counts[self._depth - 1] if self._depth else 1)]
+        counts[-1] *= ways if ways > 2 else 1
+        if counts[-1] * len(self.box) * _FUEL_AN_ITEM > self._first_fuel:
+            raise OutOfFuel
 
     def _narrowed(self, position: int, values: frozenset[Any]) -> Box | None:
         box = list(self.box)

@@ -34,16 +34,24 @@ class LiftedRules(NamedTuple):
 
 
 def lift(
-    state: State, moves: Moves, is_goal: Callable[[State], object] | None, weighted: bool, fuel: int
+    state: State,
+    moves: Moves,
+    is_goal: Callable[[State], object] | None,
+    weighted: bool,
+    fuel: int,
+    reads: Reads,
 ) -> LiftedRules:
-    """The rules as operators, on a domain that holds `state`. Raises `NotDerivable`."""
+    """The rules as operators, on a domain that holds `state`. Raises `NotDerivable`.
+
+    Either way, `reads` is given all that the outcome hangs on.
+    """
     readings = [Skeleton.of(state, splits_strings=splits) for splits in (True, False)]
     skeletons = [each for each in dict.fromkeys(readings) if 2 <= each.size <= MAX_POSITIONS]
     attempts = [(each, pointers) for each in skeletons for pointers in _pointer_choices(each)]
     failure = NotDerivable(f"the states are not sequences of 2 to {MAX_POSITIONS} items")
     for number, (skeleton, pointers) in enumerate(attempts):
         share = fuel if number == len(attempts) - 1 else fuel * 3 // 4
-        lifter = _Lifter(skeleton, share)
+        lifter = _Lifter(skeleton, share, reads)
         try:
             with _errors_as_refusals():
                 return lifter.lift(state, pointers, moves, is_goal, weighted)
@@ -74,9 +82,9 @@ def _errors_as_refusals() -> Iterator[None]:
 
 
 class _Lifter:
-    def __init__(self, skeleton: Skeleton, fuel: int) -> None:
+    def __init__(self, skeleton: Skeleton, fuel: int, reads: Reads) -> None:
         self.explorer = Explorer(fuel)
-        self._sandbox = Sandbox(self.explorer)
+        self._sandbox = Sandbox(self.explorer, reads)
         self._skeleton = skeleton
 
     def lift(

@@ -85,8 +85,8 @@ class Opaque:
 class Sandbox:
     """Copies objects in. Functions are rewritten, and classes rebuilt from rewritten methods."""
 
-    def __init__(self, explorer: Explorer) -> None:
-        self.reads = Reads()
+    def __init__(self, explorer: Explorer, reads: Reads) -> None:
+        self.reads = reads
         self._explorer = explorer
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._hooks = Hooks(explorer, self.copy, self._global)
