@@ -56,23 +56,22 @@ class Abstraction:
     @cached_property
     def back_moves(self) -> list[tuple[int, ...]]:
         """For each move, and then each slot and code: the term of the point that it came from."""
-        puzzle, pattern, unit = self.puzzle, self.pattern, cost_unit(self.puzzle)
+        puzzle, cells, unit = self.puzzle, self.puzzle.cells, cost_unit(self.puzzle)
+        counted, _, charges = self.pattern
         slots = list(
             zip(self.ranking.pieces, self.ranking.codes(), self.ranking.terms(), strict=True)
         )
         tables = []
         for number, (move, cost) in enumerate(zip(puzzle.moves, puzzle.costs, strict=True)):
             table = [ILLEGAL] * (len(slots) * self.stride)
+            charge, cell = cost // unit << COST_SHIFT, charges and charges[number]
             for slot, (piece, codes, terms) in enumerate(slots):
+                first, may_pay = slot * self.stride, piece in counted if charges else slot == 0
                 for point, term in terms.items():
-                    if pattern.charged_cells is None:
-                        pays = slot == 0
-                    else:
-                        is_there = puzzle.cells[point] == pattern.charged_cells[number]
-                        pays = is_there and piece in pattern.counted and move[point] != point
-                    if move[point] != NOWHERE:
-                        charge = pays * (cost // unit) << COST_SHIFT
-                        table[slot * self.stride + codes[move[point]]] = term + charge
+                    if (target := move[point]) != NOWHERE:
+                        leaves_cell = cells[point] == cell and target != point
+                        pays = may_pay and (leaves_cell or not charges)
+                        table[first + codes[target]] = term + charge if pays else term
             tables.append(tuple(table))
         return list(dict.fromkeys(tables))
 

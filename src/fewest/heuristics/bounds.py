@@ -128,7 +128,7 @@ class Bounds:
         """The smallest bound. Samples say whether to add tables or to take the greatest."""
         limit = PYTHON_LIMIT if builder.workers is None else FIRST_LIMIT
         if (limit, False) not in self._small:
-            ways = (None, *self._chooser.charges)
+            ways = self._chooser.ways()
             bounds = (self._build(limit, charges, builder, {}) for charges in ways)
             self._small[limit, False] = max(bounds, key=self._score)
         return self._small[limit, False]
@@ -193,6 +193,8 @@ class Bounds:
     def _ordered(self, sums: list[list[Reader]]) -> list[list[Reader]]:
         """Each sum in turn is the one that adds most to those before it, since most nodes are
         pruned by the first few."""
+        if len(sums) < 2:
+            return sums
         values = [
             [min(_total(readers, state), UNSEEN) for state in self._samples] for readers in sums
         ]

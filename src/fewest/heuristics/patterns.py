@@ -62,6 +62,13 @@ class PatternChooser:
             return self._overlapping(limit, symmetries)
         return self._additive(limit, symmetries, charges)
 
+    def ways(self) -> list[Charges]:
+        """The charges that are worth a try. Where a move displaces one counted piece, as on a board
+        with a blank, no cost is lost by adding."""
+        if self._shared and all(len(cells) <= 1 for cells in self._moved_cells):
+            return self.charges
+        return [None, *self.charges]
+
     def _additive(self, limit: int, symmetries: Sequence[Symmetry], charges: Charges) -> Sums:
         """Disjoint patterns (Korf and Felner 2002), whose tables are added."""
         groups, rest = [], self._pieces
@@ -175,18 +182,22 @@ class PatternChooser:
         ]
 
     @cached_property
-    def charges(self) -> list[Charges]:
-        """Ways to charge each move to a cell where it moves a piece (Yang et al. 2008): the one
-        that the fewest moves change, or the most, such as the top of a stack."""
+    def _moved_cells(self) -> list[list[int]]:
+        """For each move, the cells where it displaces a piece that tables may count."""
         puzzle = self.puzzle
-        changes = Counter(cell for cells in self._changed_cells for cell in cells)
         points = {point for piece in self._pieces for point in puzzle.kind_of[piece].points}
-        moved = [
+        return [
             sorted(puzzle.cells_of([at for at in points if move[at] not in (at, NOWHERE)]))
             for move in puzzle.moves
         ]
+
+    @cached_property
+    def charges(self) -> list[Charges]:
+        """Ways to charge each move to a cell where it moves a piece (Yang et al. 2008): the one
+        that the fewest moves change, or the most, such as the top of a stack."""
+        changes = Counter(cell for cells in self._changed_cells for cell in cells)
         ways = (
-            tuple(pick(cells or [-1], key=changes.__getitem__) for cells in moved)
+            tuple(pick(cells or [-1], key=changes.__getitem__) for cells in self._moved_cells)
             for pick in (min, max)
         )
         return list(dict.fromkeys(ways))

@@ -49,6 +49,7 @@ class Puzzle:
         )
         self.kind_of = [kind for kind in kinds for _ in kind.pieces]
         self.has_copies = len(self.kind_of) > len(kinds)
+        self._legal_points: dict[tuple[range, bytes], list[int]] = {}
 
     def is_goal(self, state: bytes) -> bool:
         """Whether every piece is where one of the goals allows."""
@@ -62,9 +63,11 @@ class Puzzle:
         """The cells that some points lie in."""
         return {self.cells[point] for point in points}
 
-    def legal_points(self, kind: Kind, move: bytes) -> list[int]:
+    def legal_points(self, kind: Kind, move: bytes) -> Sequence[int]:
         """Where a piece may be when a move is made."""
-        return [point for point in kind.points if move[point] != NOWHERE]
+        if (points := self._legal_points.get(key := (kind.points, move))) is None:
+            points = self._legal_points[key] = [at for at in kind.points if move[at] != NOWHERE]
+        return points
 
     def is_pinned(self, kind: Kind) -> bool:
         """Whether every move says just where the pieces of a kind are."""

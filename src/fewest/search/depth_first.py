@@ -9,7 +9,6 @@ weight times the least cost is above its threshold, and a path found costs no mo
 """
 
 import math
-from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from fewest.model.errors import LimitReached
@@ -37,8 +36,9 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, within: float) -> "Weights":
         """The weights for a path of at most `within` times the least cost."""
-        ratio = Fraction(math.floor(16 * min(within, MAX_WEIGHT)), 16)
-        return cls(ratio.denominator, ratio.numerator)
+        sixteenths = math.floor(16 * min(within, MAX_WEIGHT))
+        divisor = math.gcd(sixteenths, 16)
+        return cls(16 // divisor, sixteenths // divisor)
 
     @property
     def algorithm(self) -> str:

@@ -30,6 +30,7 @@ RANKABLE = 1 << 32
 
 _PROBE_WITHIN, _PROBE_NODES = 3, 8_000_000
 _PATIENT_NODES = 2_000_000
+_CHECK_SECONDS = 0.005
 
 
 class _Interrupted(Exception):
@@ -42,6 +43,7 @@ class DerivedSearches:
     known_path: Path | None = None
     """A path that need not be the cheapest."""
     _has_switched = False
+    _next_check = 0.0
 
     def __init__(self, derived: Derivation, problem: Problem, monitor: SearchMonitor) -> None:
         self._derived, self._problem, self._monitor = derived, problem, monitor
@@ -212,6 +214,9 @@ class DerivedSearches:
 
     def _check(self) -> None:
         monitor = self._monitor
+        if (seconds := monitor.seconds) < min(self._next_check, monitor.max_seconds):
+            return
+        self._next_check = seconds + _CHECK_SECONDS
         monitor.discount_memory()  # tables are counted, and the rest is the compiler's
         milestone, monitor.milestone = monitor.milestone, math.inf
         try:

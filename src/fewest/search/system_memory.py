@@ -1,5 +1,6 @@
 """How much memory the process holds, and how much more it may take. See also `cgroups`."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -8,6 +9,9 @@ from typing import Any
 
 def resident() -> int:
     """The bytes of this process that are in memory."""
+    if sys.platform == "linux":  # psutil is slow to import
+        with contextlib.suppress(OSError), open("/proc/self/statm", "rb", buffering=0) as file:
+            return int(file.read(256).split()[1]) * os.sysconf("SC_PAGE_SIZE")
     return int(_process(os.getpid()).memory_info().rss)
 
 

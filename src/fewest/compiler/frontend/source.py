@@ -20,7 +20,10 @@ Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
 COMPILER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 PRELUDE = COMPILER + "prelude" + os.sep
-_OWN_FOLDERS = COMPILER, *(PACKAGE + name + os.sep for name in ("runtime", "search", "stores"))
+_OWN_FOLDERS = (
+    COMPILER,
+    *(PACKAGE + name + os.sep for name in ("runtime", "search", "stores", "heuristics")),
+)
 
 
 def definition(function: Any) -> Definition:

@@ -26,6 +26,8 @@ class Domain:
         self.groups = [Group((at,), Counter([value])) for at, value in enumerate(first)]
         self._alphabets = [{value: type(value)} for value in first]
         self._settled = {self._case(first): dict(enumerate(first)) if pointers else {}}
+        items = Counter(value for at, value in enumerate(first) if at not in pointers)
+        self._unique = {value for value, count in items.items() if count == 1}
 
     def boxes(self) -> Iterator[Box]:
         """Disjoint boxes that cover the domain. It may widen between one and the next."""
@@ -102,5 +104,20 @@ class Domain:
                 (value,) = values
                 known[operator.targets[source]] = operator.changes.get(source, {}).get(value, value)
         before = self._settled.get(case := self._case(known))
-        self._settled[case] = known if before is None else dict(before.items() & known.items())
-        return self._settled[case] != before
+        after = known if before is None else dict(before.items() & known.items())
+        if after == before:
+            return False
+        self._settled[case] = after
+        if lost := {value for at, value in (before or {}).items() if at not in after}:
+            self._unsettle(lost & self._unique)
+        return True
+
+    def _unsettle(self, values: set[Any]) -> None:
+        """An item that one case does not place is hardly placed by another, and finding that out
+        case by case takes many rounds."""
+        for case, settled in self._settled.items():
+            self._settled[case] = {
+                at: value
+                for at, value in settled.items()
+                if value not in values or at in self.pointers
+            }

@@ -76,6 +76,7 @@ class PieceData(Struct):
     edges: Words
     """The pruning automaton's edges, as the high half of a child's second word."""
     points: int
+    pieces: int
     lookups: int
     lookup_count: int
     unit: int
@@ -86,9 +87,10 @@ class PieceData(Struct):
     """For each piece, whether it is like the one before."""
     heuristic: int
     """The address of a batch of the user's heuristic."""
+    generate: int
     sort_copies: int
     ask_user: int
-    """The addresses of those kernels, or 0. Few searches need them, so they are compiled apart."""
+    """The addresses of those kernels. The last two are 0 unless they are needed."""
     asked: int
     pruned: int
     """How many nodes that heuristic was asked about, and how many of them it pruned."""
@@ -108,13 +110,13 @@ def piece_bit(piece: int) -> int:
     return 1 << 8 * (piece % 8) + 7 - piece // 8 % 8
 
 
-def expand_pieces(stack: Stack, words: int, pieces: int) -> int:
+def expand_pieces(stack: Stack, words: int, _: int) -> int:
     """Push the children of the next nodes, except those that are pruned."""
     data, size = PieceData.from_address(stack.expander), HEADER + words
     if not stack.has_room(MAX_CHILDREN):
         return NEEDS_ROOM
     children = stack.nodes + stack.top * size
-    count = _generate(stack, data, children, words, pieces)
+    count = call(data.generate, stack, data, children)
     stack.generated += count
     alive, number, may_have_goal = data.alive, 0, True
     for index in range(count):
@@ -130,8 +132,8 @@ def expand_pieces(stack: Stack, words: int, pieces: int) -> int:
     if count and data.ask_user:
         count = call(data.ask_user, stack, data, children, count, words - EXTRA_WORDS)
     if data.sort_copies:
-        call(data.sort_copies, data, children, count, pieces)
-    goal = _first_goal(data, children, count, pieces) if may_have_goal else count
+        call(data.sort_copies, data, children, count)
+    goal = _first_goal(data, children, count) if may_have_goal else count
     _push(stack, data, children, goal, words)
     if goal < count:
         stack.record_goal(children + alive[goal], words)
@@ -158,7 +160,9 @@ def _list_moves(stack: Stack, data: PieceData, size: int) -> int:
     return count
 
 
-def _generate(stack: Stack, data: PieceData, children: Words, words: int, pieces: int) -> int:
+@lightly_optimized
+def generate(stack: Stack, data: PieceData, children: Words, *, words: int, pieces: int) -> int:
+    """Write the children of the next nodes, and say how many there are."""
     nodes, links, size, count = stack.nodes, data.addresses, HEADER + words, 0
     moves, costs, witnesses = data.moves, data.costs, data.witnesses
     keeps_entries = data.keeps_entries
@@ -322,12 +326,12 @@ def _push(stack: Stack, data: PieceData, children: Words, count: int, words: int
 
 
 @lightly_optimized
-def sort_copies(data: PieceData, children: Words, count: int, pieces: int) -> int:
+def sort_copies(data: PieceData, children: Words, count: int) -> int:
     """Put pieces that are alike in order, so that equal states have equal bytes."""
     is_copy = data.is_copy
     for index in range(count):
         points = Bytes((children + (data.alive[index] + HEADER)).address)
-        for done in range(1, pieces):
+        for done in range(1, data.pieces):
             at, point = done, points[done]
             while is_copy[at] and points[at - 1] > point:
                 points[at] = points[at - 1]
@@ -336,9 +340,9 @@ def sort_copies(data: PieceData, children: Words, count: int, pieces: int) -> in
     return 0
 
 
-def _first_goal(data: PieceData, children: Words, count: int, pieces: int) -> int:
+def _first_goal(data: PieceData, children: Words, count: int) -> int:
     """The index of the first living child that is a goal, or else `count`."""
-    stride = data.points
+    stride, pieces = data.points, data.pieces
     for index in range(count):
         points = Bytes((children + (data.alive[index] + HEADER)).address)
         for goal in range(data.goal_count):

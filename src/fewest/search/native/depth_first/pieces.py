@@ -33,6 +33,7 @@ from fewest.search.native.depth_first.piece_kernel import (
     ask_user,
     expand_pieces,
     find_entries,
+    generate,
     piece_bit,
     sort_copies,
 )
@@ -161,16 +162,23 @@ class PieceSearcher:
 
 
 def start_compiling(puzzle: Puzzle) -> None:
-    """Hand LLVM the first kernels in the order of their use, to work on while Python goes on."""
+    """Hand LLVM the first kernels one after another, to work on while Python goes on."""
     pattern_database.start_compiling()
     _advance_for(puzzle)
+    _generate_for(puzzle)
     kernel(find_entries, unrolled=0)
 
 
 def _advance_for(puzzle: Puzzle) -> Kernel:
-    """The kernel, which is the same for all puzzles of so many pieces."""
-    pieces = len(puzzle.kind_of)
-    return kernel(advance, expand=expand_pieces, words=-(-pieces // 8) + EXTRA_WORDS, width=pieces)
+    return kernel(advance, expand=expand_pieces, words=_words_of(puzzle), width=0)
+
+
+def _generate_for(puzzle: Puzzle) -> Kernel:
+    return kernel(generate, words=_words_of(puzzle), pieces=len(puzzle.kind_of))
+
+
+def _words_of(puzzle: Puzzle) -> int:
+    return -(-len(puzzle.kind_of) // 8) + EXTRA_WORDS
 
 
 def compile_on_points(
@@ -237,6 +245,8 @@ def _template(derivation: Derivation, bound: Bound) -> PieceData:
         first_edge=address("I", accumulate(map(len, automaton), initial=0)),
         edges=address("Q", edges + [0] * EDGES_AT_ONCE),
         points=len(points),
+        pieces=len(puzzle.kind_of),
+        generate=_generate_for(puzzle).address,
         lookups=ctypes.addressof(lookups),
         lookup_count=len(lookups),
         unit=bound.unit,

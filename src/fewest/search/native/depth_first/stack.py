@@ -150,7 +150,7 @@ def advance(
     """Go on until about `fuel` more nodes are generated, or there is another reason to return.
 
     `expand` pushes the children of some of the chunk's nodes, and moves the level's `NEXT` on.
-    `width` is for it alone: how many pieces there are, or how many words a key has.
+    `width` is for it alone: how many words a key has.
     """
     last = stack.generated + fuel
     while stack.generated < last:
