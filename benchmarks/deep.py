@@ -5,12 +5,14 @@
 Every figure is for a whole process with two threads and 2 GB. "Cold" is with an empty cache, and
 "warm" is the run after that. It needs Linux or macOS, and a C++ compiler. To compare the cubes with
 twsearch, give that program and its file 3x3x3.tws. To compare the other puzzles with a search from
-both ends in an earlier version of fewest, give that version's src folder.
+both ends in an earlier version of fewest, give that version's src folder. The suite `deepest` takes
+ten minutes, and runs only if it is named.
 """
 
 import argparse
 import importlib
 import json
+import pickle
 import random
 import statistics
 import sys
@@ -18,7 +20,7 @@ import tempfile
 from pathlib import Path
 
 import results
-from timing import run_process
+from timing import parse_arguments, run_process
 
 from run import compiled
 
@@ -27,28 +29,42 @@ OPTIONS = {"threads": 2, "max_memory": 2 << 30, "progress": False}
 MAX_EARLIER_SECONDS = 15
 # How many random moves make a start that a search from both ends can still solve.
 WALKS = {"top_spin": 11, "burnt_pancakes": 12, "torus": 11, "heavy_tiles": 44}
+WALKS |= {"hungarian_rings": 16, "turntable": 9}
+DEEPEST_SECONDS, SCRAMBLE_LENGTHS = 600, range(14, 21)
 UNDERIVABLE = {"hanoi": None, "careful_fifteen": 22}
 
 SOLVE = """
-import ast, importlib, json, sys, fewest
+import importlib, pickle, sys, time
+began = time.perf_counter()
+import fewest
 sys.path.insert(0, sys.argv[1])
-rules, (starts, options) = importlib.import_module(sys.argv[2]), ast.literal_eval(sys.stdin.read())
-options["weighted"] = getattr(rules, "WEIGHTED", False)
+rules = importlib.import_module(sys.argv[2])
+starts, options = pickle.loads(bytes.fromhex(input()))
+options["weighted"], seconds = getattr(rules, "WEIGHTED", False), options.get("max_seconds")
 for start in starts:
+    if seconds:
+        options["max_seconds"] = max(seconds - (time.perf_counter() - began), 0.001)
     try:
-        path = fewest.solve(eval(start, vars(rules)), rules.moves, rules.GOAL, **options)
-        print(json.dumps([path.cost, getattr(path, "lower_bound", path.cost)]))
+        path = fewest.solve(start, rules.moves, rules.GOAL, **options)
+        print(path.cost, getattr(path, "lower_bound", path.cost), time.perf_counter() - began)
     except fewest.LimitReached as error:
-        print(json.dumps([None, error.lower_bound]))
+        print("null", error.lower_bound, time.perf_counter() - began)
+        break
 """
 
 
 def solve(name, starts, cache, source=None, **options):
     """The seconds that one process takes, and the cost and the lower bound for each start."""
+    seconds, lines = solve_with_times(name, starts, cache, source, options)
+    return seconds, [line[:2] for line in lines]
+
+
+def solve_with_times(name, starts, cache, source, options):
+    """The same, with the time at which each search ended. They all share `max_seconds`."""
     words = [sys.executable, "-c", SOLVE, PUZZLES, name]
-    given = repr((list(map(repr, starts)), OPTIONS | options))
+    given = pickle.dumps((starts, OPTIONS | options)).hex()
     run = run_process(["env", f"PYTHONPATH={source}", *words] if source else words, cache, given)
-    return run.seconds, [json.loads(line) for line in run.output.splitlines()]
+    return run.seconds, [list(map(json.loads, line.split())) for line in run.output.splitlines()]
 
 
 def cold_and_warm(name, starts, costs, folder):
@@ -92,16 +108,57 @@ def styles(folder, given):
     for name, length in WALKS.items():
         rules = importlib.import_module(name)
         for how, start in ((f"{length} random moves", walk(rules, length)), ("far", rules.START)):
-            seconds, [(cost, least)] = solve(name, [start], tempfile.mkdtemp(dir=folder))
-            check(cost == least, f"{name} was not solved")
-            row = {"Puzzle": f"{name}, {how}", "Cost": cost, "cold (s)": seconds}
-            if given.earlier:
-                options = {"reversible": True, "max_seconds": MAX_EARLIER_SECONDS}
-                cache = tempfile.mkdtemp(dir=folder)
-                seconds, [(other, _)] = solve(name, [start], cache, given.earlier, **options)
-                check(other in (None, cost), f"{name}: {cost} and {other}")
-                row["earlier, from both ends (s)"] = seconds if other else f"over {seconds:.0f}"
-            yield row
+            yield {"Puzzle": f"{name}, {how}"} | beside_earlier(name, start, folder, given)
+
+
+def beside_earlier(name, start, folder, given):
+    """The median of some cold runs each. One will do where the earlier version meets a limit."""
+    times, earlier_times, other = [], [], True
+    options = {"reversible": True, "max_seconds": MAX_EARLIER_SECONDS}
+    while other and len(times) < given.repeat:
+        seconds, [(cost, least)] = solve(name, [start], tempfile.mkdtemp(dir=folder))
+        check(cost == least, f"{name} was not solved")
+        times.append(seconds)
+        if given.earlier:
+            cache = tempfile.mkdtemp(dir=folder)
+            seconds, [(other, _)] = solve(name, [start], cache, given.earlier, **options)
+            check(other in (None, cost), f"{name}: {cost} and {other}")
+            earlier_times.append(seconds)
+    row = {"Cost": cost, "cold (s)": statistics.median(times)}
+    if given.earlier:
+        seconds = statistics.median(earlier_times)
+        row["earlier, from both ends (s)"] = seconds if other else f"no path after {seconds:.0f}"
+    return row
+
+
+def deepest(folder, given):
+    """One scramble of each length, in one process, until the time is up."""
+    cube, rng, scrambles = importlib.import_module("cube"), random.Random(0), []
+    starts = []
+    for length in SCRAMBLE_LENGTHS:
+        scrambles.append(scramble(list(cube.TURNS), length, rng))
+        starts.append(cube.GOAL)
+        for turn in scrambles[-1]:
+            starts[-1] = "".join(starts[-1][at] for at in cube.TURNS[turn])
+    options, began = {"max_seconds": DEEPEST_SECONDS}, 0
+    _, lines = solve_with_times("cube", starts, tempfile.mkdtemp(dir=folder), None, options)
+    for turns, (cost, least, ended) in zip(scrambles, lines, strict=False):
+        check(least <= (cost or least) <= len(turns), f"{least} and {cost} for {turns}")
+        row = {"Scramble": " ".join(turns), "Turns": len(turns)}
+        row["Fewest moves"] = cost or f"{least} or more"
+        yield row | {"cold (s)": ended - began, "in all (s)": ended}
+        began = ended
+
+
+def scramble(turns, length, rng):
+    """Random turns, of which none can be joined with the one or two before it."""
+    chosen, axes = [], "UDLRFB"
+    while len(chosen) < length:
+        face, before = (turn := rng.choice(turns))[0], [each[0] for each in chosen[-2:]]
+        is_opposite = before and axes.index(before[-1]) ^ 1 == axes.index(face)
+        if face not in (before if is_opposite else before[-1:]):
+            chosen.append(turn)
+    return chosen
 
 
 def within(folder, given):
@@ -132,9 +189,14 @@ def walk(rules, length):
     """The end of a seeded walk from the goal that never returns to a state."""
     rng, states = random.Random(0), [rules.GOAL]
     for _ in range(length):
-        following = [getattr(move, "state", move) for move in rules.moves(states[-1])]
+        following = [state_of(move, rules) for move in rules.moves(states[-1])]
         states.append(rng.choice([each for each in following if each not in states]))
     return states[-1]
+
+
+def state_of(move, rules):
+    is_pair = type(move) is tuple and getattr(rules, "WEIGHTED", False)
+    return move[0] if is_pair else getattr(move, "state", move)
 
 
 def read(name):
@@ -152,25 +214,19 @@ SUITES = {
     "styles": (styles, "deep styles"),
     "within": (within, "deep within"),
     "underivable": (underivable, "deep underivable"),
+    "deepest": (deepest, "deep deepest"),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}")
     parser.add_argument("--twsearch", nargs=2, metavar=("PROGRAM", "PUZZLE"))
     parser.add_argument("--earlier", metavar="SRC")
-    parser.add_argument("--repeat", type=int, default=3, help="runs for underivable's medians")
-    parser.add_argument("--record", action="store_true", help="save the figures for the docs")
-    given = parser.parse_args()
-    if unknown := set(given.suites) - set(SUITES):
-        parser.error(f"no suite is called {unknown.pop()}")
-    if given.repeat < 1:
-        parser.error("--repeat must be 1 or more")
+    given = parse_arguments(parser, SUITES, 3, "runs for the medians of styles and underivable")
     sys.path.insert(0, str(PUZZLES))
     print(results.machine())
     with tempfile.TemporaryDirectory() as folder:
-        for suite, table in map(SUITES.get, given.suites or SUITES):
+        for suite, table in map(SUITES.get, given.suites or [*SUITES][:-1]):
             rows = list(suite(Path(folder), given))
             print(f"\n{results.markdown(rows)}", flush=True)
             if given.record:

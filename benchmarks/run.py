@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import results
-from timing import run_process
+from timing import parse_arguments, run_process
 
 HERE = Path(__file__).resolve().parent
 ALL, ONE, COLD, DISTANCES, AVX2 = "fewest", "one thread", "cold cache", "distances", "AVX2"
@@ -172,16 +172,9 @@ def compare(space, runners, repeat, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}")
-    parser.add_argument("--repeat", type=int, default=1, help="warm runs of each, for the median")
     parser.add_argument("--only", action="append", default=[], help="spaces whose names begin so")
     parser.add_argument("--skip", action="append", default=[], help="runners whose names begin so")
-    parser.add_argument("--record", action="store_true", help="save the figures for the docs")
-    given = parser.parse_args()
-    if unknown := set(given.suites) - set(SUITES):
-        parser.error(f"no suite is called {unknown.pop()}")
-    if given.repeat < 1:
-        parser.error("--repeat must be 1 or more")
+    given = parse_arguments(parser, SUITES, 1, "warm runs of each, for the median")
     print(results.machine())
     with tempfile.TemporaryDirectory() as folder:
         for suite in given.suites or ("puzzles", "families"):

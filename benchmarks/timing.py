@@ -1,4 +1,4 @@
-"""Time a whole process and measure its peak memory, on Linux or macOS."""
+"""Time a whole process and measure its peak memory, on Linux or macOS; and choose what to time."""
 
 import os
 import subprocess
@@ -12,6 +12,19 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+
+
+def parse_arguments(parser, suites, repeat, repeat_help):
+    """The command line, with a parser's own arguments and those that suites share."""
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(suites)}")
+    parser.add_argument("--repeat", type=int, default=repeat, help=repeat_help)
+    parser.add_argument("--record", action="store_true", help="save the figures for the docs")
+    given = parser.parse_args()
+    if unknown := set(given.suites) - set(suites):
+        parser.error(f"no suite is called {unknown.pop()}")
+    if given.repeat < 1:
+        parser.error("--repeat must be 1 or more")
+    return given
 
 
 def run_process(words, cache, given=""):

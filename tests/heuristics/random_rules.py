@@ -59,8 +59,8 @@ def slides(rng, size, values):
         rng.sample(range(size), 2),
     )
 
-    def moves(board):
-        blank = board.index(0)
+    def moves(board, blank=None):
+        blank = board.index(0) if blank is None else blank
         for cell in edges[blank]:
             tiles = list(board)
             tiles[blank], tiles[cell] = tiles[cell], 0
@@ -74,6 +74,21 @@ def slides(rng, size, values):
     return moves, quirk == "heavy"
 
 
+def with_pointer(slide, rng):
+    """The same moves on states that store where a blank is, and perhaps where it is not."""
+    stray = rng.choice([None, None, None, 0, 1])
+
+    def moves(state):
+        board, blank = state
+        for move in slide(board, blank):
+            after = move.state
+            yield Move((after, after.index(0) if 0 in after else 0), move.name, move.cost)
+        if blank == stray:
+            yield Move((board, 2), "stray")
+
+    return moves
+
+
 def random_case(seed):
     rng = random.Random(seed)
     size = rng.randint(4, 6)
@@ -84,15 +99,20 @@ def random_case(seed):
         start = [0, *(1 + at % (values - 1) for at in range(size - 1))]
         start[1] *= rng.random() > 0.15
     moves, weighted = family(rng, size, values)
-    reachable = list(successor_graph(tuple(rng.sample(start, size)), moves))
-    goals = [
-        rng.choice(reachable) if rng.random() < 0.6 else tuple(rng.sample(start, size))
-        for _ in "ab"
-    ]
-    wanted, length = goals[0], rng.randint(1, size)
-    goal = rng.choice(
-        [goals[0]] * 4 + [AnyOf(*goals), lambda state: state[:length] == wanted[:length]]
-    )
+    has_pointer = family is slides and rng.random() < 0.4
+    moves = with_pointer(moves, rng) if has_pointer else moves
+
+    def shuffled():
+        items = tuple(rng.sample(start, size))
+        return (items, items.index(0)) if has_pointer else items
+
+    def begins_alike(state):
+        return (state[0] if has_pointer else state)[:length] == wanted[:length]
+
+    reachable = list(successor_graph(shuffled(), moves))
+    goals = [rng.choice(reachable) if rng.random() < 0.6 else shuffled() for _ in "ab"]
+    wanted, length = goals[0][0] if has_pointer else goals[0], rng.randint(1, size)
+    goal = rng.choice([goals[0]] * 4 + [AnyOf(*goals), begins_alike])
     return Case(reachable[0], moves, goal, weighted)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import dataclass
 
 import pytest
 from deep_rules import (
@@ -21,6 +22,7 @@ from deep_rules import (
 import fewest
 from fewest.heuristics import derivation, table_cache
 from fewest.heuristics.derivation import Rules
+from fewest.heuristics.errors import OutOfFuel
 from fewest.heuristics.symmetry import symmetries
 from fewest.search import strategy
 
@@ -68,6 +70,55 @@ def test_a_large_rearrangement_is_lifted_in_place_of_compiling(monkeypatch):
     path = fewest.solve(start, moves, goal)
     assert path.stats.algorithm == "IDA*"
     assert path.cost == fewest.solve(start, moves, goal, heuristic=gaps, engine="python").cost
+
+
+@dataclass(frozen=True)
+class Tray:
+    tiles: tuple
+    blank: int
+
+
+def heavy_moves(tray):
+    for tiles in fifteen(tray.tiles):
+        yield Tray(tiles, tiles.index(0)), 1 + tiles[tray.blank] % 3
+
+
+def test_a_large_rearrangement_with_costs_switches_at_a_fixed_count(monkeypatch):
+    monkeypatch.setattr(strategy, "BEST_FIRST_STATES", 1 << 40)
+    boards, goal, algorithms = fewest.solve(EASY, fifteen, SOLVED).states, Tray(SOLVED, 0), set()
+    for board in boards[-15:-7:2]:
+        question = Tray(board, board.index(0)), heavy_moves, goal
+        derivation.forget()
+        path = fewest.solve(*question, weighted=True)
+        assert path.cost == fewest.solve(*question, weighted=True, reversible=True).cost
+        assert path.cost == fewest.solve(*question, weighted=True, derive=True).cost
+        assert fewest.solve(*question, weighted=True, threads=1) == path
+        algorithms.add(path.stats.algorithm)
+    assert algorithms == {"Dijkstra", "IDA*"}
+
+
+def test_costs_that_hang_on_the_tile_do_not_hide_the_parity():
+    with pytest.raises(fewest.NoSolution) as caught:
+        fewest.solve(Tray((0, 2, 1, *SOLVED[3:]), 0), heavy_moves, Tray(SOLVED, 0), weighted=True)
+    assert caught.value.stats.algorithm == "Schreier-Sims"
+
+
+def test_a_refusal_is_kept_only_while_what_the_rules_read_is_unchanged(monkeypatch):
+    compares, lifts, lift = [True], [], derivation.lift
+    monkeypatch.setattr(derivation, "lift", lambda *given: lifts.append(given) or lift(*given))
+
+    def moves(board):
+        return [each for each in fifteen(board) if not compares[0] or sum(each[:4]) < 50]
+
+    rules = Rules(moves, (SOLVED,), None, False)
+    for _ in range(2):
+        with pytest.raises(OutOfFuel):
+            derivation.derive(rules, [EASY], 100_000)
+    assert len(lifts) == 1
+    compares[0] = False
+    assert len(derivation.derive(rules, [EASY], 100_000).puzzle.moves) == 48
+    with pytest.raises(OutOfFuel):  # as it would be in a new process
+        derivation.derive(rules, [EASY], 1000, afresh=True)
 
 
 def test_rules_that_do_not_look_promising_wait_for_the_clock(monkeypatch):

@@ -1,6 +1,6 @@
 """All that is derived from random rules, held to the truth about every one of their states.
 
-FEWEST_FUZZ=5000 tries that many sets of rules.
+FEWEST_FUZZ=5000 tries that many sets of rules, and FEWEST_FUZZ_SEED gives the first seed.
 """
 
 import math
@@ -22,7 +22,8 @@ from fewest.heuristics.puzzle import NOWHERE
 from fewest.heuristics.symmetry import symmetries
 from fewest.search.native.workers import WorkerPool
 
-SEEDS = range(int(os.environ.get("FEWEST_FUZZ", 60)))
+FIRST_SEED = int(os.environ.get("FEWEST_FUZZ_SEED", 0))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("FEWEST_FUZZ", 60)))
 
 
 def derived(case):

@@ -42,9 +42,7 @@ def _leaves(state: State, depth: int = 0) -> Iterator[Any]:
     elif isinstance(state, tuple):
         for part in tuple.__iter__(state):
             yield from _leaves(part, depth)
-    elif type(state) in (int, bool, type(None)):
-        yield state
-    elif isinstance(state, Enum):
+    elif type(state) in (int, bool, type(None)) or isinstance(state, Enum):
         yield state
     elif depth < _MAX_DEPTH:
         for name in vars(type(state)).get("__dataclass_fields__", ()):
