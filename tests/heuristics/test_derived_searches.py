@@ -72,6 +72,17 @@ def test_a_large_rearrangement_is_lifted_in_place_of_compiling(monkeypatch):
     assert path.cost == fewest.solve(start, moves, goal, heuristic=gaps, engine="python").cost
 
 
+def test_no_solution_is_proved_in_place_of_compiling(monkeypatch):
+    monkeypatch.setattr(strategy, "BREADTH_FIRST_STATES", 1 << 40)
+
+    def moves(row):  # which are even permutations, and which no other test has compiled
+        return [(*row[:i], *row[i + 1 : i + 3], row[i], *row[i + 3 :]) for i in range(14)]
+
+    with pytest.raises(fewest.NoSolution) as caught:
+        fewest.solve((1, 0, *SOLVED[2:]), moves, SOLVED, max_memory="100M")
+    assert (caught.value.stats.algorithm, caught.value.stats.reason) == ("Schreier-Sims", None)
+
+
 @dataclass(frozen=True)
 class Tray:
     tiles: tuple

@@ -13,7 +13,7 @@ from collections.abc import Hashable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from fewest.model.errors import InvalidArgument, LimitReached, brief
+from fewest.model.errors import InvalidArgument, LimitReached, NoSolution, brief
 from fewest.model.results import Path
 from fewest.search import switching
 from fewest.search.problem import Problem
@@ -158,8 +158,11 @@ class Strategy:
         must_wait = self._usual_milestone is not None and self._is_promising_dijkstra()
         may_switch = is_first and self._has_milestones and self._may_skip_ahead()
         if must_wait or (may_switch and self._is_promising):
-            with jit.without_waiting(lambda: False):
-                self._try_to_derive(PROMISING_FUEL, is_early=True)
+            try:
+                with jit.without_waiting(lambda: False):
+                    self._try_to_derive(PROMISING_FUEL, is_early=True)
+            except (NoSolution, LimitReached) as error:  # the compiler would take it for a fault
+                raise Switch(partial(_fail, error)) from None
             if self._derived is not None and must_wait:
                 raise jit.StillCompiling  # so CPython goes on, to the milestone that is near
             if self._derived is not None and (search := self._choose(self._derived)):
@@ -315,3 +318,7 @@ class Strategy:
         moves = self._problem.moves
         code: Hashable = getattr(moves, "__code__", moves.__class__.__qualname__)
         return code, self._problem.goals
+
+
+def _fail(error: Exception) -> Path:
+    raise error
