@@ -14,13 +14,13 @@ from fewest.heuristics.ranking import COST_SHIFT, ILLEGAL, Ranking, rank_of
 MAX_MOVE_COST = 16
 """In a table's own unit."""
 
-Charges: TypeAlias = tuple[int, ...] | None
-"""A cell for each move, if tables are to be added."""
+Charges: TypeAlias = tuple[tuple[int, ...], ...] | None
+"""If tables are to be added: for each move, a cell for each unit of its cost."""
 
 
 class Pattern(NamedTuple):
-    """Some pieces. With `charged_cells`, a move costs something only if one of the `counted`
-    pieces leaves its point in that move's cell. One piece at most does, so tables that
+    """Some pieces. With `charged_cells`, a unit of a move's cost is paid only if one of the
+    `counted` pieces leaves its point in that unit's cell. One piece at most does, so tables that
     count other pieces may be added."""
 
     counted: tuple[int, ...]
@@ -64,14 +64,14 @@ class Abstraction:
         tables = []
         for number, (move, cost) in enumerate(zip(puzzle.moves, puzzle.costs, strict=True)):
             table = [ILLEGAL] * (len(slots) * self.stride)
-            charge, cell = cost // unit << COST_SHIFT, charges and charges[number]
+            shares = charges[number] if charges else ()
             for slot, (piece, codes, terms) in enumerate(slots):
-                first, may_pay = slot * self.stride, piece in counted if charges else slot == 0
+                first, is_counted = slot * self.stride, piece in counted
+                flat = cost // unit if charges is None and slot == 0 else 0
                 for point, term in terms.items():
                     if (target := move[point]) != NOWHERE:
-                        leaves_cell = cells[point] == cell and target != point
-                        pays = may_pay and (leaves_cell or not charges)
-                        table[first + codes[target]] = term + charge if pays else term
+                        share = shares.count(cells[point]) if is_counted and target != point else 0
+                        table[first + codes[target]] = term + (flat + share << COST_SHIFT)
             tables.append(tuple(table))
         return list(dict.fromkeys(tables))
 

@@ -9,10 +9,10 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, cycle, islice
 from typing import NamedTuple, TypeAlias
 
-from fewest.heuristics.abstraction import Abstraction, Charges, Pattern
+from fewest.heuristics.abstraction import Abstraction, Charges, Pattern, cost_unit
 from fewest.heuristics.puzzle import NOWHERE, Puzzle
 from fewest.heuristics.ranking import MAX_SLOTS
 from fewest.heuristics.symmetry import Symmetry
@@ -194,11 +194,21 @@ class PatternChooser:
     @cached_property
     def charges(self) -> list[Charges]:
         """Ways to charge each move to a cell where it moves a piece (Yang et al. 2008): the one
-        that the fewest moves change, or the most, such as the top of a stack."""
+        that the fewest moves change, or the most, such as the top of a stack; or to spread a cost
+        of several units over them all."""
         changes = Counter(cell for cells in self._changed_cells for cell in cells)
+        unit, moved = cost_unit(self.puzzle), [cells or [-1] for cells in self._moved_cells]
+        choices = [
+            [[min(cells, key=changes.__getitem__)] for cells in moved],
+            [[max(cells, key=changes.__getitem__)] for cells in moved],
+            [sorted(cells, key=changes.__getitem__) for cells in moved],
+        ]
         ways = (
-            tuple(pick(cells or [-1], key=changes.__getitem__) for cells in self._moved_cells)
-            for pick in (min, max)
+            tuple(
+                tuple(islice(cycle(cells), cost // unit))
+                for cells, cost in zip(choice, self.puzzle.costs, strict=True)
+            )
+            for choice in choices
         )
         return list(dict.fromkeys(ways))
 
