@@ -133,7 +133,7 @@ def test_a_refusal_is_kept_only_while_what_the_rules_read_is_unchanged(monkeypat
 
 
 def test_rules_that_do_not_look_promising_wait_for_the_clock(monkeypatch):
-    start = fewest.solve(EASY, fifteen, SOLVED).states[-14]
+    start = fewest.solve(EASY, fifteen, SOLVED).states[-20]
 
     def solve(seconds_a_fuel):
         monkeypatch.setattr(strategy, "SECONDS_A_FUEL", seconds_a_fuel)
