@@ -1,6 +1,8 @@
 """Data that changes between calls is never taken from the code of an earlier call."""
 
 import collections
+import contextlib
+import copy
 import dataclasses
 
 import pytest
@@ -24,3 +26,15 @@ def test_the_defaults_of_generated_constructors(kind, function, monkeypatch):
     for size in 1, 2, 3:
         monkeypatch.setattr(function, "__defaults__", (size,))
         assert fewest.distances(0, moves, engine="native")[30] == 30 // size
+
+
+def test_two_variables_that_come_to_hold_one_list():
+    def moves(x):
+        one, other = copy.deepcopy([left, right])
+        one[0] = x
+        return [x + 1, 100 + other[0]] if x < 9 else []
+
+    both = [5]
+    for left, right, total in ([1], [2], 11), ([3], [4], 11), (both, both, 19):  # noqa: B007
+        with contextlib.suppress(fewest.NotCompilable):
+            assert fewest.explore(0, moves, engine="native").total == total

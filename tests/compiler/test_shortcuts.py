@@ -41,6 +41,12 @@ class Digit:
     def __radd__(self, total): return 2 * total + self.n
     def __lt__(self, other): return (other.n - self.n) % 3 == 1
     def scaled(self, __size=1, **others): return __size
+class Shadowed:
+    def __contains__(self, n): return False
+    def __abs__(self): return 1
+    def __str__(self): return "a"
+SHADOWED, COUNTS, LINES = Shadowed(), Counter({1: 2}), [[0] * 4, [1] * 4, [2] * 4]
+SHADOWED.__contains__ = SHADOWED.__abs__ = SHADOWED.__str__ = COUNTS.__missing__ = lambda *_: "xy"
 NUMBER = int | float
 @functools.cache
 def node(n):
@@ -59,6 +65,7 @@ EXACT = """
     Crate(m=a, n=b).m ; Crate(a).fixed ; sum(SEVENS - {0, 7}) ; a in BIG | {1, 2}
     len(dict(BLANKS[i])) ; dict(STOCKED)[i % 2] ; len({**STOCKED})
     copy.deepcopy([members]) ; min(Job(n, "") for n in members).cost
+    a in SHADOWED ; abs(SHADOWED) ; str(SHADOWED) ; COUNTS[a]
 """
 
 EXACT_STATEMENTS = """
@@ -119,6 +126,10 @@ STATEMENTS = """
     bag = Bag(three)
     bag.__class__ = Sack
     yield isinstance(bag, Sack)
+
+    one, other = copy.deepcopy([LINES[i], LINES[j]])
+    one[0] = 7
+    yield other[0]
 
     best = Digit(0)
     for n in members:

@@ -1,6 +1,6 @@
 """Alias analysis for `copy` and `deepcopy`: whether a value holds one object twice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
@@ -10,7 +10,7 @@ from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.captured import SHARED
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.values import objects
-from fewest.compiler.values.abstract import Cell, Const, Items, Record, Value, contents
+from fewest.compiler.values.abstract import Cell, Const, Items, Record, Union, Value, contents
 
 
 @primitive()
@@ -49,7 +49,7 @@ def require_plain_keys(container: Value) -> None:
 
 
 def note_sharing(value: Value) -> None:
-    """Remember if a value holds one object twice, which will not show once it is stored."""
+    """Remember if a value may hold one object twice, which will not show once it is stored."""
     cells, constants, pending = set(), list[Any](), [value]
     for each in pending:
         if type(each) is Cell:
@@ -59,8 +59,28 @@ def note_sharing(value: Value) -> None:
             cells.add(each)
         constants += [each.value] if type(each) is Const else getattr(each, "options", ())
         pending += _parts(each)
-    if objects.shares_mutables(constants):
+    borrowed = list(_borrowed(value))
+    may_alias = len(borrowed) > 1 and any(type(each) is not Const for each in borrowed)
+    if may_alias or objects.shares_mutables(constants):
         builder.unit.memo[SHARED] = True
+
+
+def _borrowed(value: Value) -> Iterator[Value]:
+    """The outermost parts that the rules did not make, if they hold something that can change.
+
+    One that came from a state or a table has no identity here, so it may be any of the others.
+    """
+    if type(value) is Cell or (type(value) is Items and issubclass(value.kind, tuple)):
+        for part in _parts(contents(value)):
+            yield from _borrowed(part)
+    elif type(value) is Union:
+        yield from max((list(_borrowed(each)) for each in value.alternatives), key=len)
+    elif any(map(_is_mutable, kinds_within(value))):
+        yield value
+
+
+def _is_mutable(kind: type) -> bool:
+    return kind.__hash__ is None or (objects.is_user_class(kind) and not objects.is_frozen(kind))
 
 
 def _parts(value: Any) -> Iterable[Value]:

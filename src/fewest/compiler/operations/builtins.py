@@ -107,6 +107,12 @@ def defines(value: Value, name: Value) -> Value:
 
 
 @primitive()
+def special(value: Value, name: Value, *arguments: Value) -> Value:
+    """Call a special method. CPython asks the class for it, and never the instance."""
+    return call_special(value, known(name), *arguments)  # type: ignore[no-any-return]
+
+
+@primitive()
 def is_sequence(value: Value) -> Value:
     """Whether a value is a string, tuple, list or deque."""
     return wrap(objects.is_sequence(value.kind) or value.kind in objects.LISTS)

@@ -4,7 +4,7 @@ import collections
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import defines, is_indexable, read_only, refuse
+from fewest.compiler.operations.builtins import defines, is_indexable, read_only, refuse, special
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import empty
 from fewest.compiler.operations.dict_set import (
@@ -102,7 +102,7 @@ def get_item(mapping: Any, key: Any) -> Any:
     if position >= 0:
         return value_at(mapping, position)
     if isinstance(mapping, (collections.defaultdict, collections.Counter)):
-        return mapping.__missing__(key)
+        return special(mapping, "__missing__", key)
     if kind_of(mapping) is not dict:
         fall_back()
     raise KeyError

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import as_built_in, fall_back
-from fewest.compiler.operations.builtins import inherits, is_known, refuse, written_by_user
+from fewest.compiler.operations.builtins import inherits, is_known, refuse, special, written_by_user
 from fewest.compiler.operations.dict_set import kind_of
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.hashing import has_plain_text, is_hashing
@@ -22,7 +22,7 @@ def str_(value: Any) -> Any:
     if kind_of(value) is str or kind_of(value) is Text:
         return value
     if written_by_user(value, "__str__"):
-        return _text(value.__str__())
+        return _text(special(value, "__str__"))
     if _is_never_read(value):
         return Text()
     if not inherits(value, "__str__", object):
@@ -47,7 +47,7 @@ def repr_(value: Any) -> Any:
     if type(value) is int:
         return _number(value)
     if written_by_user(value, "__repr__"):
-        return _text(value.__repr__())
+        return _text(special(value, "__repr__"))
     if _is_never_read(value):
         return Text()
     if type(value) is tuple and is_known(len(value)) and len(value) > 1:
@@ -58,7 +58,7 @@ def repr_(value: Any) -> Any:
 @implements(format)
 def format_(value: Any, specification: str = "") -> Any:
     if written_by_user(value, "__format__"):
-        return _text(value.__format__(specification))
+        return _text(special(value, "__format__", specification))
     if not inherits(value, "__format__", object, int, str):
         refuse("formatting such a value", "use a tuple in place of the text")
     if specification == "":

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import inherits, refuse, written_by_user
+from fewest.compiler.operations.builtins import inherits, refuse, special, written_by_user
 from fewest.compiler.operations.dict_set import kind_of
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.hashing import (
@@ -63,7 +63,7 @@ class Text:
 @implements(CALL_HASHES)
 def call_hashes(value: Any) -> None:
     if written_by_user(value, "__hash__"):
-        result = kind_of(value).__hash__(value)
+        result = special(value, "__hash__")
         if kind_of(result) is not Number and not isinstance(result, int):
             fall_back()
     elif not holds_written_hash(value) or inherits(value, "__hash__", list):

@@ -16,6 +16,7 @@ from fewest.compiler.operations.builtins import (
     is_iterator,
     is_scratch,
     refuse,
+    special,
 )
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import COLUMNS
@@ -272,7 +273,7 @@ def reduce(function: Any, iterable: Any, result: Any = MISSING) -> Any:
 @implements(operator.contains)
 def contains(container: Any, wanted: Any) -> Any:
     if defines(container, "__contains__"):
-        return bool(container.__contains__(wanted))
+        return bool(special(container, "__contains__", wanted))
     return any(same_item(item, wanted) for item in container)
 
 

@@ -17,6 +17,8 @@ from fewest.compiler.operations.construction import MEMBER_BY_VALUE
 from fewest.compiler.operations.dict_set import kind_of
 from fewest.compiler.operations.dispatch import handles_calls, implements, implements_by_name, run
 from fewest.compiler.operations.lists import finish
+from fewest.compiler.prelude.dicts import copy as copy_of_dict
+from fewest.compiler.prelude.dicts import items as items_of_dict
 from fewest.compiler.values.abstract import Const, Value
 
 
@@ -67,9 +69,9 @@ def _copier(hook: str, copy_part: Any) -> Any:
         if kind_of(thing) is collections.deque and is_scratch(thing):
             return collections.deque([copy_part(item) for item in thing])
         if kind_of(thing) is collections.Counter or isinstance(thing, collections.defaultdict):
-            twin = thing.copy()
+            twin = copy_of_dict(thing)
             twin.clear()
-            for key, value in thing.items():
+            for key, value in items_of_dict(thing):
                 twin[key] = copy_part(value)
             return twin
         own_way = defines(thing, hook) or defines(thing, "__setstate__")

@@ -10,6 +10,7 @@ from fewest.compiler.operations.builtins import (
     defines,
     nearest,
     refuse,
+    special,
     truncated,
     within,
     written_by_user,
@@ -40,7 +41,7 @@ def abs_(value: Any) -> Any:
         return abs(value.real + value.imag)
     if not defines(value, "__abs__"):
         raise TypeError
-    return value.__abs__()
+    return special(value, "__abs__")
 
 
 @implements(round)

@@ -261,7 +261,7 @@ def shares_mutables(things: Sequence[Any]) -> bool:
     seen, pending = set(), list(things)
     for thing in pending:
         if isinstance(thing, (*LISTS, set, dict)) or _is_instance(thing):
-            if id(thing) in seen and not _is_frozen(thing):
+            if id(thing) in seen and not is_frozen(type(thing)):
                 return True
             seen.add(id(thing))
         if isinstance(thing, (tuple, list, collections.deque)):
@@ -275,8 +275,8 @@ def _is_instance(thing: Any) -> bool:
     return is_user_class(type(thing)) and not is_atom(type(thing))
 
 
-def _is_frozen(thing: Any) -> bool:
-    return getattr(getattr(thing, "__dataclass_params__", None), "frozen", False)
+def is_frozen(kind: type) -> bool:
+    return getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
 
 
 def note_inspection(thing: Any, use: str = "inspected") -> None:
