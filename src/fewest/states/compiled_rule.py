@@ -62,7 +62,7 @@ class CompiledRule:
 
     def bound_to(self, tables: Mapping[Any, "array[Any]"]) -> "CompiledRule":
         """The rule with one call's data. Its code is loaded, or LLVM starts work on it."""
-        self._load()
+        self._code = self.code
         if not tables:
             return self
         rule = object.__new__(CompiledRule)
@@ -72,7 +72,7 @@ class CompiledRule:
 
     def batch(self) -> Batch:
         """Its memory goes back to a pool as soon as nothing refers to it."""
-        code, context = self._load().address, self._context()
+        code, context = self.code.address, self._context()
         results, costs = 8 * self._words * MAX_RESULTS, 8 * MAX_RESULTS
         indices = 4 * MAX_STATES
         buffer = Buffer(results + costs + 2 * indices + len(context) + -len(context) % _PAGE)
@@ -105,7 +105,9 @@ class CompiledRule:
         addresses = [table.buffer_info()[0] for table in self._tables]
         return struct.pack(f"{8 * context_slots.TABLES}x{len(addresses)}Q", *addresses)
 
-    def _load(self) -> jit.Code:
+    @property
+    def code(self) -> jit.Code:
+        """The machine code, which all the calls that use this assembly share."""
         if self._code is None:
             self._code = jit.load(lambda: self.assembly, self.assembly, self.level)
         return self._code

@@ -20,13 +20,12 @@ from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
-from fewest.search.history import kept_for
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, seconds_for
 from fewest.search.native.sampling import first_states
-from fewest.search.native.spot_check import SpotCheck
+from fewest.search.native.spot_check import SpotChecker
 from fewest.search.problem import Problem, Step
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
@@ -43,13 +42,6 @@ _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
 
 _JUDGES = "goal", "heuristic"
-
-_SPOT_CHECK_SHARE = 0.005
-_MAX_SPOT_CHECK_SECONDS = 5.0
-
-
-class _Schedule:
-    next_spot_check = 0.0
 
 
 class Expander:
@@ -100,10 +92,9 @@ class Expander:
         self._is_optimized = self._has_tried_optimizing = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
-        self._spot_checks: dict[str, SpotCheck] = {}
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
         is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
-        self._schedule = kept_for(problem.moves, _Schedule) if is_shared else _Schedule()
+        self.spot_checker = SpotChecker(problem, self.rules, is_shared)
         monitor.discount_memory()
 
     @property
@@ -158,7 +149,6 @@ class Expander:
             or seconds_for(optimized, timed, words) < _BIAS * seconds_for(plain, timed, words)
         )
         self._has_tried_optimizing = True
-        self._spot_checks.clear()
         return self._is_optimized
 
     def packed_goals(self) -> list[int]:
@@ -224,27 +214,23 @@ class Expander:
             repack = self.rules.widen(states, keys)
         self._order.note_widening()
         self.ranking.note_widening(self.layout, states)
-        self._spot_checks.clear()
+        self.spot_checker.note_widening()
         self.monitor.discount_memory()
         return repack
 
     def is_spot_check_due(self) -> bool:
         """Whether another spot check would keep them within their small share of the time."""
-        return perf_counter() >= self._schedule.next_spot_check
+        return self.spot_checker.is_due
 
     def spot_check(
         self, packed: int, name: str = "moves", reached: StateRegistry | None = None
     ) -> None:
         """Hold a state that the search has expanded to CPython's moves and the user's claims."""
-        if name not in self._spot_checks:
-            rule, moves = self.fastest(name), self._functions[name][0]
-            self._spot_checks[name] = SpotCheck(self.problem, self.layout, rule, moves)
         started = perf_counter()
-        self._spot_checks[name].check(packed)
+        self.spot_checker.check_moves(packed, name, self.fastest(name))
         if self.problem.checks_claims:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
-        pause = (perf_counter() - started) / _SPOT_CHECK_SHARE
-        self._schedule.next_spot_check = started + min(pause, _MAX_SPOT_CHECK_SECONDS)
+        self.spot_checker.note_check(started)
 
     @property
     def _guards_set_order(self) -> bool:

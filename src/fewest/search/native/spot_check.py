@@ -1,47 +1,139 @@
-"""Compare compiled moves with what CPython gives, one state at a time."""
+"""Compare compiled rules with CPython, at states that the search has expanded.
+
+The compiler is meant to be exact, and this is the net under it. Most faults in a compiler show at
+most states, so code that is new to the process is checked at many, and after that now and then.
+"""
 
 import ctypes
 from collections import Counter
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from weakref import WeakKeyDictionary
 
 from fewest.compiler import Unsupported
 from fewest.model.errors import brief
-from fewest.model.moves import Moves, State
+from fewest.model.moves import State
+from fewest.runtime import jit
 from fewest.runtime.lowlevel import Words
+from fewest.search.history import kept_for
 from fewest.search.problem import Problem
+from fewest.states.batch import Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
+from fewest.states.rules import PackedRules
 from fewest.stores.packed_states import read_states, state_buffer
 
+NEW_CODE_STATES = 32
+_NEW_CODE_SECONDS = 0.003
+_SHARE_OF_TIME = 0.005
+_MAX_PAUSE_SECONDS = 5.0
 
-class SpotCheck:
-    """Checks a rule, compiled for one layout, against the function `moves`."""
+_checked_states: WeakKeyDictionary[jit.Code, int] = WeakKeyDictionary()
 
-    def __init__(self, problem: Problem, layout: Layout, rule: CompiledRule, moves: Moves) -> None:
-        self._problem, self._layout, self._rule, self._moves = problem, layout, rule, moves
-        self._batch = rule.batch()
 
-    def check(self, packed: int) -> None:
-        """Raise `Unsupported`, which sends the search back to Python, if the two disagree."""
-        layout, batch, weighted = self._layout, self._batch, self._problem.weighted
-        buffer = state_buffer([packed], layout.words)
-        batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
-        self._rule.run(batch)
-        if batch.fallback_count:
+class _Schedule:
+    next_check = 0.0
+
+
+class SpotChecker:
+    """Raises `Unsupported`, which sends the search back to Python, where the two disagree.
+
+    With `is_shared`, all the searches with these rules keep to one schedule.
+    """
+
+    def __init__(self, problem: Problem, rules: PackedRules, is_shared: bool) -> None:
+        self._problem, self._rules = problem, rules
+        self._schedule = kept_for(problem.moves, _Schedule) if is_shared else _Schedule()
+        self._batches: dict[CompiledRule, Batch] = {}
+        judges = {"goal": problem.is_goal, "heuristic": problem.heuristic, "key": problem.key}
+        self._judges = {name: judge for name, judge in judges.items() if judge is not None}
+
+    @property
+    def is_due(self) -> bool:
+        """Whether another check would keep them within their small share of the time."""
+        return perf_counter() >= self._schedule.next_check
+
+    def note_check(self, started: float) -> None:
+        """Put the next check off, after one that began at this time."""
+        pause = (perf_counter() - started) / _SHARE_OF_TIME
+        self._schedule.next_check = started + min(pause, _MAX_PAUSE_SECONDS)
+
+    def note_widening(self) -> None:
+        self._batches.clear()
+
+    def check_first_states(self, name: str, sample: Callable[[int], Sequence[int]]) -> None:
+        """Check every rule, at some of the first states that a search has expanded."""
+        moves, judges = self._rules.compiled(name), self._judges if name == "moves" else {}
+        codes = [moves.code, *(self._rules.compiled(each).code for each in judges)]
+        checked = min([_checked_states.get(code, 0) for code in codes])
+        is_new = checked < NEW_CODE_STATES
+        if not is_new and not self.is_due:
+            return
+        started = perf_counter()
+        for packed in sample(NEW_CODE_STATES - checked if is_new else 1):
+            self.check_moves(packed, name, moves)
+            for judge in judges:
+                self._check_judge(packed, judge)
+            checked += 1
+            if perf_counter() > started + _NEW_CODE_SECONDS:
+                checked = NEW_CODE_STATES
+                break
+        if is_new:
+            _checked_states.update(dict.fromkeys(codes, checked))
+        else:
+            self.note_check(started)
+
+    def check_moves(self, packed: int, name: str, rule: CompiledRule) -> None:
+        """Check a rule for "moves" or "back" at one state."""
+        problem, layout = self._problem, self._rules.layout
+        if (batch := self._run(rule, packed)) is None:
             return
         children = read_states(batch.results.address, batch.produced, layout.words)
-        native = Counter(
-            (child, batch.costs[index] if weighted else 1) for index, child in enumerate(children)
-        )
+        costs = [batch.costs[index] if problem.weighted else 1 for index in range(len(children))]
         state = layout.unpack(packed)
-        steps, error = self._problem.expand(state, self._moves)
+        steps, error = problem.expand(state, problem.back if name == "back" else problem.moves)
         if isinstance(error, RecursionError):
             return  # CPython's memo is cold, which says nothing of the compiled code
-        if error or native != Counter((self._code(child), cost) for child, _, cost in steps):
-            raise Unsupported(
-                f"the compiled moves disagree with CPython at {brief(state)}",
-                "unless the rules changed during the search, please report this",
-            )
+        expected = Counter((_code(layout, child), cost) for child, _, cost in steps)
+        if error or dict(expected) != Counter(zip(children, costs, strict=True)):
+            raise _disagreement(name, state)
 
-    def _code(self, state: State) -> int | None:
-        code = self._layout.pack(state)
-        return self._layout.find(state) if code is None else code
+    def _check_judge(self, packed: int, name: str) -> None:
+        if (batch := self._run(self._rules.compiled(name), packed)) is None:
+            return
+        state, keys = self._rules.layout.unpack(packed), self._rules.key_layout
+        try:
+            given = self._judges[name](state)
+            if name == "goal":
+                agrees = bool(given) == bool(batch.results[0])
+            elif name == "heuristic":
+                agrees = float(self._problem.as_estimate(state, given)) == batch.costs[0]
+            else:
+                agrees = [keys.find(given)] == read_states(batch.results.address, 1, keys.words)
+        except RecursionError:
+            return
+        except Exception:
+            agrees = False
+        if not agrees:
+            raise _disagreement(name, state)
+
+    def _run(self, rule: CompiledRule, packed: int) -> Batch | None:
+        """The batch that holds the results for a state, unless the rule is unsure of it."""
+        if (batch := self._batches.get(rule)) is None:
+            batch = self._batches[rule] = rule.batch()
+        buffer = state_buffer([packed], self._rules.layout.words)
+        batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
+        rule.run(batch)
+        return None if batch.fallback_count else batch
+
+
+def _code(layout: Layout, state: State) -> int | None:
+    code = layout.pack(state)
+    return layout.find(state) if code is None else code
+
+
+def _disagreement(name: str, state: State) -> Unsupported:
+    return Unsupported(
+        f"compiled code for {name} that disagrees with CPython at {brief(state)}",
+        "unless the rules changed during the search, please report this",
+    )

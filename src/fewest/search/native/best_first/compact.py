@@ -192,6 +192,9 @@ class _Compact(NativeBestFirst):
             raise _Restart(is_final=True)
         super().allow_fractions()
 
+    def _some_expanded(self, count: int) -> list[int]:
+        return self._table.packed_at([self._progress.last_source])
+
     def _open_registry(self) -> Any:
         self._table = table = CellTable(*self._chosen, _width(self), self._monitor)
         self.states = _RankedStates(table, self.expander)

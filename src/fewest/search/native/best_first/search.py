@@ -142,6 +142,9 @@ class NativeBestFirst(BestFirstSearch):
         if not is_probing:
             rounds = progress.rounds - rounds
             self._pacer.note_call(self._kernel_seconds, expanded, rounds, monitor)
+        if expanded and not self._is_checked:
+            self._is_checked = True
+            self.expander.spot_checker.check_first_states(self.rule, self._some_expanded)
 
     def spot_check(self) -> None:
         """Spot-check a state just expanded, if it is time."""
@@ -173,6 +176,13 @@ class NativeBestFirst(BestFirstSearch):
         """Note that some f is not an integer."""
         self._workspace.allow_fractions()
 
+    def _some_expanded(self, count: int) -> list[int]:
+        """Up to so many packed states: the last that was expanded, and parents of others."""
+        size = len(self.states)
+        children = range(size - 1, self.costs.starts - 1, -(size // count + 1))
+        numbers = [self._progress.last_source, *map(self.parents.__getitem__, children)]
+        return [*self.states.packed.packed_at(dict.fromkeys(numbers[:count]))]
+
     def _open_registry(self) -> Struct:
         """Set `states` and `costs`, and give what the kernel sees of them."""
         self.states = NativeStates(self.expander.rules, self.problem.key is not None, self._monitor)
@@ -190,6 +200,7 @@ class NativeBestFirst(BestFirstSearch):
         problem, expander = self.problem, self.expander
         names = self.rule, "key", "heuristic", "goal"
         self._rules = [expander.compiled(name) if expander.has(name) else None for name in names]
+        self._is_checked = False
         self._batches: list[list[Batch | None]] = []
         self._hot_code: list[jit.Code | None] = []
         self._bind_slices(1)
