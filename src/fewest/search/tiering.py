@@ -8,7 +8,6 @@ while LLVM is at work, or for good if the rules do not compile.
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from copy import copy
 from itertools import islice
 from time import thread_time
 from typing import Generic, Protocol, TypeAlias, TypeVar
@@ -277,6 +276,8 @@ def _natively(
         except MixedTypes:
             if not may_add_key:
                 raise
+    from copy import copy
+
     from fewest.states.mixed_types import canonical
 
     keyed = copy(problem)

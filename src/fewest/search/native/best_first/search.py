@@ -67,6 +67,7 @@ class NativeBestFirst(BestFirstSearch):
     _edges: tuple[Column, ...] = ()
     _goals: Column | None = None
     _is_starting = True
+    _is_checked = False
     _kernel_seconds = 0.0
 
     def __init__(
