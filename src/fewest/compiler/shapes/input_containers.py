@@ -198,11 +198,17 @@ class _Index:
         steps = max(0, len(keys) - 1).bit_length()
         tables[self._ranges_table] = array("q", [steps, *joined(ranges)])
         typecode = self._marks.data.typecode
-        marks = itertools.count(1) if self._is_numbered else itertools.repeat(1)
-        if self._is_direct:
+        if self._is_direct and self._is_numbered:
             tables[self._marks] = table = array(typecode, [0]) * size
-            any(map(operator.setitem, itertools.repeat(table), codes, marks))
+            for mark, code in enumerate(codes, 1):
+                table[code] = mark
+        elif self._is_direct:
+            flags = bytearray(size)  # twice as quick to fill as an array
+            for code in codes:
+                flags[code] = 1
+            tables[self._marks] = array(typecode, flags)
         else:
+            marks = itertools.count(1) if self._is_numbered else itertools.repeat(1)
             mark_of = dict(zip(codes, marks, strict=False))
             order = sorted(mark_of) + [MAX_CODE] * ((1 << steps) - len(keys))
             tables[self._codes] = array("q", order)
