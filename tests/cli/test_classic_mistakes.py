@@ -76,7 +76,7 @@ WRONG = [
     ("5014", "floor 0", {"1 <= y": "0 <= y"}, 5),
     ("5014", "no top floor", {"y <= f": "y < f"}, 5),
     ("5014", "0 as unseen", {"presses[g] >= 0": "presses[g] > 0"}, 5),
-    ("5014", "short array", {"1000001": "1000000"}, 17),
+    ("5014", "short array", {"1000001": "1000000"}, 22),  # a sample, which has no choices to edit
 ]
 
 
