@@ -138,10 +138,11 @@ def relax(search: Search, part: Slice, first: int, variant: Variant) -> int:
 
 
 def _better_offers(cells: HalfWords, offers: Words, count: int, variant: Variant) -> int:
-    """A bit for each of up to 64 offers that beats its cell."""
+    """A bit for each of up to 64 offers that beats its cell. It starts loading the next 64."""
     kept = 0
     for line in range(8):
         prefetch(offers + (128 + 8 * line))
     for child in range(count - 1, -1, -1):
+        prefetch(cells + (offers[child + 64] & RANK) * variant.cells)
         kept += kept + (offers[child] >> 32 > cells[(offers[child] & RANK) * variant.cells])
     return kept
