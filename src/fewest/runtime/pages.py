@@ -8,12 +8,18 @@ import ctypes
 import mmap
 import sys
 
-# On POSIX a private mapping is the ordinary kind: it can have huge pages, and a forked child cannot
-# write to it. On Windows it would be a copy-on-write view of another, and be charged twice.
-_ACCESS = mmap.ACCESS_WRITE if sys.platform == "win32" else mmap.ACCESS_COPY
-
 
 def map_pages(size: int) -> tuple[mmap.mmap, int]:
     """A mapping of `size` zero bytes, and its address, valid until it is closed or collected."""
-    mapping = mmap.mmap(-1, max(size, 1), access=_ACCESS)
-    return mapping, ctypes.addressof(ctypes.c_char.from_buffer(mapping))
+    # On POSIX a private mapping is the ordinary kind: it can have huge pages, and a forked child
+    # cannot write to it. On Windows it would be a copy-on-write view, and be charged twice.
+    if sys.platform == "win32":
+        mapping = mmap.mmap(-1, max(size, 1), access=mmap.ACCESS_WRITE)
+    else:
+        mapping = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE)
+    return mapping, start_of(mapping)
+
+
+def start_of(mapping: mmap.mmap) -> int:
+    """Its address, which changes if it is resized."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(mapping))

@@ -6,9 +6,12 @@ import mmap
 import sys
 from typing import Protocol
 
-from fewest.runtime.pages import map_pages
+from fewest.runtime.pages import map_pages, start_of
 
 HUGE_PAGE = 2 << 20
+_MIN_MOVED = 4 * HUGE_PAGE
+"""A block of this size is rounded up to whole huge pages, so that the system can move it."""
+
 _COPIED_AT_ONCE = 64 << 20  # so that Ctrl-C need not wait for gigabytes
 
 
@@ -43,27 +46,32 @@ class Block:
     """`size` zero bytes at `address`, until `free` is called or the block is collected."""
 
     _map: mmap.mmap | None = None
+    _is_movable = False
 
     def __init__(self, size: int, budget: Budget, *, huge: bool = True) -> None:
         huge = huge and sys.platform == "linux" and size >= HUGE_PAGE
         budget.reserve(size)
         try:
             # A huge page must be aligned. The slack is never touched, so it takes no memory.
-            memory, start = map_pages(size + huge * HUGE_PAGE)
+            memory, start = map_pages(_mapped_size(size) if huge else size)
         except (OSError, OverflowError):
             budget.release(size)
             raise budget.limit_reached("max_memory") from None
         slack = -start % HUGE_PAGE if huge else 0
         if sys.platform == "linux" and huge:
             with contextlib.suppress(OSError):  # a kernel built without huge pages
-                memory.madvise(mmap.MADV_HUGEPAGE, slack, size)
+                # A system that aligned these pages by itself will keep them aligned when they move.
+                self._is_movable = size >= _MIN_MOVED and not slack
+                memory.madvise(mmap.MADV_HUGEPAGE, slack, len(memory) if self._is_movable else size)
         self.address = start + slack
         self.size = size
         self._budget = budget
         self._map = memory
 
     def grown(self, size: int) -> "Block":
-        """A larger block that starts with the same bytes. This one is freed."""
+        """A larger block that starts with the same bytes. This one is freed, or else is it."""
+        if self._is_movable and self._move(size):
+            return self
         larger = Block(size, self._budget)
         for done in range(0, self.size, _COPIED_AT_ONCE):
             part = min(self.size - done, _COPIED_AT_ONCE)
@@ -79,3 +87,19 @@ class Block:
             self._budget.release(self.size)
 
     __del__ = free
+
+    def _move(self, size: int) -> bool:
+        """Grow by mapping the pages elsewhere, which neither copies them nor zeroes new ones."""
+        assert self._map is not None
+        self._budget.reserve(size - self.size)
+        try:
+            self._map.resize(_mapped_size(size))
+        except (OSError, OverflowError, SystemError):
+            self._budget.release(size - self.size)
+            return False
+        self.address, self.size = start_of(self._map), size
+        return True
+
+
+def _mapped_size(size: int) -> int:
+    return size + -size % HUGE_PAGE + HUGE_PAGE
