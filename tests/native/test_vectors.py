@@ -8,13 +8,14 @@ import linecache
 import os
 import random
 from collections import Counter
+from itertools import accumulate
 
 import pytest
 
 import fewest
 from fewest.compiler.backend.vector_units import VECTOR_UNITS
 from fewest.compiler.shapes.inference import infer
-from fewest.runtime import processor
+from fewest.runtime import jit, processor
 from fewest.runtime.lowlevel import Words
 from fewest.search.native import expander
 from fewest.states import codegen
@@ -36,6 +37,7 @@ NUMBERS = (
     *("min({}, {})", "abs({})", "({} if {} < {} else {})", "row.count({})", "(({} << 58) * a % 9)"),
 )
 ROWS = ("row", "row[::-1]", "row[1:] + ({} % 4,)", "row[:b % 5] + ({} & 3,) + row[b % 5 + 1:]")
+COSTS = ("2", "{}", "abs({})", "abs({}) * 0.3", "(1.5 if {} < 2.5 else 7 / (a + 9))")
 TESTS = ("{} < {}", "{} == {} or {} > 9", "{} in row", "{} & 1 and {} != {}")
 
 
@@ -74,8 +76,11 @@ def statements(generator, depth=2, in_loop=False):
             yield generator.choice(["else: return", "else: a += 1", "", "", *exits])
 
 
-def random_rules(generator):
+def random_rules(generator, costs=()):
     lines = [*statements(generator), "yield a, b % 30, row"]
+    for place, line in enumerate(lines):
+        if costs and "yield" in line:
+            lines[place] = f"{line.replace('yield ', 'yield (')}), {fill(generator, costs)}"
     source, names = PREAMBLE + "".join(f"    {line}\n" for line in lines), {}
     name = f"<vector rules {generator.random()}>"
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
@@ -124,6 +129,59 @@ def test_random_rules(unit, monkeypatch):
     assert tally["expanded"] > 800
     assert tally["in_loops"] > 200
     assert tally["fallbacks"] > 100
+
+
+def run_in_order(rule, packed):
+    batch, buffer = rule.batch(), state_buffer(packed, 1)
+    batch.states, batch.count = Words(ctypes.addressof(buffer)), len(packed)
+    assert rule.run(batch) == len(packed)
+    return (
+        [(batch.results[index], batch.costs[index]) for index in range(batch.produced)],
+        [batch.ends[index] for index in range(len(packed))],
+        [batch.fallbacks[index] for index in range(batch.fallback_count)],
+    )
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_random_rules_with_costs_keep_their_order(unit, monkeypatch):
+    monkeypatch.setattr(codegen, "MAX_OPTIMIZED_SIZE", 1200)
+    tally = Counter()
+    for seed in range(int(os.environ.get("FEWEST_FUZZ", 10))):
+        generator = random.Random(f"{unit} {seed}")
+        moves, some = random_rules(generator, COSTS), generator.randrange
+        states = [(some(-9, 50), some(30), tuple(some(4) for _ in range(5))) for _ in range(51)]
+        layout = Layout(infer(states))
+        rule = RuleCompiler(layout, layout, {}, True, fewest.Move).optimized(moves, unit, True)
+        if rule.vector_unit is not None:
+            steps, ends, fallbacks = run_in_order(rule, [layout.pack(state) for state in states])
+            made = [[] if at in fallbacks else list(moves(it)) for at, it in enumerate(states)]
+            assert steps == [(layout.pack(child), cost) for each in made for child, cost in each]
+            assert ends == list(accumulate(map(len, made)))
+            tally.update(steps=len(steps), fallbacks=len(fallbacks))
+    assert tally["steps"] > 200
+    assert tally["fallbacks"] > 10
+
+
+def test_a_best_first_search_changes_to_vector_code_and_then_widens(monkeypatch):
+    rules, make_batch = [], CompiledRule.batch
+    monkeypatch.setattr(CompiledRule, "batch", lambda it: rules.append(it) or make_batch(it))
+    monkeypatch.setattr(processor, "vector_units", lambda: UNITS[:1])
+    monkeypatch.setattr(jit, "is_compiling", lambda: False)
+    monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
+
+    def moves(state):
+        x, y = state
+        if x < 150:
+            yield (x + 1, y), x * y % 3
+        if y % 100_000 < 60:
+            yield (x, y + (1 if (x, y) != (140, 50) else 99_960)), 1 + x % 2
+
+    native, python = (
+        fewest.distances((0, 0), moves, weighted=True, engine=engine)
+        for engine in ("native", "python")
+    )
+    assert list(native.items()) == list(python.items())
+    assert len({rule.assembly for rule in rules if rule.vector_unit}) >= 2
 
 
 def test_a_long_table_of_jumps_on_a_set_becomes_straight_vector_code():

@@ -163,8 +163,13 @@ class RuleCompiler:
             define_kernel(unit, ENTRY, _run_batch, [Batch], options | sizes)
         return self._rule(assembly_of(unit.module), words)
 
-    def optimized(self, moves: Any, vector_unit: str | None) -> CompiledRule:
-        """Moves for a long search, which repays unrolling long loops, and vector code if it can."""
+    def optimized(
+        self, moves: Any, vector_unit: str | None, in_order: bool = False
+    ) -> CompiledRule:
+        """Moves for a long search, which repays unrolling long loops, and vector code if it can.
+
+        Unless it is to keep their order, that gives neither costs nor `ends`.
+        """
         try:
             self._evaluate(lambda: self._call(moves, Role.MOVES), Role.MOVES, MAX_OPTIMIZED_SIZE)
             is_unrolled = self._size <= MAX_OPTIMIZED_SIZE
@@ -172,13 +177,13 @@ class RuleCompiler:
             is_unrolled = False
         if not is_unrolled:
             self.evaluate(moves, Role.MOVES)
-        is_plain = self.layout.words == 1 and not self.weighted
+        is_plain = self.layout.words == 1 and (in_order or not self.weighted)
         if vector_unit is not None and is_plain and self._size <= MAX_OPTIMIZED_SIZE:
             from fewest.states.vectorized import vectorized_assembly
 
-            if assembly := vectorized_assembly(self._function, self.counter, vector_unit):
+            if assembly := vectorized_assembly(self._function, self.counter, vector_unit, in_order):
                 rule = self._rule(assembly, 1)
-                rule.vector_unit, rule.keeps_order = vector_unit, False
+                rule.vector_unit, rule.keeps_order = vector_unit, in_order and self.keeps_order
                 return rule
         return self.finish()
 

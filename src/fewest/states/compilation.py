@@ -46,11 +46,13 @@ class Compilation:
         return Compiled(layout, key_layout, compiled, {})
 
     def optimized(
-        self, layout: Layout, key_layout: Layout, name: str, vector_unit: str | None
+        self, layout: Layout, key_layout: Layout, name: str, vector_unit: str | None, in_order: bool
     ) -> Compiled:
         """The rules for layouts that are given, and optimized moves under a name of their own."""
         compiled, moves = self.for_layouts(layout, key_layout), self._rules.functions["moves"][0]
-        compiled.rules[name] = self._compiler(layout, layout).optimized(moves, vector_unit)
+        compiled.rules[name] = self._compiler(layout, layout).optimized(
+            moves, vector_unit, in_order
+        )
         compiled.rules[name].is_hot = True
         return compiled
 

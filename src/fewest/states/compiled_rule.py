@@ -27,7 +27,7 @@ class CompiledRule:
     has_integer_cost = False
     """Whether some cost may be an int."""
     vector_unit: str | None = None
-    """What a processor needs to run it, if it is vector code. Such code leaves `ends` unset."""
+    """What a processor needs to run it, if it is vector code."""
     guards_set_order = False
     """Whether it falls back where the order of a set would matter."""
     has_memos = False

@@ -89,14 +89,15 @@ class PackedRules:
         """Whether a long search, perhaps in an earlier process, has left optimized moves."""
         return len(self._unbound) > len(self._rules.functions)
 
-    def optimized(self) -> CompiledRule:
+    def optimized(self, in_order: bool = False) -> CompiledRule:
         """The moves compiled again, for a long search on this processor."""
         vector_unit = next(iter(processor.vector_units()), None)
-        name = f"moves for {vector_unit}"
+        name = f"moves for {vector_unit}" + ", in order" * in_order
         if name not in self._unbound:
             with _Blame(self._rules):
                 layouts = self.layout, self.key_layout
-                self._compile(lambda it: it.optimized(*layouts, name, vector_unit), *layouts)
+                how = name, vector_unit, in_order
+                self._compile(lambda it: it.optimized(*layouts, *how), *layouts)
         if name not in self._compiled_rules:
             self._compiled_rules[name] = self._unbound[name].bound_to(self._tables)
         return self._compiled_rules[name]

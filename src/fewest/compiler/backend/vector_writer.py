@@ -33,6 +33,7 @@ from fewest.compiler.backend.vector_analysis import (
 from fewest.compiler.backend.vector_units import VectorUnit
 
 _ALL, _NONE = "splat (i1 true)", "zeroinitializer"
+_OUTPUTS = {"%results", "%costs"}
 _RESULTS_A_BLOCK = 8
 
 
@@ -74,11 +75,11 @@ class _LaneWriter(BlockWriter):
         words = self.load(self.slot(key), self.words)
         if item == "i1":
             return self.emit("icmp", self.mask, (words, _NONE), (self.words,) * 2, "slt")
-        cast = {"i64": "bitcast", "ptr": "inttoptr"}.get(item, "trunc")
+        cast = {"i64": "bitcast", "double": "bitcast", "ptr": "inttoptr"}.get(item, "trunc")
         return self.cast(cast, words, self.words, self.vector_of(item))
 
     def write(self, key: object, value: Operand, item: Type = "i64") -> None:
-        cast = {"i64": "bitcast", "ptr": "ptrtoint"}.get(item, "sext")
+        cast = {"i64": "bitcast", "double": "bitcast", "ptr": "ptrtoint"}.get(item, "sext")
         words = self.cast(cast, value, self.vector_of(item), self.words)
         self.store(words, self.slot(key), self.words)
 
@@ -139,7 +140,8 @@ class VectorWriter(_LaneWriter):
         self._context_slots: set[Operand] = set()
         self._count = self._entry.emit("alloca", "ptr", (1,), ("i64",))
         self._entry.store(0, self._count)
-        self._result: Operand = _NONE
+        self._outputs: dict[str, Operand] = {}
+        """The words of the next result, for `%results` and perhaps for `%costs`."""
         self._reached, self._place, self._results = _NONE, 0, 0
 
     def write_all(self) -> None:
@@ -157,8 +159,12 @@ class VectorWriter(_LaneWriter):
                 if loop[-1] == place:
                     goes_on = self.has_lanes(self._valid(self.read(("waiting", loop.start), "i1")))
                     self.jump(headers[loop.start], self.new_block(), by=goes_on)
-        failed = self.bits(self.read("failed", "i1"))
-        self.ret(self.binary("or", self.binary("shl", self.load(self._count), self.lanes), failed))
+        count, failed = self._finish(), self.bits(self.read("failed", "i1"))
+        self.ret(self.binary("or", self.binary("shl", count, self.lanes), failed))
+
+    def _finish(self) -> str:
+        """How many results were given."""
+        return self.load(self._count)
 
     def _vector(self, operand: Operand, item: Type = "i64") -> Operand:
         """An operand of the block in hand, as a vector."""
@@ -251,8 +257,11 @@ class VectorWriter(_LaneWriter):
         elif isinstance(statement, CountResult):
             self._put_result()
         elif statement.detail == SPECULATIVE:
-            self._result = self._vector(statement.operands[0])
-        elif statement.opcode not in ("ret", "store") and "%results" not in statement.operands:
+            item = statement.operand_types[0]
+            value = self._vector(statement.operands[0], item)
+            words = self.cast("bitcast", value, self.vector_of(item), self.words)
+            self._outputs["%costs" if item == "double" else "%results"] = words
+        elif statement.opcode not in ("ret", "store") and _OUTPUTS.isdisjoint(statement.operands):
             self._compute(statement)
             self._keep_if_live_out(statement.result, statement.type)
 
@@ -267,7 +276,7 @@ class VectorWriter(_LaneWriter):
         elif self._results % _RESULTS_A_BLOCK == 0:
             self._return_if_full(count)
         bits = self.bits(mask)
-        kept = self._unit.compress(self, self._result, mask, bits)
+        kept = self._unit.compress(self, self._outputs["%results"], mask, bits)
         self.store(kept, self.element("%results", count), self.words, UNALIGNED)
         stored = self.call("llvm.ctpop", "i64", ("i64", bits))
         self.store(self.binary("add", count, stored), self._count)

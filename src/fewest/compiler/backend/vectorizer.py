@@ -1,7 +1,8 @@
 """Rewrite a rule to work on several states at once, one in each lane of a vector.
 
 Every block runs, under a mask of the lanes that would have reached it. Each result is stored for
-all its lanes at once, so the successors of different states are interleaved.
+all its lanes at once, so the successors of different states are interleaved, unless the
+code is to keep them in order.
 """
 
 from collections import defaultdict
@@ -18,19 +19,21 @@ from fewest.compiler.backend.ir import (
     Statement,
 )
 from fewest.compiler.backend.vector_analysis import Loops, Uniformity, labelled_blocks
+from fewest.compiler.backend.vector_ordering import MAX_ORDERED_SITES, OrderedWriter
 from fewest.compiler.backend.vector_units import VectorUnit
 from fewest.compiler.backend.vector_writer import VectorWriter
 
 MAX_RESULT_SITES = 1024
 """The most places in a rule that give a result."""
 
-_TYPES = {"i1", "i8", "i16", "i32", "i64", "ptr", WITH_OVERFLOW}
-"""The scalar types that can be vectorized. Wider integers and floats cannot."""
+_TYPES = {"i1", "i8", "i16", "i32", "i64", "double", "ptr", WITH_OVERFLOW}
+"""The scalar types that can be vectorized. Wider integers cannot."""
 
 _COSTS = {
     **dict.fromkeys(instructions.FREE_CASTS, 0),
-    **dict.fromkeys(instructions.INTEGER_OPERATIONS, 1),
-    **dict.fromkeys(("icmp", "select", "getelementptr", "extractvalue", "load"), 1),
+    **dict.fromkeys(instructions.INTEGER_OPERATIONS | instructions.FLOAT_OPERATIONS, 1),
+    **dict.fromkeys(("icmp", "fcmp", "sitofp"), 1),
+    **dict.fromkeys(("select", "getelementptr", "extractvalue", "load"), 1),
 }
 _GATHER_COST_A_LANE = 2.5
 _CALL_OR_DIVISION_COST = 4
@@ -41,8 +44,8 @@ _BRANCH_COST = 12
 class Vectorizer:
     """A rule that reads one word at `%state`, and counts its results of one word at `counter`."""
 
-    def __init__(self, function: Function, counter: str) -> None:
-        self._counter = counter
+    def __init__(self, function: Function, counter: str, in_order: bool) -> None:
+        self._counter, self._in_order = counter, in_order
         self._stack_pointers = function.stack_pointers()
         self._blocks = labelled_blocks(function)
 
@@ -50,6 +53,9 @@ class Vectorizer:
         """Whether it can be vectorized, and running all blocks may beat one likely path a state."""
         loops, statements = Loops(self._blocks), [s for b in self._blocks for s in b.statements]
         if not loops.are_reducible or None in map(self._cost, statements):
+            return False
+        looped = (self._blocks[place] for loop in loops.ranges for place in loop)
+        if self._in_order and any(CountResult in map(type, it.statements) for it in looped):
             return False
         uniformity = Uniformity(self._blocks, loops)
         gathers, results = set(), 0
@@ -71,7 +77,8 @@ class Vectorizer:
             ways = 1 if loops.position[block.label] in loops.headers else len(targets)
             for target in targets:
                 shares[target] = min(1, shares[target] + shares[block.label] / ways)
-        return results <= MAX_RESULT_SITES and vector_cost <= unit.max_cost * scalar_cost
+        most = MAX_ORDERED_SITES if self._in_order else MAX_RESULT_SITES
+        return results <= most and vector_cost <= unit.max_cost * scalar_cost
 
     def vectorize(self, name: str, unit: VectorUnit) -> Function:
         """The function of `%context`, `%state`, `%results`, `%active` and `%room`.
@@ -80,11 +87,15 @@ class Vectorizer:
         for each lane that must fall back. If one must, some of the results may be that lane's.
 
         Loops give no more than about `%room` results. It may write a vector's length past the last.
+        Code that keeps the order has the parameters of an `OrderedWriter` instead.
         """
-        pointers = [Parameter(it, "ptr", "noalias") for it in ("%context", "%state", "%results")]
-        function = Function(name, [*pointers, Parameter("%active"), Parameter("%room")], False)
+        names = ["%context", "%state", "%results", *["%costs", "%ends"] * self._in_order]
+        parameters = [Parameter(each, "ptr", "noalias") for each in names]
+        parameters += Parameter("%active"), Parameter("%first" if self._in_order else "%room")
+        function = Function(name, parameters, False)
         function.attributes.append("alwaysinline")
-        VectorWriter(function, unit, self._blocks, self._counter).write_all()
+        writer = OrderedWriter if self._in_order else VectorWriter
+        writer(function, unit, self._blocks, self._counter).write_all()
         return function
 
     def _cost(self, statement: Statement) -> int | None:

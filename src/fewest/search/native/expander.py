@@ -23,7 +23,7 @@ from fewest.search.best_first import StateRegistry
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
-from fewest.search.native.rule_timing import TIMED_STATES, seconds_for
+from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
 from fewest.search.native.sampling import first_states
 from fewest.search.native.spot_check import SpotChecker
 from fewest.search.problem import Problem, Step
@@ -33,9 +33,6 @@ from fewest.states.rules import PackedRules, Repack, Role
 
 MIN_VECTORIZED_STATES = 1_000_000
 """A smaller search would not repay compiling the moves again, as vector code."""
-
-_BIAS = 1.1
-"""A short timing flatters plain code, whose branches neighbouring states take alike."""
 
 _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
@@ -89,7 +86,7 @@ class Expander:
         self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         self._order = OrderCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
-        self._is_optimized = self._has_tried_optimizing = False
+        self._is_optimized = self._has_tried_optimizing = self._in_order = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
@@ -111,9 +108,9 @@ class Expander:
         return self.rules.compiled(name)
 
     def fastest(self, name: str = "moves") -> CompiledRule:
-        """Moves that may give their successors in any order: optimized, after `vectorize`."""
+        """A rule, or the optimized moves after `vectorize`."""
         return (
-            self.rules.optimized()
+            self.rules.optimized(self._in_order)
             if name == "moves" and self._is_optimized
             else self.compiled(name)
         )
@@ -133,22 +130,26 @@ class Expander:
         """
         return 16 if self.rules.has_optimized else 1
 
-    def vectorize(self, states: int, samples: Iterable[int] = ()) -> bool:
+    def vectorize(
+        self, states: int, samples: Iterable[int] = (), *, in_order: bool = False
+    ) -> bool:
         """Optimize `fastest` if so many states repay that, and say if it has just changed.
 
-        If there are packed samples, it changes only if that expands them sooner.
+        If there are packed samples, it changes only if that expands them sooner. Unless it is
+        to stay `in_order`, it may then give successors in any order.
         """
         if states < self.next_vectorizing:
             return False
-        optimized, plain = self.rules.optimized(), self.compiled("moves")
+        optimized, plain = self.rules.optimized(in_order), self.compiled("moves")
         self.monitor.discount_memory()
         timed, words = list(islice(samples, TIMED_STATES)), self.layout.words
         is_new = optimized.assembly != plain.assembly or optimized.level is not plain.level
-        self._is_optimized = is_new and (
-            len(timed) < TIMED_STATES // 8
-            or seconds_for(optimized, timed, words) < _BIAS * seconds_for(plain, timed, words)
+        self._is_optimized = (
+            is_new
+            and (optimized.keeps_order or not in_order)
+            and is_quicker(optimized, plain, timed, words)
         )
-        self._has_tried_optimizing = True
+        self._has_tried_optimizing, self._in_order = True, in_order
         return self._is_optimized
 
     def packed_goals(self) -> list[int]:

@@ -14,9 +14,20 @@ from fewest.stores.packed_states import state_buffer
 TIMED_STATES = 2048
 _ROUNDS = 4
 _FALLBACK_SECONDS = 1e-5
+_BIAS = 1.1
+"""A short timing flatters plain code, whose branches neighbouring states take alike."""
 
 
-def seconds_for(rule: CompiledRule, states: Sequence[int], words: int) -> float:
+def is_quicker(new: CompiledRule, plain: CompiledRule, states: Sequence[int], words: int) -> bool:
+    """Whether the new code expands these states sooner, or they are too few to tell."""
+    if len(states) < TIMED_STATES // 8:
+        return True
+    if new.vector_unit is not None:
+        _seconds_for(new, states, words)  # or the first of the two would load tables for both
+    return _seconds_for(new, states, words) < _BIAS * _seconds_for(plain, states, words)
+
+
+def _seconds_for(rule: CompiledRule, states: Sequence[int], words: int) -> float:
     """The least time for a share of the states. Each runs once, so that no branch is learnt."""
     batch, buffer, times = rule.batch(), state_buffer(states, words), []
     share, fallbacks = max(1, len(states) // _ROUNDS), 0

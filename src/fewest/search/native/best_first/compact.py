@@ -128,7 +128,10 @@ class _RankedStates:
         return self.at([rank])[0]
 
     def at(self, ranks: Iterable[int]) -> list[State]:
-        return list(self.layout.unpack_each(self.table.packed_at(list(ranks))))
+        return list(self.layout.unpack_each(self.codes(ranks)))
+
+    def codes(self, ranks: Iterable[int]) -> list[int]:
+        return self.table.packed_at(list(ranks))
 
     def find(self, state: State) -> int | None:
         rank = None if (code := self.layout.pack(state)) is None else self.table.rank(code)

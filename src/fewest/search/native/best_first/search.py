@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 from weakref import proxy
 
 from fewest.compiler import Unsupported
@@ -44,6 +44,9 @@ from fewest.stores.state_registry import MAX_NUMBERED
 
 _FIRST_EDGES = 4096
 _HOT_STATES = 1_000_000
+_VECTOR_PATIENCE = 4
+"""Vector code gains less here than in a search by layers, so it comes so many times later."""
+
 _TRIP_WEIGHT = 3
 """Leaving the kernel for one state takes as long as so many expansions in CPython."""
 
@@ -129,6 +132,8 @@ class NativeBestFirst(BestFirstSearch):
                 progress.here, progress.there = self.incumbent
         if monitor.states >= _HOT_STATES:
             self._use_hot_code()
+        if monitor.states // _VECTOR_PATIENCE >= self.expander.next_vectorizing:
+            self._vectorize()
         # Past `max_cost`, one new state is all that the caller is waiting for.
         is_probing = self.f + opposite_f + self.min_step > monitor.max_cost
         progress.fuel, progress.has_worked = 1 if is_probing else self._pacer.fuel, 0
@@ -200,8 +205,8 @@ class NativeBestFirst(BestFirstSearch):
         """Take up the rules as they are compiled now."""
         problem, expander = self.problem, self.expander
         names = self.rule, "key", "heuristic", "goal"
-        self._rules = [expander.compiled(name) if expander.has(name) else None for name in names]
         self._is_checked = False
+        self._rules = [expander.fastest(name) if expander.has(name) else None for name in names]
         self._batches: list[list[Batch | None]] = []
         self._hot_code: list[jit.Code | None] = []
         self._bind_slices(1)
@@ -232,6 +237,19 @@ class NativeBestFirst(BestFirstSearch):
                 for batch, code in zip(batches, self._hot_code, strict=True):
                     if batch is not None and code is not None:
                         batch.code = code.address
+
+    def _vectorize(self) -> None:
+        """Have LLVM start on optimized moves, and try them once they are ready."""
+        expander = self.expander
+        # A search that may give way to layers would use other code there.
+        if self.pause_above < sys.maxsize or not expander.compiled("moves").keeps_order:
+            return
+        expander.rules.optimized(in_order=True)
+        if not jit.is_compiling():
+            samples = cast(NativeStates, self.some_states()).codes()
+            if expander.vectorize(self._monitor.states, samples, in_order=True):
+                for side in self._sides:
+                    side._bind()
 
     def _open_starts(self, starts: Sequence[State]) -> None:
         self._inject(None, fallback.judge_starts(self, starts))
