@@ -31,7 +31,7 @@ MAX_EARLIER_SECONDS = 15
 WALKS = {"top_spin": 11, "burnt_pancakes": 12, "torus": 11, "heavy_tiles": 44}
 WALKS |= {"hungarian_rings": 16, "turntable": 9}
 DEEPEST_SECONDS, SCRAMBLE_LENGTHS = 600, range(14, 21)
-UNDERIVABLE = {"hanoi": None, "careful_fifteen": 22}
+UNDERIVABLE = {"hanoi": None, "careful_fifteen": 5, "careful_heavy": 3}
 
 SOLVE = """
 import importlib, pickle, sys, time
@@ -180,7 +180,7 @@ def underivable(folder, given):
             seconds, found = solve(name, starts, cache, derive=derive)
             check(found == expected, f"{name}: {found} and {expected}")
             times[derive].append(seconds)
-        tried, spared = map(statistics.median, times.values())
+        tried, spared = map(min, times.values())  # a few percent would drown in a median
         row = {"Puzzle": name, "warm (s)": tried, "with derive=False (s)": spared}
         yield row | {"time (x)": tried / spared}
 
@@ -222,7 +222,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--twsearch", nargs=2, metavar=("PROGRAM", "PUZZLE"))
     parser.add_argument("--earlier", metavar="SRC")
-    given = parse_arguments(parser, SUITES, 3, "runs for the medians of styles and underivable")
+    given = parse_arguments(parser, SUITES, 3, "runs of each, in styles and underivable")
     sys.path.insert(0, str(PUZZLES))
     print(results.machine())
     with tempfile.TemporaryDirectory() as folder:

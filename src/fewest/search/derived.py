@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from fewest.heuristics import conversion, derivation
+from fewest.heuristics.abstraction import cost_unit
 from fewest.heuristics.any_path import any_path
 from fewest.heuristics.bounds import FIRST_LIMIT, GROWTH, Bound, Builder
 from fewest.heuristics.derivation import Derivation
@@ -73,6 +74,8 @@ class DerivedSearches:
             return bool(self._is_reachable) or (size > ENUMERABLE and self.proves_reachable())
         if size <= (RANKABLE if self._puzzle.has_copies else ENUMERABLE):
             return False
+        if not milestones and min(self._puzzle.costs, default=1) < cost_unit(self._puzzle):
+            return False  # some moves are free in the tables, so try from both ends first
         return bool(self._is_reachable) or (milestones > 1 and self.proves_reachable())
 
     def proves_reachable(self) -> bool:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fewest.search.solving import SolveMonitor
 
 BREADTH_FIRST_STATES = 1 << 23
-BEST_FIRST_STATES = 1 << 21
+BEST_FIRST_STATES = 1 << 22
 """The first milestone."""
 
 EARLY_STATES = 1 << 16
@@ -37,8 +37,8 @@ EARLY_DIJKSTRA_STATES = 1 << 12
 FIRST_FUEL, MAX_FUEL = 1 << 15, 1 << 21
 """Steps of lifting. They grow with the milestones."""
 
-PROMISING_FUEL = 100_000
-"""The steps for the early attempt on what looks like a permutation puzzle."""
+_FUEL_A_PAIR, _MAX_EARLY_FUEL = 150, 1 << 17
+"""An early attempt gets more for a large state: looking for a blank makes a case of each item."""
 
 SECONDS_A_FUEL = 100e-6
 """How long a search runs for each step of lifting that it may try: some fifty times the step."""
@@ -72,7 +72,7 @@ class Strategy:
 
     _derived: "DerivedSearches | None" = None
     _fuel = FIRST_FUEL
-    _milestones = 0
+    _milestones = _vain_fuel = 0
     _usual_milestone: float | None = None
     _is_depth_first = _has_compiled = False
 
@@ -160,7 +160,7 @@ class Strategy:
         if must_wait or (may_switch and self._is_promising):
             try:
                 with jit.without_waiting(lambda: False):
-                    self._try_to_derive(PROMISING_FUEL, is_early=True)
+                    self._try_to_derive(self._fuel, is_early=True)
             except (NoSolution, LimitReached) as error:  # the compiler would take it for a fault
                 raise Switch(partial(_fail, error)) from None
             if self._derived is not None and must_wait:
@@ -194,10 +194,8 @@ class Strategy:
             is_too_soon = monitor.seconds < self._fuel * SECONDS_A_FUEL
             if is_too_soon and self._usual_milestone is None and self._goes_by_clock():
                 return
-            if self._usual_milestone is not None and self._is_promising:
-                self._try_to_derive(PROMISING_FUEL, is_early=True)
-            else:
-                self._try_to_derive(self._fuel)
+            is_early = self._usual_milestone is not None and self._is_promising
+            self._try_to_derive(self._fuel, is_early=is_early)
             if self._usual_milestone is None:
                 monitor.milestone *= _GROWTH
                 self._fuel = min(self._fuel * _GROWTH, MAX_FUEL)
@@ -208,7 +206,7 @@ class Strategy:
                 raise Switch(search)
 
     def _try_to_derive(self, fuel: int, *, is_early: bool = False) -> None:
-        if self._derived is not None or not self._may_derive:
+        if self._derived is not None or not self._may_derive or fuel <= self._vain_fuel:
             return
         from fewest.heuristics.errors import NotDerivable, OutOfFuel
         from fewest.heuristics.lifting.skeleton import Skeleton
@@ -223,6 +221,7 @@ class Strategy:
             from fewest.heuristics import derivation
 
             if is_early:
+                fuel = max(fuel, min(_FUEL_A_PAIR * size**2, _MAX_EARLY_FUEL))
                 found = derivation.derive_from_goal(self._rules(), problem.starts, fuel)
             else:
                 afresh = self._preferences.within > 1 or not (derive or self._may_skip_ahead())
@@ -230,6 +229,7 @@ class Strategy:
         except NotDerivable as error:
             self._monitor.heuristic = f"nothing derived: {error}"
             self._may_derive = is_early or (isinstance(error, OutOfFuel) and fuel < MAX_FUEL)
+            self._vain_fuel = fuel if isinstance(error, OutOfFuel) else 0
         else:
             from fewest.search.derived import DerivedSearches
 

@@ -144,4 +144,6 @@ class _Lifter:
                 outputs[position] = force(outputs[position])
             successors.append((outputs, cost if weighted else 1))
         box = self.explorer.box
-        return [each for move in successors for each in operators_of(box, *move, pointers)]
+        operators = [each for move in successors for each in operators_of(box, *move, pointers)]
+        self.explorer.spend(len(box) * (len(operators) - len(successors)))
+        return operators
