@@ -3,14 +3,16 @@
 import functools
 import gc
 import itertools
+import math
 import threading
 
 import pytest
 
 import fewest
 from fewest.runtime import llvm
-from fewest.search import history, tiering
+from fewest.search import history, identity_objects, tiering
 from fewest.search.history import History
+from fewest.states import headroom
 from fewest.states.rules import PackedRules
 
 MILLISECOND = 0.001
@@ -163,9 +165,27 @@ def test_widening_that_never_ends_goes_back_to_the_paused_search(monkeypatch):
     monkeypatch.setattr(history, "FIRST_ATTEMPT_SECONDS", 0)
     monkeypatch.setattr(tiering, "thread_time", itertools.count(step=1000).__next__)
     assert "no __eq__" in fewest.explore(nodes[0], lambda node: node.out).stats.reason
+    monkeypatch.setattr(identity_objects, "STATES_AN_OBJECT", 0)
+    monkeypatch.setattr(headroom, "MIN_LINKED_OBJECTS", math.inf)
     census = fewest.explore((nodes[0], 0), lambda at: [(node, 0) for node in at[0].out])
     assert (census.total, census.stats.engine, census.stats.reason) == (30_000, "python", None)
     assert len(widenings) == 1
+
+
+def test_many_objects_are_copied_once_or_not_at_all():
+    class Node:
+        pass
+
+    def moves(state):
+        return [(node, 0) for node, _ in state[0].out]
+
+    nodes = [Node() for _ in range(3000)]
+    for number, node in enumerate(nodes):
+        node.out = [(nodes[(number + step) % 3000], 1) for step in (1, 7)]
+    census = fewest.explore((nodes[0], 0), moves, engine="native")
+    assert (census.total, census.stats.fallbacks) == (3000, 0)
+    assert identity_objects.states_to_repay([(node, 0) for node in nodes]) > 3000
+    assert identity_objects.states_to_repay([(nodes[n % 99], n) for n in range(3000)]) == 0
 
 
 def test_many_refused_searches_say_why_once(capsys, monkeypatch):

@@ -21,6 +21,7 @@ from fewest.search.best_first import BestFirstSearch, Driver, Plan
 from fewest.search.distances import Distances
 from fewest.search.hints import hint_at_weights
 from fewest.search.history import history_of
+from fewest.search.identity_objects import is_known_by_identity, states_to_repay
 from fewest.search.monitor import SLOW_SECONDS, SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
@@ -122,6 +123,7 @@ class _Tiering(Generic[Answer]):
     """One call with `engine="auto"`."""
 
     _attempt_seconds = 0.0
+    _next_count, _least_states = 512, 0
     _is_refused = _is_large = False
     _recompiling_seconds: float | None = None
     _python_progress: tuple[float, int] | None = None
@@ -145,7 +147,9 @@ class _Tiering(Generic[Answer]):
     def _offer(self, seen: Collection[State]) -> None:
         """The Python search has reached these states: try native code if it is time."""
         monitor, history = self._monitor, self._history
-        if self._is_refused:
+        if monitor.states >= self._next_count:  # at fixed sizes, so that the clock has no say
+            self._next_count, self._least_states = 2 * monitor.states, states_to_repay(seen)
+        if self._is_refused or monitor.states < self._least_states:
             return
         seconds = monitor.seconds - self._attempt_seconds
         size = max(monitor.states, monitor.generated // _MOVES_A_STATE)
@@ -156,7 +160,7 @@ class _Tiering(Generic[Answer]):
             is_due = not history.has_own_tie_order and history.is_due(seconds, monitor.states)
         if not is_due:
             monitor.reason = history.reason
-        elif all(map(_is_known_by_identity, islice(seen, _MAX_SAMPLES))):
+        elif all(map(is_known_by_identity, islice(seen, _MAX_SAMPLES))):
             self._is_refused = True
             monitor.reason = history.reason = _reason(self._problem, _BY_IDENTITY)
         elif history.has_own_tie_order is not False or not (
@@ -335,11 +339,6 @@ def _natively_or_not_at_all(
     monitor.restore(fresh)
     monitor.reason = reason
     return _ask(query, PythonEngine(problem, monitor))
-
-
-def _is_known_by_identity(state: State) -> bool:
-    hashing: object = type(state).__hash__
-    return hashing is object.__hash__
 
 
 def _is_compiling() -> bool:

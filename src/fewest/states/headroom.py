@@ -5,6 +5,7 @@ growing among the examples gets much more room, and one that had settled gets on
 """
 
 import contextlib
+import operator
 import string
 from collections.abc import Sequence
 
@@ -23,6 +24,7 @@ from fewest.compiler.values.words import words_for
 
 MAX_STATE_BITS = 8192
 MAX_EXACT_COUNT = 32
+MIN_LINKED_OBJECTS = 64
 
 
 def with_headroom(shape: Shape, earlier: Shape, widening: bool, may_mix: bool = False) -> Shape:
@@ -30,6 +32,7 @@ def with_headroom(shape: Shape, earlier: Shape, widening: bool, may_mix: bool = 
 
     Unless it `may_mix` types, it is refused if equal values could have different codes.
     """
+    shape = _with_linked_objects(shape)
     guesses = [_Headroom(bits, widening).apply(shape, earlier, False) for bits in (4, 2, 0)]
     least_words = words_for(guesses[1 if widening else 2].width)
     best = next(guess for guess in guesses if words_for(guess.width) <= least_words)
@@ -40,6 +43,27 @@ def with_headroom(shape: Shape, earlier: Shape, widening: bool, may_mix: bool = 
             "leave out of the state what never changes",
         )
     return best
+
+
+def _with_linked_objects(shape: Shape) -> Shape:
+    """Where a place has held many nodes of a graph, add those that their attributes lead to."""
+    if type(shape) is not SymbolShape:
+        parts = list(map(_with_linked_objects, shape.parts))
+        is_same = all(map(operator.is_, parts, shape.parts)) or type(shape) is BitSetShape
+        return shape if is_same else shape.with_parts(parts)
+    kinds = set(filter(objects.is_user_class, shape.kinds))
+    if shape.count < MIN_LINKED_OBJECTS or not kinds:
+        return shape
+    options, met = list(shape.options), set(map(id, shape.options))
+    level = [each for each in options if type(each) in kinds]
+    while level:
+        held = [part for each in level for part in objects.attributes(each).values()]
+        held += (inner := list(objects.contents_of(held)))
+        held += objects.contents_of(inner)  # as in a list of (node, weight) pairs
+        level = [*{id(it): it for it in held if type(it) in kinds and id(it) not in met}.values()]
+        met.update(map(id, level))
+        options += level
+    return SymbolShape(options) if len(options) > shape.count else shape
 
 
 def _require_distinct(shape: Shape, may_mix: bool) -> None:

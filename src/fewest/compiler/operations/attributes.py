@@ -27,6 +27,7 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.sequences import item_at, sequence
+from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer, Column
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import (
@@ -68,7 +69,7 @@ def get(value: Value, name: str) -> Value:
     if name == "__class__":
         return run(type, value)  # type: ignore[no-any-return]
     if issubclass(value.kind, (type, types.ModuleType)):
-        return ask(value, lambda thing: _of_namespace(thing, name))
+        return ask(value, _of_namespace, name)
     if type(value) is Record and value.kind is super:
         owner, instance = known(value.parts["owner"]), value.parts["instance"]
         bases = instance.kind.__mro__[instance.kind.__mro__.index(owner) + 1 :]
@@ -122,12 +123,14 @@ def _require_plain_access(kind: type, hook: str) -> None:
         raise Unsupported(f"the {hook} of {kind.__name__}", "use plain attributes and properties")
 
 
-def ask(value: Value, question: Any) -> Value:
-    """`question(constant)`, or a table of its result for each option of a symbol."""
+def ask(value: Value, read: Any, name: str) -> Value:
+    """`read(constant, name)`, or a table of its result for each option of a symbol."""
     try:
-        if type(value) is Symbol:
-            return Column([question(option) for option in value.options]).load(value.index)
-        return wrap(question(known(value)))
+        if type(value) is not Symbol:
+            return wrap(read(known(value), name))
+        options = value.options
+        column = memoised(options, (read, name), lambda: Column([read(it, name) for it in options]))
+        return column.load(value.index)  # type: ignore[no-any-return]
     except AttributeError:
         fail(AttributeError if type(value) is Const else None)
 
@@ -178,7 +181,7 @@ def _own(inner: Value, name: str, member: Any) -> Value | None:
             if hasattr(type(member), "__get__") and not isinstance(member, _FUNCTIONS):
                 raise _unknown_attribute(inner, name)
         if stored or any(holders):
-            return ask(inner, lambda thing: getattr(thing, name))
+            return ask(inner, getattr, name)
     return None
 
 

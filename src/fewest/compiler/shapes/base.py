@@ -163,9 +163,12 @@ class Shape:
     def _flatten_symbol(self, value: Symbol, fit: FitCheck) -> Leaves:
         if self.bits is None:
             return self._flatten_one_of(value.index, [wrap(item) for item in value.options], fit)
-        codes = [self.try_pack(option, fit.strict) for option in value.options]
+        codes = self._codes_of(value.options, fit.strict)
         fit.need(look_up([code is not None for code in codes], value.index).as_kind(bool))
         return self.decode(look_up_word([code or 0 for code in codes], self.bits, value.index))
+
+    def _codes_of(self, options: Sequence[Any], strict: bool) -> list[int | None]:
+        return [self.try_pack(option, strict) for option in options]
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
         return self.undecided(fit, value)

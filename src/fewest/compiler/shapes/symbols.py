@@ -30,8 +30,8 @@ class SymbolShape(Shape):
 
     def __init__(self, options: Sequence[Any]) -> None:
         self.options = tuple(options)
-        self.key = tuple(map(objects.identity, options))
-        self.positions = {key: position for position, key in enumerate(self.key)}
+        self.key = _identities(options)
+        self.positions = dict(zip(self.key, range(len(options)), strict=True))
         # What compiled code might try to put here: a guide for widening.
         self.offered: dict[Hashable, Any] = {}
         self.kinds = set(map(type, options))
@@ -65,13 +65,15 @@ class SymbolShape(Shape):
     shares_codes = extends
 
     def _flatten_symbol(self, value: Symbol, fit: FitCheck) -> Leaves:
-        if value.options is self.options:
-            return [value.index.ref]
-        if fit.strict:
-            self.offered.update(
-                zip(map(objects.identity, value.options), value.options, strict=True)
-            )
-        return super()._flatten_symbol(value, fit)
+        is_own = value.options is self.options
+        return [value.index.ref] if is_own else super()._flatten_symbol(value, fit)
+
+    def _codes_of(self, options: Sequence[Any], strict: bool) -> list[int | None]:
+        if not strict:
+            return super()._codes_of(options, strict)
+        keys = _identities(options)
+        self.offered.update(zip(keys, options, strict=True))
+        return list(map(self.positions.get, keys))
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
         if not self.accepts(value.kind, fit.strict):
@@ -139,10 +141,15 @@ class SymbolShape(Shape):
     def pack_all(self, things: Sequence[Any]) -> list[int]:
         if self.kind is str:
             return list(map(self.positions.__getitem__, things))
-        return super().pack_all(things)
+        return list(map(self.positions.__getitem__, _identities(things)))
 
     def unpack(self, code: int) -> Any:
         return self.options[code]
+
+
+def _identities(things: Sequence[Any]) -> tuple[Hashable, ...]:
+    """The `identity` of each. There may be very many nodes of a graph."""
+    return tuple(map(objects.identity if str in set(map(type, things)) else id, things))
 
 
 def _shape_of_plain(value: Value) -> Shape | None:

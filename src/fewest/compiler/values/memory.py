@@ -129,5 +129,7 @@ def look_up(numbers: Sequence[int], index: Int) -> Int:
 
 def look_up_word(codes: Sequence[int], bits: int, index: Int) -> Word:
     """`codes[index]` for constants of any width."""
+    if bits < 64:
+        return Word(look_up(codes, index).ref)
     columns = ([Word(code >> 64 * k).low() for code in codes] for k in range(words_for(bits)))
     return Word.from_parts(look_up(column, index).ref for column in columns)  # type: ignore[arg-type]
