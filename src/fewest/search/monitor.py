@@ -68,6 +68,8 @@ class SearchMonitor(MemoryBudget):
     """Whether the caller gave a limit on states, time or memory."""
     compiling: Callable[[], AbstractContextManager[None]] = nullcontext
     """The context in which the rules are compiled. Entering it may end a native search."""
+    restarts_cheaply = True
+    """False if a native search that starts again would have to compile its rules again."""
     on_cache_miss: Callable[[], object] | None = None
     """Called before rules that no earlier call has left are compiled. It may end the search too."""
 

@@ -183,8 +183,12 @@ class _Tiering(Generic[Answer]):
         history.has_own_tie_order, history.is_uncached = is_fixed, False
         monitor.compiling = nullcontext if is_fixed else self._within_budget
         monitor.on_cache_miss = self._on_cache_miss
+
+        def may_restart() -> bool:
+            return monitor.restarts_cheaply and monitor.states < restart_states
+
         try:
-            with jit.without_waiting(lambda: monitor.states < restart_states):
+            with jit.without_waiting(may_restart):
                 result = _natively(self._query, self._problem, monitor, samples, is_fixed)
         except (jit.StillCompiling, _OverBudget):
             pass

@@ -81,6 +81,11 @@ class PackedRules:
         """Whether the code was made for the values of all captured variables, which is quickest."""
         return not self._inputs
 
+    @property
+    def are_kept(self) -> bool:
+        """Whether another search could take them from the cache, and need not compile them."""
+        return not self._lookup.is_unverifiable
+
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]
 

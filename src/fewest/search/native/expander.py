@@ -83,6 +83,7 @@ class Expander:
                 search_briefly=lambda: first_states(problem, monitor),
                 on_cache_miss=monitor.on_cache_miss,
             )
+        monitor.restarts_cheaply = self.rules.are_kept
         self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         self._order = OrderCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"

@@ -35,7 +35,7 @@ class Lookup:
         self._variant: Variant | None = None
         """The one that a new variant would outdate."""
         self._inputs: dict[Slot, Input] = {}
-        self._is_unverifiable = False
+        self.is_unverifiable = False
         """Whether nothing that this call compiles can be kept, so that snapshots are in vain."""
 
     def find(self, accepts: Callable[[Layout], bool]) -> tuple[Compiled, Tables] | None:
@@ -91,7 +91,7 @@ class Lookup:
 
     def compile(self, compile_rules: Compile, symbols: Iterable[Shape]) -> tuple[Compiled, Tables]:
         """Compile the rules and keep them. States are of these shapes, or of wider ones."""
-        if self._is_unverifiable:
+        if self.is_unverifiable:
             return compile_rules(self._rules, Environment()), {}
         self._snapshots.clear()
         options = [option for shape in symbols for option in _options(shape)]
@@ -127,7 +127,7 @@ class Lookup:
             finally:
                 family.reads |= reads | environment.reads()
             if not before.is_verifiable and not self._inputs:
-                self._is_unverifiable = True
+                self.is_unverifiable = True
                 return compiled, {}
             self._snapshots.clear()
             after, is_open = self._complete_snapshot(before)
