@@ -101,8 +101,9 @@ class PackedRules:
         if name not in self._unbound:
             with _Blame(self._rules):
                 layouts = self.layout, self.key_layout
-                how = name, vector_unit, in_order
-                self._compile(lambda it: it.optimized(*layouts, *how), *layouts)
+                self._compile(
+                    lambda it: it.optimized(*layouts, name, vector_unit, in_order), *layouts
+                )
         if name not in self._compiled_rules:
             self._compiled_rules[name] = self._unbound[name].bound_to(self._tables)
         return self._compiled_rules[name]

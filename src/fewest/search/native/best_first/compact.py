@@ -7,7 +7,7 @@ layout, so after either the search starts again.
 
 from array import array
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
@@ -75,6 +75,10 @@ def _width(search: NativeBestFirst) -> int:
     return WIDE if search.plan.both_ends or search.problem.heuristic is not None else NARROW
 
 
+def _expected_states(search: NativeBestFirst) -> int:
+    return reached(search) * min(search.expander.eagerness, indexing.MAX_EAGERNESS)
+
+
 def _choose(search: NativeBestFirst) -> _Chosen | None:
     expander, rank_bytes = search.expander, CELL_BYTES * _width(search) << search.plan.both_ends
 
@@ -82,7 +86,7 @@ def _choose(search: NativeBestFirst) -> _Chosen | None:
         return size <= rank_bytes * MAX_RANKS // 2 and expander.monitor.can_reserve(size)
 
     return expander.ranking.choose(
-        reached(search),
+        _expected_states(search),
         fits,
         bits_a_rank=8 * rank_bytes,
         hashed_bytes=_BYTES_A_STATE,
@@ -99,7 +103,7 @@ class _Numbered(NativeBestFirst):
         expander, states = self.expander, reached(self)
         if self.costs.has_floats or self.min_step or self.problem.key is not None:
             self._stay_numbered()
-        if not self.may_infer_ranking and indexing.is_due(expander, states):
+        if not self.may_infer_ranking and indexing.is_due(expander, _expected_states(self)):
             indexing.add_samples(expander, [side.states for side in self._sides])
             chosen = _choose(self)
             # Where estimates or two ends prune a puzzle, the search touches few of all its ranks.
@@ -119,10 +123,10 @@ class _RankedStates:
     """The states of a cell table, by rank."""
 
     def __init__(self, table: CellTable, expander: Expander) -> None:
-        self.table, self.layout = table, expander.layout
+        self._table, self.layout = table, expander.layout
 
     def __len__(self) -> int:
-        return self.table.registry.count
+        return self._table.registry.count
 
     def __getitem__(self, rank: int) -> State:
         return self.at([rank])[0]
@@ -131,11 +135,11 @@ class _RankedStates:
         return list(self.layout.unpack_each(self.codes(ranks)))
 
     def codes(self, ranks: Iterable[int]) -> list[int]:
-        return self.table.packed_at(list(ranks))
+        return self._table.packed_at(list(ranks))
 
     def find(self, state: State) -> int | None:
-        rank = None if (code := self.layout.pack(state)) is None else self.table.rank(code)
-        return rank if rank is not None and self.table[rank] > GOAL else None
+        rank = None if (code := self.layout.pack(state)) is None else self._table.rank(code)
+        return rank if rank is not None and self._table[rank] > GOAL else None
 
 
 class _RankedCosts:
@@ -226,7 +230,7 @@ class _Compact(NativeBestFirst):
     def _rerank(self, unranked: list[int]) -> None:
         self.expander.ranking.note_failure(unranked)
         for side in self._sides:
-            side.states.table.cells.free()
+            cast(_Compact, side)._table.cells.free()
         raise _Restart(_choose(self))
 
     def _widen(self, samples: list[fallback.Successor]) -> None:

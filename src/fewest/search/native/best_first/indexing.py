@@ -21,6 +21,9 @@ _HASHED_BYTES = 20
 _PATIENCE = 2
 """Ranks gain a registry less than they gain a bitmap, so it compiles them so many times later."""
 
+MAX_EAGERNESS = 4
+"""A search that is expected to be long may ask for a ranking so many times sooner."""
+
 # Few extracted ranks may be used. Such an index must repay zeroing it: by being tiny, by the size
 # of the search, or by serving many searches.
 _ALWAYS_RANKED_BYTES = 1 << 20
@@ -60,7 +63,8 @@ def add_samples(expander: Expander, sides: Sequence[NativeStates]) -> None:
     """Show the ranking policy some of the states reached, and the goals that are yet to be."""
     # How far the search has come hangs on the clock. The ranking must not, or its code would vary.
     for states in sides:
-        count = min(len(states), _PATIENCE * ranking_policy.MIN_RANKED // (2 * len(sides) - 1))
+        earliest = _PATIENCE * ranking_policy.MIN_RANKED // MAX_EAGERNESS
+        count = min(len(states), earliest // (2 * len(sides) - 1))
         numbers = range(count - 1, -1, -(count // MAX_SAMPLES + 1))
         expander.ranking.add_samples(states.packed.packed_at(numbers))
     # The policy walks from its samples, and so learns how the space looks at its far end.
