@@ -76,6 +76,7 @@ def test_the_usual_forms(result):
         "id(self)",
         "hash(tuple(self.members))",
         "hash(str(self.members))",
+        "hash(str((self.x * 1.0,)))",
         "1 // hash(self.x)",
         "1 if hash(self.x) else None",
     ],

@@ -98,6 +98,10 @@ def _best_settled(problem: Problem, search: BestFirstSearch) -> _Candidate:
     """Among the states whose cost is final, the first of the cheapest with the greatest score."""
     assert problem.score is not None
     costs, settled = search.cost_column(), math.inf if search.f is None else search.f
+    if not isinstance(search.states, list):
+        from fewest.search.native.bulk_evaluation import require_one_score
+
+        require_one_score(problem.score, search.states, BATCH)
     winner, top = 0, problem.score_of(search.states[0])
     for batch, scores in enumerate(evaluate(problem.score, search.states, problem.score_of)):
         first = batch * BATCH

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from fewest.compiler.environment import Environment
+from fewest.compiler.errors import AmbiguousStates
 from fewest.compiler.operations import wide_integers
 from fewest.compiler.shapes.captured import SHARED
 from fewest.states.codegen import RuleCompiler
@@ -42,6 +43,11 @@ class Compilation:
             else:
                 compiler = self._compiler(layout, key_layout if role is Role.KEY else layout)
                 compiler.evaluate(function, role)
+            if self._may_mix and not compiler.keeps_order:
+                raise AmbiguousStates(
+                    "a loop over a set that gives states of mixed types, such as 0 and False",
+                    "keep to one type, from the start state on",
+                )
             compiled[name] = compiler.finish()
         return Compiled(layout, key_layout, compiled, {})
 

@@ -32,6 +32,8 @@ class CompiledRule:
     """Whether it falls back where the order of a set would matter."""
     has_memos = False
     """Whether it memoises a helper, which may have far to recurse at a state that is made up."""
+    guards_zero_sign = False
+    """Whether it falls back where the sign of a zero would matter."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
     is_hot = False

@@ -17,6 +17,7 @@ from fewest.compiler.shapes.records import RecordShape
 from fewest.compiler.shapes.scalars import IntShape, WideShape
 from fewest.compiler.shapes.symbols import SymbolShape
 from fewest.compiler.values.abstract import is_made_by_call, sequence_of
+from fewest.compiler.values.objects import in_own_order
 
 MAX_MEMO_BITS = 12
 _IMMUTABLE = int, bool, float, complex, str, bytes, frozenset
@@ -143,8 +144,8 @@ def _records(shape: RecordShape) -> Unpacker:
         if is_made_by_call(kind):
             return map(kind, *columns)
         things = list(map(object.__new__, repeat(kind, fields.count)))
-        for name, column in zip(names, columns, strict=True):
-            any(map(object.__setattr__, things, repeat(name), column))
+        for place in in_own_order(kind, names):
+            any(map(object.__setattr__, things, repeat(names[place]), columns[place]))
         return things
 
     return unpack

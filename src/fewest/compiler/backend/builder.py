@@ -49,7 +49,7 @@ class CompilationUnit:
         self.tables: dict[Any, int] = {}
         self.memo = memo
         self.hints: dict[Hashable, Any] = {}
-        self.uses_arena = self.guards_set_order = False
+        self.uses_arena = self.guards_set_order = self.guards_zero_sign = False
         self.memo_slots = 0
         self.loops = 0
         self.doubts = 0

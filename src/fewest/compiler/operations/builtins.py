@@ -276,6 +276,13 @@ def as_float(value: Value) -> Value:
     return floats.exact(number).as_kind(float)
 
 
+@primitive()
+def fall_back_for_sign() -> Value:
+    """Leave this state to CPython, since compiled code does not know the sign of a float's zero."""
+    builder.unit.guards_zero_sign = True
+    guards.fail()
+
+
 @primitive(math.sqrt)
 def _sqrt(value: Value) -> Value:
     number = floats.real(_real(value))

@@ -108,7 +108,7 @@ def has_plain_text(value: Value) -> Value:
 
     def is_plain(kind: type) -> bool:
         if kind in allow_list.BUILT_IN:
-            return kind not in objects.SETS and kind not in allow_list.DICTS
+            return kind not in (*objects.SETS, *allow_list.DICTS, float, complex)  # -0.0 is 0.0
         methods = map(allow_list.overridden_methods(kind).get, allow_list.TEXT_METHODS)
         is_known = issubclass(kind, (tuple, enum.Enum)) or objects.is_atom(kind)
         return is_known and all(it is None or objects.is_generated(it) for it in methods)

@@ -8,6 +8,7 @@ from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import (
     as_float,
     defines,
+    fall_back_for_sign,
     nearest,
     refuse,
     special,
@@ -88,7 +89,7 @@ def fabs(number: Any) -> Any:
 @implements(math.copysign)
 def copysign(size: Any, sign: Any) -> Any:
     if not (sign < 0 or sign > 0 or (isinstance(sign, int) and sign == 0)):
-        fall_back()  # compiled code does not know the sign of a float's zero
+        fall_back_for_sign()
     return -fabs(size) if sign < 0 else fabs(size)
 
 

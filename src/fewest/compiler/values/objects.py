@@ -9,6 +9,7 @@ import enum
 import itertools
 import numbers
 import types
+import weakref
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -183,9 +184,19 @@ def assemble(kind: Any, names: Sequence[str], parts: Sequence[Any]) -> Any:
     if is_made_by_call(kind):
         return kind(*parts)
     thing = object.__new__(kind)
-    for name, part in zip(names, parts, strict=True):
-        object.__setattr__(thing, name, part)
+    for place in in_own_order(kind, names):
+        object.__setattr__(thing, names[place], parts[place])
     return thing
+
+
+_attribute_orders: "weakref.WeakKeyDictionary[type, list[str]]" = weakref.WeakKeyDictionary()
+"""That of the first instance of each class that was taken apart."""
+
+
+def in_own_order(kind: type, names: Sequence[str]) -> Sequence[int]:
+    """The places of some attributes, in the order in which `vars` shows them."""
+    order = _attribute_orders.get(kind) or list(getattr(kind, "__dataclass_fields__", ()))
+    return list(map(names.index, order)) if sorted(order) == sorted(names) else range(len(names))
 
 
 def parts_of(thing: Any) -> dict[str, Any] | None:
@@ -202,6 +213,8 @@ def parts_of(thing: Any) -> dict[str, Any] | None:
     elif numpy_types.is_scalar(kind):
         return {numpy_types.ITEM: numpy_types.plain(thing)}
     elif (proof := eq_analysis.prove(kind)) and not isinstance(thing, numbers.Number):
+        if kind.__dictoffset__ and kind not in _attribute_orders:
+            _attribute_orders[kind] = list(vars(thing))
         found = attributes(thing)
         return found if proof.covers(tuple(found)) else None
     return None

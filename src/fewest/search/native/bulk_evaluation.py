@@ -1,12 +1,15 @@
 """Run a compiled test or score over the packed states of a finished search."""
 
 import ctypes
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from fewest.compiler import Unsupported
+from fewest.compiler.shapes.base import Shape
 from fewest.model.moves import Move, State
 from fewest.runtime.lowlevel import Words
+from fewest.search.native.unpacking_check import doubt_about
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.rules import PackedRules, Role
 
@@ -19,12 +22,39 @@ def compiled_batches(
     is_test: bool,
 ) -> Iterator[list[Any]] | None:
     """The results for `NativeStates`, `size` at a time, or None if it does not compile."""
-    functions = {"moves": (function, Role.TEST if is_test else Role.SCORE)}
     try:
-        rules = PackedRules(functions, [states[0]], (), (), False, Move, layout=states.layout)
+        rule = _compiled(function, Role.TEST if is_test else Role.SCORE, states)
     except Unsupported:
         return None
-    return _batches(checked, rules.compiled("moves"), states, size, is_test)
+    return _batches(checked, rule, states, size, is_test)
+
+
+def require_one_score(score: Callable[[State], Any], states: Any, size: int) -> None:
+    """Raise `Unsupported` unless it is proved that no set's order changes a state's score."""
+    if not _has_sets(states.layout.shape):
+        return
+
+    def is_ordered(state: State) -> Any:
+        value = score(state)
+        return value <= value
+
+    def require_no_doubt(state: State) -> None:
+        if (doubt := doubt_about(rule, state)) is not None:
+            raise doubt
+
+    rule = _compiled(is_ordered, Role.TEST, states)
+    if rule.guards_set_order:
+        deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
+
+
+def _has_sets(shape: Shape) -> bool:
+    return shape.kind in (set, frozenset) or any(map(_has_sets, shape.parts))
+
+
+def _compiled(function: Callable[[State], Any], role: Role, states: Any) -> CompiledRule:
+    functions = {"moves": (function, role)}
+    rules = PackedRules(functions, [states[0]], (), (), False, Move, layout=states.layout)
+    return rules.compiled("moves")
 
 
 def _batches(

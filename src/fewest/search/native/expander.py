@@ -21,11 +21,11 @@ from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
 from fewest.search.monitor import SearchMonitor
-from fewest.search.native.order_check import OrderCheck
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
 from fewest.search.native.sampling import first_states
 from fewest.search.native.spot_check import SpotChecker
+from fewest.search.native.unpacking_check import UnpackingCheck
 from fewest.search.problem import Problem, Step
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
@@ -38,7 +38,7 @@ _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
 
-_JUDGES = "goal", "heuristic"
+_JUDGES = "goal", "heuristic", "key"
 
 
 class Expander:
@@ -85,7 +85,7 @@ class Expander:
             )
         monitor.restarts_cheaply = self.rules.are_kept
         self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
-        self._order = OrderCheck(self.rules)
+        self._unpacking = UnpackingCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._is_optimized = self._has_tried_optimizing = self._in_order = False
         self._allowance = _TOLERATED_FALLBACKS
@@ -171,18 +171,18 @@ class Expander:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
         steps, error = self.problem.expand(state, self._functions[name][0])
-        if self._guards_set_order:
+        if any(map(self._unpacking.applies_to, self._functions)):
             children = [step[0] for step in steps]
-            self._order.check(name, state, children, has_raised=error is not None)
+            self._unpacking.check(name, state, children, has_raised=error is not None)
             # The caller may have CPython judge these states too.
             for other, each in product(filter(self.has, _JUDGES), (state, *children)):
-                self._order.check(other, each)
+                self._unpacking.check(other, each)
         return steps, error
 
     def test_in_python(self, state: State) -> tuple[bool, Exception | None]:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""
         self._count_fallback()
-        self._order.check("goal", state)
+        self._unpacking.check("goal", state)
         try:
             return bool(self._functions["goal"][0](state)), None
         except Exception as error:
@@ -191,7 +191,7 @@ class Expander:
     def estimate_in_python(self, state: State) -> tuple[Cost | None, Exception | None]:
         """The fallback for the heuristic: its estimate, or else its error."""
         self._count_fallback()
-        self._order.check("heuristic", state)
+        self._unpacking.check("heuristic", state)
         try:
             return self.problem.estimate(state), None
         except Exception as error:
@@ -214,7 +214,7 @@ class Expander:
         """Make room for these states and keys. The caller repacks what it holds."""
         with self.monitor.compiling():
             repack = self.rules.widen(states, keys)
-        self._order.note_widening()
+        self._unpacking.note_widening()
         self.ranking.note_widening(self.layout, states)
         self.spot_checker.note_widening()
         self.monitor.discount_memory()
@@ -233,10 +233,6 @@ class Expander:
         if self.problem.checks_claims:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         self.spot_checker.note_check(started)
-
-    @property
-    def _guards_set_order(self) -> bool:
-        return any(self.compiled(name).guards_set_order for name in self._functions)
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1

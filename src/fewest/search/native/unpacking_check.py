@@ -1,43 +1,47 @@
-"""Keep CPython from deciding a state by the order of a frozenset that was rebuilt from its code.
+"""Keep CPython from deciding a state by what was lost in packing it.
 
-Equal frozensets can have different orders, so that need not be the one the Python engine meets.
-Where compiled code is sure of a state, no order matters. Where it is unsure only because the layout
-is too narrow, it is asked again after the widening.
+Equal states have one code, so an unpacked one may differ from the one that the Python engine meets:
+in the order of a set, or the sign of a zero. Where compiled code is sure of a state, neither
+matters. Where it is unsure only because the layout is too narrow, it is asked again after widening.
 """
 
 import ctypes
 from collections.abc import Sequence
 
-from fewest.compiler.errors import AmbiguousStates, depends_on_set_order
+from fewest.compiler.errors import AmbiguousStates, Unsupported, depends_on_set_order
 from fewest.compiler.values import objects
 from fewest.model.moves import State
 from fewest.runtime.lowlevel import Words
 from fewest.states.batch import Batch
-from fewest.states.rules import PackedRules
+from fewest.states.rules import CompiledRule, PackedRules
 from fewest.stores.packed_states import state_buffer
 
 
-class OrderCheck:
-    """Raises `Unsupported` where an answer could depend on such an order."""
+class UnpackingCheck:
+    """Raises `Unsupported` where an answer could depend on that."""
 
     def __init__(self, rules: PackedRules) -> None:
         self._rules = rules
         self._batches: dict[str, Batch] = {}
         self._waiting: list[tuple[str, State, Sequence[State]]] = []
 
+    def applies_to(self, name: str) -> bool:
+        rule = self._rules.compiled(name)
+        return rule.guards_set_order or rule.guards_zero_sign
+
     def check(
         self, name: str, state: State, successors: Sequence[State] = (), has_raised: bool = False
     ) -> None:
         """CPython has applied a rule to a state, or is about to."""
         layout = self._rules.layout
-        if not self._rules.compiled(name).guards_set_order or not _has_order(state):
+        if (doubt := doubt_about(self._rules.compiled(name), state)) is None:
             return
         if (packed := layout.pack(state)) is not None and self._is_sure(name, packed):
             return
         if has_raised:  # the Python engine will raise the user's error, if it meets it too
-            raise AmbiguousStates(*depends_on_set_order().args)
+            raise AmbiguousStates(*doubt.args)
         if packed is not None and layout.holds(successors):
-            raise depends_on_set_order()
+            raise doubt
         self._waiting.append((name, state, successors))
 
     def note_widening(self) -> None:
@@ -55,9 +59,13 @@ class OrderCheck:
         return not batch.fallback_count
 
 
-def _has_order(state: State) -> bool:
-    """Whether it holds a frozenset of several items."""
-    level = [state]
-    while level and not any(type(each) is frozenset and len(each) > 1 for each in level):
+def doubt_about(rule: CompiledRule, state: State) -> Unsupported | None:
+    """Why CPython may not stand in for a rule at an unpacked state, if there is a reason."""
+    level = [state] if rule.guards_set_order or rule.guards_zero_sign else []
+    while level:
+        if rule.guards_set_order and any(type(it) in objects.SETS and len(it) > 1 for it in level):
+            return depends_on_set_order()
+        if rule.guards_zero_sign and any(isinstance(it, (float, complex)) for it in level):
+            return AmbiguousStates("a result that may depend on the sign of a zero", "use < 0")
         level = list(objects.contents_of(level))
-    return bool(level)
+    return None

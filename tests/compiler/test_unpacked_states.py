@@ -1,0 +1,84 @@
+"""No answer comes of what packing loses: a set's order, a zero's sign, the order of attributes."""
+
+import dataclasses
+import math
+
+import pytest
+
+import fewest
+
+PAIR = frozenset([16, 8])
+
+
+def test_the_sign_of_a_zero():
+    def moves(state):
+        t, v = state
+        return [(t + 1 if t == 0 else t + int(math.copysign(2, v)) % 5, -v)] if t < 4 else []
+
+    assert "sign of a zero" in fewest.explore((0, 0.0), moves, engine="native").stats.reason
+
+
+def test_which_of_two_equal_states_comes_first():
+    def moves(state):
+        return [(1, PAIR, 1 if n == 8 else 1.0) for n in state[1]]
+
+    assert "mixed types" in fewest.explore((0, PAIR, 0), moves, engine="native").stats.reason
+
+
+def test_a_plain_set_in_a_state():
+    @dataclasses.dataclass
+    class Tour:
+        at: int
+        left: set
+
+        def __hash__(self):
+            return hash((self.at, frozenset(self.left)))
+
+    def moves(tour):
+        return [Tour(min(tour.left, key=lambda n: abs(n - tour.at)), tour.left)]
+
+    with pytest.raises(fewest.NotCompilable, match="order of a set"):
+        fewest.explore(Tour(12, set(PAIR)), moves, engine="native")
+
+
+def test_a_key():
+    def key(state):
+        return state[1] * min(state[0], key=lambda n: n % 8)
+
+    with pytest.raises(fewest.NotCompilable, match="order of a set"):
+        fewest.explore((PAIR, 0), lambda s: [(s[0], (s[1] + 1) % 5)], key=key, engine="native")
+
+
+def fill(bag):
+    return [bag | {n} for n in (16, 8, 0) if n not in bag]
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda bag: sum(n / 80 + 0.1 for n in bag),
+        lambda bag: tuple(bag),
+        lambda bag: min(bag, key=lambda n: n % 8, default=0),
+    ],
+)
+def test_a_score_that_shows_the_order(score):
+    with pytest.raises(fewest.NotCompilable, match="order of a set"):
+        fewest.best(frozenset(), fill, score, engine="native")
+
+
+def test_a_score_that_does_not():
+    path = fewest.best(frozenset(), fill, lambda bag: (sum(bag), -len(bag)), engine="native")
+    assert (path.states[-1], path.stats.engine) == (PAIR, "native")
+
+
+def test_attributes_keep_their_order():
+    @dataclasses.dataclass(frozen=True)
+    class Stock:
+        geodes: int
+        clay: int
+
+    found = fewest.distances(
+        Stock(0, 0), lambda s: [Stock((s.geodes + 1) % 40, 1)], engine="native"
+    )
+    assert {tuple(vars(each)) for each in found} == {("geodes", "clay")}
+    assert list(vars(found._table.layout.unpack(0))) == ["geodes", "clay"]
