@@ -41,6 +41,17 @@ def test_a_plain_set_in_a_state():
         fewest.explore(Tour(12, set(PAIR)), moves, engine="native")
 
 
+def test_code_that_only_cpython_reaches():
+    def moves(state):
+        boxes, held = state
+        try:
+            return [(boxes, held + 0)]
+        except TypeError:
+            return [(boxes, next(iter(boxes)))]
+
+    assert (PAIR, 16) in fewest.distances((PAIR, None), moves, engine="native")
+
+
 def test_a_key():
     def key(state):
         return state[1] * min(state[0], key=lambda n: n % 8)

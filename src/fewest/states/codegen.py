@@ -192,7 +192,7 @@ class RuleCompiler:
         rule = CompiledRule(assembly, tables, words, self._unit.uses_arena, self.integer_costs)
         rule.has_integer_cost, rule.keeps_order = self.has_integer_cost, self.keeps_order
         rule.guards_set_order = self._unit.guards_set_order
-        rule.guards_zero_sign = self._unit.guards_zero_sign
+        rule.guards_zero_sign, rule.skips_code = self._unit.guards_zero_sign, self._unit.skips_code
         rule.has_memos = self._unit.memo_slots > 0
         return rule
 

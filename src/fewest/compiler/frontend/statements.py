@@ -261,7 +261,9 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        if not builder.handlers or node.cause:
+        if not builder.handlers:
+            fail(Exception)  # of any kind, since nothing here could catch it
+        if node.cause:
             fail()
         arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
@@ -282,6 +284,7 @@ class Statements(Patterns):
         if node.finalbody:
             raise Unsupported("a finally clause", "put its statements after the `try`")
         end = self._after(node)
+        builder.unit.skips_code = True  # only some errors are followed into their handlers
         labels = [Label() for _ in node.handlers]
         caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
         # CPython reads a clause only after an error, and by then a variable may have changed.

@@ -9,6 +9,7 @@ import ctypes
 from collections.abc import Sequence
 
 from fewest.compiler.errors import AmbiguousStates, Unsupported, depends_on_set_order
+from fewest.compiler.shapes.base import Shape
 from fewest.compiler.values import objects
 from fewest.model.moves import State
 from fewest.runtime.lowlevel import Words
@@ -23,29 +24,31 @@ class UnpackingCheck:
     def __init__(self, rules: PackedRules) -> None:
         self._rules = rules
         self._batches: dict[str, Batch] = {}
+        self._applies: dict[str, bool] = {}
         self._waiting: list[tuple[str, State, Sequence[State]]] = []
 
     def applies_to(self, name: str) -> bool:
-        rule = self._rules.compiled(name)
-        return rule.guards_set_order or rule.guards_zero_sign
+        if name not in self._applies:
+            self._applies[name] = may_doubt(self._rules.compiled(name), self._rules.layout.shape)
+        return self._applies[name]
 
     def check(
         self, name: str, state: State, successors: Sequence[State] = (), has_raised: bool = False
     ) -> None:
         """CPython has applied a rule to a state, or is about to."""
         layout = self._rules.layout
-        if (doubt := doubt_about(self._rules.compiled(name), state)) is None:
+        if not self.applies_to(name):
+            return
+        if (doubt := doubt_about(self._rules.compiled(name), state, has_raised)) is None:
             return
         if (packed := layout.pack(state)) is not None and self._is_sure(name, packed):
             return
-        if has_raised:  # the Python engine will raise the user's error, if it meets it too
-            raise AmbiguousStates(*doubt.args)
-        if packed is not None and layout.holds(successors):
+        if has_raised or (packed is not None and layout.holds(successors)):
             raise doubt
         self._waiting.append((name, state, successors))
 
     def note_widening(self) -> None:
-        waiting, self._waiting, self._batches = self._waiting, [], {}
+        waiting, self._waiting, self._batches, self._applies = self._waiting, [], {}, {}
         for each in waiting:
             self.check(*each)
 
@@ -59,12 +62,26 @@ class UnpackingCheck:
         return not batch.fallback_count
 
 
-def doubt_about(rule: CompiledRule, state: State) -> Unsupported | None:
+def may_doubt(rule: CompiledRule, shape: Shape) -> bool:
+    """Whether `doubt_about` can have a reason for any state of a shape."""
+    if shape.kind in objects.SETS and (rule.guards_set_order or rule.skips_code):
+        return True
+    is_signed = shape.kind is float and rule.guards_zero_sign
+    return is_signed or any(may_doubt(rule, part) for part in shape.parts)
+
+
+def doubt_about(rule: CompiledRule, state: State, has_raised: bool = False) -> Unsupported | None:
     """Why CPython may not stand in for a rule at an unpacked state, if there is a reason."""
-    level = [state] if rule.guards_set_order or rule.guards_zero_sign else []
+    level = [state]
     while level:
-        if rule.guards_set_order and any(type(it) in objects.SETS and len(it) > 1 for it in level):
-            return depends_on_set_order()
+        if any(type(it) in objects.SETS and len(it) > 1 for it in level):
+            if rule.guards_set_order:  # after an error, the Python engine is to raise the user's
+                doubt = depends_on_set_order()
+                return AmbiguousStates(*doubt.args) if has_raised else doubt
+            if rule.skips_code and not has_raised:
+                return AmbiguousStates(
+                    "a state with a set in it that only CPython can expand", "use a sorted tuple"
+                )
         if rule.guards_zero_sign and any(isinstance(it, (float, complex)) for it in level):
             return AmbiguousStates("a result that may depend on the sign of a zero", "use < 0")
         level = list(objects.contents_of(level))
