@@ -93,19 +93,21 @@ class Queue:
         while self.room < count:
             if len(self._pages) == _RING:
                 raise self._budget.limit_reached("max_memory")
-            page = Block(8 * self.words << self._shift, self._budget)
-            self.shared.ring[(self._first_page + len(self._pages)) % _RING] = page.address
-            self._pages.append(page)
+            self._add_page(Block(8 * self.words << self._shift, self._budget))
 
     def span(self, start: int, count: int) -> Span:
         """So many states from a position."""
         return Span(self, start, start + count, count)
 
     def forget(self, position: int) -> None:
-        """Free the pages that lie wholly before a position."""
+        """Free the pages that lie wholly before a position, or use one again if room is short."""
         while self._first_page < position >> self._shift:
-            self._pages.popleft().free()
+            page = self._pages.popleft()
             self._first_page += 1
+            if self.room < 1 << self._shift:
+                self._add_page(page)
+            else:
+                page.free()
 
     def truncate(self, position: int) -> None:
         """Drop the states from a position on, and free their pages."""
@@ -117,3 +119,7 @@ class Queue:
         """Give all the memory back."""
         while self._pages:
             self._pages.pop().free()
+
+    def _add_page(self, page: Block) -> None:
+        self.shared.ring[(self._first_page + len(self._pages)) % _RING] = page.address
+        self._pages.append(page)

@@ -6,12 +6,18 @@ stays on its core and a layer does not pay for starting them.
 """
 
 import contextlib
+import ctypes
+import functools
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
 MAX_THREADS = 256
+
+SPINS = 1 << 14
+"""A kernel that has waited for so many turns of its loop offers its core to other threads."""
 
 _Result = TypeVar("_Result")
 _Inbox = SimpleQueue[Callable[[], None] | None]
@@ -106,3 +112,13 @@ def _cancel(jobs: Sequence[_Job[_Result]], halt: Callable[[], object]) -> None:
             for job in jobs:
                 job.cancel()
             return
+
+
+@functools.cache
+def yield_processor() -> int:
+    """The address of the system's function that lets another thread have this core."""
+    if sys.platform == "win32":
+        function = ctypes.WinDLL("kernel32").SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0

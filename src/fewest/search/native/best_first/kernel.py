@@ -33,6 +33,7 @@ from fewest.search.native.best_first.records import (
 )
 from fewest.search.native.best_first.relaxation import commit, is_solved
 from fewest.search.native.best_first.rounds import begin_round
+from fewest.search.native.workers import SPINS
 from fewest.states.batch import Batch
 from fewest.stores.state_registry import RegistryData
 
@@ -47,8 +48,6 @@ OFFERED, STOP, _CLAIMED, _RETIRED, _EXPANDED = 0, 1, 2 * _LINE, 4 * _LINE, 6 * _
 SIGNALS = _EXPANDED + _LINE * MAX_SLICES
 
 _SLICE_BYTES = ctypes.sizeof(Slice)
-_SPINS = 1 << 14
-"""A thread that has waited for so many turns of its loop offers its core to others."""
 
 
 @lightly_optimized
@@ -73,7 +72,7 @@ def run(search: Search, thread: int, *, variant: Variant) -> int:
             expand(search, part, variant)
             atomic_store(_expanded(search, ticket), ticket + 1)
             spins = 0
-        elif (spins := spins + 1) > _SPINS:
+        elif (spins := spins + 1) > SPINS:
             call(search.yield_processor)
 
 

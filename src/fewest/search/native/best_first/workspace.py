@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,7 +21,7 @@ from fewest.search.native.best_first.records import (
     Slice,
     Variant,
 )
-from fewest.search.native.workers import WorkerPool
+from fewest.search.native.workers import WorkerPool, yield_processor
 from fewest.states.batch import MAX_RESULTS, Batch
 from fewest.stores.column import Column
 from fewest.stores.memory import UNCOUNTED, Block
@@ -208,14 +207,4 @@ class Workspace:
             self.slices.append(buffers)
         search = self.search
         search.threads, search.last_slice = threads, size - 1
-        search.yield_processor = _yield_processor()
-
-
-@functools.cache
-def _yield_processor() -> int:
-    """The address of the system's function that lets another thread have this core."""
-    if sys.platform == "win32":
-        function = ctypes.WinDLL("kernel32").SwitchToThread
-    else:
-        function = ctypes.CDLL(None).sched_yield
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
+        search.yield_processor = yield_processor()

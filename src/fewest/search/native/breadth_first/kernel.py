@@ -5,7 +5,8 @@ inserts the results in a sink store, appends the new ones to the queue and tests
 Each stage is called by address, once a batch, and any may be absent. So the same loop expands a
 layer, moves states to another store or layout, and marks the states on shortest paths.
 
-A thread that works alone goes on from one small layer to the next without returning to Python.
+Threads go on from one small layer to the next without returning to Python: the one that finishes
+the last range opens the next layer. So none ever waits for a thread that has taken no range.
 """
 
 from fewest.runtime.lowlevel import (
@@ -14,18 +15,24 @@ from fewest.runtime.lowlevel import (
     atomic_add,
     atomic_load,
     atomic_or,
+    atomic_store,
     call,
+    compare_and_swap,
     lightly_optimized,
 )
+from fewest.search.native.workers import SPINS
 from fewest.states.batch import MAX_STATES, Batch
-from fewest.stores.layer_store import UNRANKABLE, Reader
+from fewest.stores.layer_store import UNRANKABLE, USUAL_READ, Reader
 from fewest.stores.packed_states import copy_state
 
 MIN_PARALLEL = 8192
 """With the quickest rules, a layer of fewer states is not worth a second thread."""
 
-CURSOR, ROOM, ADDED, STOP = range(4)
-"""The words of `Job.counters`, which has a cache line to itself because every thread writes it."""
+CURSOR, FINISHED, ROOM, ADDED, EXPANDED, GENERATED = range(6)
+STOP, END, STEPS_LEFT = range(16, 19)
+"""The words of `Job.counters`. Every thread writes the first few, and a waiting one reads only the
+others, two cache lines on. Ranges are taken up to `CURSOR`, and all are done once `FINISHED` is at
+`END`. `EXPANDED` and `GENERATED` count the finished ranges of the layer in hand."""
 
 FULL, UNRANKED, FOUND, AT_LIMIT, HALTED = 1, 2, 4, 8, 16
 """Why all threads stop early: the bits of the counter `STOP`."""
@@ -46,24 +53,25 @@ class Job(Struct):
     """Takes the place of `insert`, and its struct is each worker's own."""
     append: int
     queue: int
-    end: int
     stride: int
+    threads: int
+    yield_processor: int
     max_added: int
     source_words: int
     words: int
     has_successors: int
     """Whether the rule is `moves`, as opposed to one that gives one state for each."""
-    min_parallel: int
-    steps_left: int
+    min_step: int
+    max_step: int
     last_step_end: int
-    """The loop goes on to no layer that ends beyond this position."""
+    """The loop goes on to no layer of another size, nor to one that ends beyond this position."""
     steps: int
     bounds: Words
     """A log of where the small layers end."""
     tail: Words
     expanded: int
     generated: int
-    """These count the small layers in the log. The workers count the layer in hand."""
+    """These count the small layers in the log."""
 
 
 class Worker(Struct):
@@ -73,6 +81,7 @@ class Worker(Struct):
     rule: int
     test: int
     marks: int
+    range_length: int
     waiting: Words
     waiting_count: int
     results: Words
@@ -83,50 +92,77 @@ class Worker(Struct):
     """So many at the front of `results` need CPython's goal test."""
     expanded: int
     generated: int
+    """These count the range in hand."""
 
 
 @lightly_optimized
 def work(job: Job, worker: Worker, fuel: int) -> int:
     """Deal with about `fuel` states, unless the work ends first or something needs CPython."""
-    reader = worker.reader
+    reader, counters, spins = worker.reader, job.counters, 0
     while fuel > 0:
-        if atomic_load(job.counters + STOP):
+        if atomic_load(counters + STOP):
             return DONE
         if worker.waiting_count:
             fuel -= _process(job, worker)
             if worker.move_fallback_count or worker.goal_fallback_count:
-                job.steps_left = 0
+                atomic_store(counters + STEPS_LEFT, 0)
                 return NEEDS_FALLBACK
         elif reader.position < reader.stop:
             worker.waiting = reader.states
             worker.waiting_count = call(job.read, job.source, reader)
             fuel -= 4
-        elif not _take_range(job, reader) and not _step(job, worker):
+        elif worker.range_length:
+            _finish_range(job, worker)
+        elif _take_range(job, worker):
+            spins = 0
+        elif not atomic_load(counters + STEPS_LEFT):
             return DONE
+        elif (spins := spins + 1) > SPINS:
+            call(job.yield_processor)
+            fuel -= 16
     return OUT_OF_FUEL
 
 
-def _take_range(job: Job, reader: Reader) -> bool:
-    reader.position = atomic_add(job.counters + CURSOR, job.stride)
-    reader.stop = min(reader.position + job.stride, job.end)
-    return reader.position < reader.stop
+def _take_range(job: Job, worker: Worker) -> bool:
+    reader = worker.reader
+    position, end = reader.stop, atomic_load(job.counters + END)
+    while position < end:
+        stop = min(position + job.stride, end)
+        cursor = compare_and_swap(job.counters + CURSOR, position, stop)
+        if cursor == position:
+            reader.position, reader.stop, worker.range_length = position, stop, stop - position
+            return True
+        position = cursor
+    reader.position = reader.stop = position
+    return False
 
 
-def _step(job: Job, worker: Worker) -> bool:
-    """Move on to the next layer, if it is small."""
-    if job.steps_left <= 0:
-        return False
-    start, end = job.end, job.tail[0]
-    if not 0 < end - start < job.min_parallel or end > job.last_step_end:
-        return False
+def _finish_range(job: Job, worker: Worker) -> None:
+    counters, length = job.counters, worker.range_length
+    atomic_add(counters + EXPANDED, worker.expanded)
+    atomic_add(counters + GENERATED, worker.generated)
+    worker.expanded = worker.generated = worker.range_length = 0
+    if atomic_add(counters + FINISHED, length) + length == counters[END] and counters[STEPS_LEFT]:
+        _step(job)
+
+
+def _step(job: Job) -> None:
+    """Move on to the next layer, if it is of the same order of size. No other thread is at work."""
+    counters = job.counters
+    end = job.tail[0]
+    size = end - counters[END]
+    if not job.min_step <= size < job.max_step or end > job.last_step_end:
+        atomic_store(counters + STEPS_LEFT, 0)
+        return
     job.bounds[job.steps] = end
-    job.counters[CURSOR], job.end = start, end
     job.steps += 1
-    job.steps_left -= 1
-    job.expanded += worker.expanded
-    job.generated += worker.generated
-    worker.expanded = worker.generated = 0
-    return True
+    job.expanded += counters[EXPANDED]
+    job.generated += counters[GENERATED]
+    counters[EXPANDED] = counters[GENERATED] = 0
+    # Each thread gets as many ranges, and each range is one batch.
+    job.stride = size // (job.threads * (size // (job.threads * USUAL_READ) + 1)) + 1
+    atomic_store(counters + STEPS_LEFT, counters[STEPS_LEFT] - 1)
+    atomic_store(counters + END, end)
 
 
 def _process(job: Job, worker: Worker) -> int:

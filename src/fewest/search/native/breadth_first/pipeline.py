@@ -17,16 +17,21 @@ from fewest.search.native.breadth_first.kernel import (
     ADDED,
     CURSOR,
     DONE,
+    END,
+    EXPANDED,
+    FINISHED,
+    GENERATED,
     HALTED,
     MIN_PARALLEL,
     OUT_OF_FUEL,
     ROOM,
+    STEPS_LEFT,
     STOP,
     Job,
     Worker,
     work,
 )
-from fewest.search.native.workers import WorkerPool
+from fewest.search.native.workers import WorkerPool, yield_processor
 from fewest.states.batch import MAX_RESULTS, Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.stores.bitmap import Bitmap
@@ -39,6 +44,9 @@ from fewest.stores.queue import Queue
 _SLICE_SECONDS = 0.02
 _MAX_FUEL = 1 << 14
 _MAX_STRIDE = 1 << 15
+_SHARED_STEP = 4
+_MAX_STEPPING_THREADS = 4
+"""Small layers lie in few cache lines, for which more threads would only contend."""
 
 
 class BatchSource(Protocol):
@@ -89,12 +97,12 @@ class Pipeline:
         self._poll = poll
         self._compiled_rules = rule, test
         self._work = kernel(work)
-        self._counters = (ctypes.c_int64 * 24)()
+        self._counters = (ctypes.c_int64 * 40)()
         self._workers: list[_WorkerMemory] = []
         self._working: list[_WorkerMemory] = []
         self._fuel, self._length = MAX_READ, 1
         self.job = Job(counters=Words(ctypes.addressof(self._counters)) + 8, words=words)
-        self.job.max_added, self.job.min_parallel = sys.maxsize, min_parallel
+        self.job.max_added, self._min_parallel = sys.maxsize, min_parallel
         self.move_fallbacks: list[int] = []
         self.goal_fallbacks: list[int] = []
 
@@ -106,23 +114,24 @@ class Pipeline:
     @property
     def share_done(self) -> float:
         """Roughly how much of the span has been read, from 0 to 1."""
-        job = self.job
-        return 1 - min(max(0, job.end - job.counters[CURSOR]), self._length) / self._length
+        counters = self.job.counters
+        return 1 - min(counters[END] - counters[CURSOR], self._length) / self._length
 
-    def begin(self, span: Span, *, alone: bool = False) -> None:
-        """Set the source. One thread `alone` keeps the order of the states."""
+    def begin(self, span: Span, threads: int | None = None) -> None:
+        """Set the source, and the most threads. One thread keeps the order of the states."""
         job, length = self.job, span.stop - span.start
+        threads = threads or 2 * span.states // self._min_parallel
         self._source = span.store, span.store.read
         job.read, job.source = self._source[1].address, address_of(span.store.shared)
         job.source_words, self._length = span.store.words, length
-        job.counters[CURSOR], job.end = span.start, span.stop
-        job.steps = job.steps_left = job.expanded = job.generated = 0
-        threads = (
-            1 if alone else max(1, min(self._pool.threads, 2 * span.states // job.min_parallel))
-        )
+        ctypes.memset(self._counters, 0, ctypes.sizeof(self._counters))
+        job.counters[CURSOR] = job.counters[FINISHED] = span.start
+        job.counters[END] = span.stop
+        job.steps = job.expanded = job.generated = 0
+        job.threads = threads = max(1, min(self._pool.threads, threads))
         # Long ranges keep threads out of each other's cache lines; short ones end together.
         states = min(
-            max(span.states // (64 * threads), USUAL_READ * job.min_parallel // MIN_PARALLEL),
+            max(span.states // (64 * threads), USUAL_READ * self._min_parallel // MIN_PARALLEL),
             _MAX_STRIDE,
         )
         job.stride = max(1, states * length // max(1, span.states))
@@ -131,8 +140,21 @@ class Pipeline:
         self._working = self._workers[:threads]
         for each in self._working:
             worker = each.worker
-            worker.reader.position = worker.reader.stop = 0
-            worker.waiting_count = worker.result_count = worker.expanded = worker.generated = 0
+            worker.reader.position = worker.reader.stop = span.start
+            worker.range_length = worker.waiting_count = worker.result_count = 0
+            worker.expanded = worker.generated = 0
+
+    def begin_small(self, span: Span, steps: int, max_step: int, last_end: int) -> None:
+        """Set a layer of the queue as the source, and up to so many more of about its size.
+
+        Threads that need no starting repay far smaller layers than others.
+        """
+        job, least = self.job, self._min_parallel // _SHARED_STEP
+        is_shared = span.states >= 2 * least
+        self.begin(span, min(span.states // least, _MAX_STEPPING_THREADS) if is_shared else 1)
+        job.min_step, job.max_step = (least, max_step) if is_shared else (1, 2 * least)
+        job.counters[STEPS_LEFT], job.last_step_end = steps, min(last_end, sys.maxsize)
+        job.yield_processor = yield_processor()
 
     def run(
         self,
@@ -183,8 +205,13 @@ class Pipeline:
 
     def take_counts(self, *, of_last_layer: bool) -> tuple[int, int]:
         """How many states the rule has taken and given since `begin`, or since this was asked."""
-        parts: list[Job | Worker] = [self.job]
-        parts += [each.worker for each in self._working if of_last_layer]
+        job, counters = self.job, self.job.counters
+        parts: list[Job | Worker] = [job]
+        if of_last_layer:
+            job.expanded += counters[EXPANDED]
+            job.generated += counters[GENERATED]
+            counters[EXPANDED] = counters[GENERATED] = 0
+            parts += [each.worker for each in self._working]
         counts = sum(part.expanded for part in parts), sum(part.generated for part in parts)
         for part in parts:
             part.expanded = part.generated = 0

@@ -10,7 +10,6 @@ is simply expanded again.
 
 import ctypes
 import heapq
-import sys
 from time import perf_counter
 
 from fewest.model.moves import State
@@ -31,7 +30,7 @@ from fewest.search.native.workers import WorkerPool
 _MAX_STEPS = 4096
 _MANY_LAYERS = 100
 _SMALL_AMONG_MANY = 4
-"""Among many layers, one thread takes those so many times larger: Python's turns would add up."""
+"""Among many layers, the kernel goes on through those so many times larger."""
 
 _FALLBACK_SAMPLE = 64
 _ADDED_AT_ONCE = 4096
@@ -97,8 +96,8 @@ class BreadthFirstSearch:
                 MembershipTest.of(goals, words) if goals[1:] else EqualityTest(goals[0], words)
             )
         self._min_parallel = min_parallel_states(expander.compiled("moves"))
-        self._pipeline = Pipeline(self._pool, self._poll, words, expander.fastest(), self._test)
-        self._pipeline.job.min_parallel = self._min_parallel
+        rules = expander.fastest(), self._test
+        self._pipeline = Pipeline(self._pool, self._poll, words, *rules, self._min_parallel)
         self._pipeline.job.has_successors = 1
         self._pipeline.job.bounds = Words(ctypes.addressof(self._log))
 
@@ -107,18 +106,16 @@ class BreadthFirstSearch:
         closed, layers, pipeline = self.closed, self.closed.layers, self._pipeline
         closed.begin_layer()
         pipeline.move_fallbacks.clear()
-        is_deep = layers.depth > _MANY_LAYERS
-        pipeline.job.min_parallel = self._min_parallel * (_SMALL_AMONG_MANY if is_deep else 1)
-        pipeline.begin(layers[layers.depth])
-        is_small = (
-            layers.sizes[-1] < pipeline.job.min_parallel and layers.depth not in layers.separate
-        )
+        max_small = self._min_parallel * (_SMALL_AMONG_MANY if layers.depth > _MANY_LAYERS else 1)
+        is_small = layers.sizes[-1] < max_small and layers.depth not in layers.separate
         if is_small and closed.queue and not pipeline.goal_fallbacks:
             allowed = min(self._monitor.max_cost, layers.depth + 1 + _MAX_STEPS)
-            pipeline.job.steps_left = int(allowed) - layers.depth - 1
+            steps = int(allowed) - layers.depth - 1
             until_vectorizing = self._expander.next_vectorizing - closed.total
             last_end = layers.queue.tail + min(closed.states_until_ranking, until_vectorizing)
-            pipeline.job.last_step_end = min(last_end, sys.maxsize)
+            pipeline.begin_small(layers[layers.depth], steps, max_small, last_end)
+        else:
+            pipeline.begin(layers[layers.depth])
         is_finished = True
         try:
             is_finished = self._finish(self._run_pipeline(self._monitor.max_states))

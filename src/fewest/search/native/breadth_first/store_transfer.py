@@ -36,7 +36,7 @@ class Copier:
     def copy(self, span: Span, sink: LayerStore | None) -> None:
         """The sink must have room. A queue gets the states in the order of the span."""
         pipeline = self._pipeline
-        pipeline.begin(span, alone=isinstance(sink, Queue))
+        pipeline.begin(span, 1 if isinstance(sink, Queue) else None)
         if pipeline.run(sink, sys.maxsize) & UNRANKED:
             raise Unranked(pipeline.last_results())
         if pipeline.move_fallbacks:
