@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import fewest
 from fewest.puzzles.rules import pocket_cube
 from fewest.search.native import ranking_policy
-from fewest.search.native.breadth_first import closed_list, sorting
+from fewest.search.native.breadth_first import closed_list, search, sorting
 from fewest.stores.bitmap import Bitmap
 
 MANY_THREADS = 9
@@ -266,6 +266,54 @@ def test_thin_layers_do_not_each_return_to_python(monkeypatch):
     )
     assert solve(100_000, moves, 0).states == tuple(range(100_000, -1, -1))
     assert len(layers_begun) < 200
+
+
+def in_a_maze(state):
+    """At a few places CPython must step in."""
+    r, c, keys = state
+    for nr, nc in ((r + 1, c), (r - 1, c), (r, c + 1), (r, c - 1)):
+        if (
+            0 <= nr < 70
+            and 0 <= nc < 70
+            and (nr * nr + 7 * nc) % 11
+            and (r % 30 < 29 or c < 69 or c**30)
+        ):
+            yield nr, nc, keys | (1 << nc % 6 if (70 * nr + nc) % 1201 == 100 else 0)
+
+
+@pytest.mark.parametrize("threads", [2, MANY_THREADS])
+def test_threads_go_through_thin_layers_together(store, threads, monkeypatch):
+    monkeypatch.setattr(search, "min_parallel_states", lambda _: 256)
+    shared, begin_small = [], search.Pipeline.begin_small
+
+    def noting(pipeline, *arguments):
+        begin_small(pipeline, *arguments)
+        shared.append(pipeline.job.threads > 1)
+
+    monkeypatch.setattr(search.Pipeline, "begin_small", noting)
+    start, goal = (1, 1, 0), lambda state: state[2].bit_count() == 3 and state[0] == 69
+    for options in ({}, {"max_cost": 110}):
+        census = explore(start, in_a_maze, threads=threads, **options)
+        assert_same_census(census, fewest.explore(start, in_a_maze, engine="python", **options))
+    assert any(shared)
+    whole = explore(start, in_a_maze, threads=threads).stats
+    alone = explore(start, in_a_maze, threads=1).stats
+    assert (whole.expanded, whole.generated) == (alone.expanded, alone.generated)
+    path = solve(start, in_a_maze, goal, threads=threads)
+    assert path == fewest.solve(start, in_a_maze, goal, engine="python")
+
+
+def test_keys_that_are_seldom_found_do_not_spoil_a_ranking(monkeypatch):
+    failures = []
+    note_failure = ranking_policy.RankingPolicy.note_failure
+    monkeypatch.setattr(
+        ranking_policy.RankingPolicy,
+        "note_failure",
+        lambda *arguments: failures.append(note_failure(*arguments)),
+    )
+    monkeypatch.setattr(ranking_policy, "MIN_RANKED", 8000)
+    assert explore((1, 1, 0), in_a_maze).stats.store == "bitmap"
+    assert len(failures) <= 1
 
 
 def test_reversible_moves_need_memory_for_a_few_layers_only():

@@ -106,8 +106,8 @@ def local_words(count: int) -> Words:
     _compiled_only()
 
 
-def prefetch(pointer: Pointer[Any]) -> None:
-    """Start loading a cache line. Any address is harmless."""
+def prefetch(pointer: Pointer[Any], for_writing: bool = False) -> None:
+    """Start loading a cache line, or taking it from other cores. Any address is harmless."""
     _compiled_only()
 
 

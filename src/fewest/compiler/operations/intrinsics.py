@@ -17,7 +17,7 @@ from fewest.compiler.operations.comparisons import truth
 from fewest.compiler.operations.dispatch import BoundMethod, primitive
 from fewest.compiler.operations.sequences import pick
 from fewest.compiler.values import floats, integers
-from fewest.compiler.values.abstract import Const, Float, Int, Record, Value, known
+from fewest.compiler.values.abstract import FALSE, Const, Float, Int, Record, Value, known
 from fewest.compiler.values.words import Word
 from fewest.runtime import lowlevel
 from fewest.runtime.lowlevel import Floats, Pointer, Struct, Words
@@ -143,8 +143,8 @@ def _local_words(count: Value) -> Value:
 
 
 @primitive(lowlevel.prefetch)
-def _prefetch(place: Value) -> None:
-    hints = ("i32", 0), ("i32", 3), ("i32", 1)
+def _prefetch(place: Value, for_writing: Value = FALSE) -> None:
+    hints = ("i32", int(known(for_writing))), ("i32", 3), ("i32", 1)
     builder.call("llvm.prefetch", "void", ("ptr", pointer(address_in(place).ref)), *hints)
 
 

@@ -24,6 +24,9 @@ _PROBES = 48
 _MAX_SECONDS = 0.05
 """Far from the search, moves may be slow. So strides start short."""
 
+_MIN_CHANGES = 4
+"""A field that fewer probes change, such as the keys held, would seem to end anywhere."""
+
 _MARGIN = 4
 _MIN_COUNT = 32
 """Samples show the range of a smaller field well enough."""
@@ -61,6 +64,9 @@ class _Prober:
 
     def fitted(self, part: Range, shape: IntShape) -> Range:
         values = [sample >> part.offset & (1 << part.width) - 1 for sample in self._samples]
+        middle = sorted(values)[len(values) // 2]
+        if sum(value != middle for value in self._next_values(part, middle)) < _MIN_CHANGES:
+            return part
         low = self._last_value(part, min(values), 0, -1)
         stop = self._last_value(part, max(values), shape.count - 1, 1) + 1
         # Near the end of the field, moves stop only because their results do not fit.
