@@ -249,3 +249,19 @@ def test_a_failed_order_guard_goes_back_to_python(monkeypatch):
     assert dict(found) == dict(fewest.distances(start, moves, engine="python"))
     with pytest.raises(fewest.NotCompilable, match="the order of a set"):
         fewest.distances(start, moves, engine="native")
+
+
+@pytest.mark.parametrize(("goal", "engine"), [(3000, "python"), (300_000, "native")])
+def test_long_assembly_waits_for_a_large_search(monkeypatch, tmp_path, goal, engine):
+    def moves(n):
+        return [m for m in (n + 1, n + 3, n - 7) if 0 <= m < 400_001]
+
+    def admit(tier, length):
+        return real(tier, tiering._LONG_ASSEMBLY + 1)
+
+    real = tiering._Tiering._admit
+    monkeypatch.setenv("FEWEST_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(tiering._Tiering, "_admit", admit)
+    monkeypatch.setattr(History, "is_due", lambda *_: True)
+    path = fewest.solve(0, moves, goal)
+    assert (path.cost, path.stats.engine) == (goal // 3, engine)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fewest
 from fewest.compiler import Unsupported
 from fewest.runtime.lowlevel import Words
-from fewest.states.layout_inference import first_layout
+from fewest.states.layout_inference import first_layout, widened
 from fewest.states.reuse import cache
 from fewest.states.rules import PackedRules, Role
 
@@ -154,3 +154,12 @@ def test_distances_answer_alike_before_and_after_many_lookups():
         with pytest.raises(KeyError):
             found[0, 30]
         assert dict(found) == {(x, y): x + y for x in range(30) for y in range(30)}
+
+
+def test_words_stay_symbols_when_they_move_to_another_set():
+    chips = [(name, "microchip") for name in ("cobalt", "thulium", "curium")]
+    samples = [(frozenset(chips[n % 3 :]), frozenset(chips[: n % 2]), n) for n in range(300)]
+    moved = frozenset(), frozenset(chips[2:]), 1
+    layout = first_layout(samples, ())
+    assert not layout.holds([moved])
+    assert widened(layout, [moved]).words == 1

@@ -47,6 +47,8 @@ class Code:
         self._linked: tuple[int, object] | None = None
         self._has_failed = False
         if isinstance(source, str):
+            if (admit := _admit.get()) is not None:
+                admit(len(source))
             _compile_in_background(self)
 
     @property
@@ -104,13 +106,19 @@ def load(assembly: Callable[[], str], identity: str, level: OptLevel) -> Code:
 
 
 @contextlib.contextmanager
-def without_waiting(is_busy: Callable[[], bool]) -> Iterator[None]:
-    """While `is_busy()`, asking for code that LLVM is still at work on raises `StillCompiling`."""
-    token = _is_busy.set(is_busy)
+def without_waiting(
+    is_busy: Callable[[], bool], admit: Callable[[int], object] | None = None
+) -> Iterator[None]:
+    """While `is_busy()`, asking for code that LLVM is still at work on raises `StillCompiling`.
+
+    LLVM cannot be interrupted, so `admit` is told the length of each module first, and may raise.
+    """
+    tokens = _is_busy.set(is_busy), _admit.set(admit)
     try:
         yield
     finally:
-        _is_busy.reset(token)
+        _is_busy.reset(tokens[0])
+        _admit.reset(tokens[1])
 
 
 def is_compiling() -> bool:
@@ -125,6 +133,7 @@ _queue: deque[Code] = deque()
 _queue_lock = threading.Lock()
 _llvm_lock = threading.RLock()
 _is_busy: ContextVar[Callable[[], bool] | None] = ContextVar("is_busy", default=None)
+_admit: ContextVar[Callable[[int], object] | None] = ContextVar("admit", default=None)
 
 
 def _compile_in_background(code: Code) -> None:

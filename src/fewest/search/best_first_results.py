@@ -1,6 +1,9 @@
 """Run a best-first search of either engine, and make a path, a census or an error of it."""
 
+import math
 from bisect import bisect_right
+from itertools import repeat
+from operator import sub
 
 from fewest.model.errors import LimitReached
 from fewest.model.results import Census, LazyStates, Path
@@ -77,9 +80,7 @@ def census(engine: Driver, search: BestFirstSearch) -> Census:
 
 def _layer_sizes(search: BestFirstSearch, depth: float) -> list[int]:
     """The size of each layer, as far as a depth."""
-    sizes: list[int] = []
-    total, costs = 0, search.cost_column()
-    while total < len(costs) and len(sizes) <= depth:
-        sizes.append(bisect_right(costs, len(sizes), total) - total)
-        total += sizes[-1]
-    return sizes
+    costs = search.cost_column()
+    depths = range(math.floor(min(costs[-1], depth)) + 1 if len(costs) else 0)
+    ends = [0, *map(bisect_right, repeat(costs), depths)]
+    return list(map(sub, ends[1:], ends))

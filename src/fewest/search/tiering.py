@@ -42,6 +42,9 @@ _MAX_SAMPLES = 2000
 _RESTART_STATES = 50_000
 """A native search that is so far ahead of CPython waits for LLVM, rather than start again."""
 
+_LONG_ASSEMBLY = 400_000
+"""LLVM takes a second or two over so many characters, and its time grows with their square."""
+
 _FREE_RECOMPILING_SECONDS = 0.25
 """Beyond this, compiling the rules again may take only as long as CPython's work would have."""
 
@@ -124,6 +127,7 @@ class _Tiering(Generic[Answer]):
 
     _attempt_seconds = 0.0
     _next_count, _least_states = 512, 0
+    _admitted_at = 0
     _is_refused = _is_large = False
     _recompiling_seconds: float | None = None
     _python_progress: tuple[float, int] | None = None
@@ -149,7 +153,7 @@ class _Tiering(Generic[Answer]):
         monitor, history = self._monitor, self._history
         if monitor.states >= self._next_count:  # at fixed sizes, so that the clock has no say
             self._next_count, self._least_states = 2 * monitor.states, states_to_repay(seen)
-        if self._is_refused or monitor.states < self._least_states:
+        if self._is_refused or monitor.states < max(self._least_states, self._admitted_at):
             return
         seconds = monitor.seconds - self._attempt_seconds
         size = max(monitor.states, monitor.generated // _MOVES_A_STATE)
@@ -188,7 +192,7 @@ class _Tiering(Generic[Answer]):
             return monitor.restarts_cheaply and monitor.states < restart_states
 
         try:
-            with jit.without_waiting(may_restart):
+            with jit.without_waiting(may_restart, self._admit):
                 result = _natively(self._query, self._problem, monitor, samples, is_fixed)
         except (jit.StillCompiling, _OverBudget):
             pass
@@ -224,6 +228,14 @@ class _Tiering(Generic[Answer]):
         if not (self._is_large or history.is_compiled or history.may_compile(seconds)):
             raise _Uncached
         self._monitor.before_compiling()
+
+    def _admit(self, length: int) -> None:
+        """Keep long assembly from LLVM until the search is large enough to repay it."""
+        wanted = FIXED_SWITCH_STATES * length**2 // _LONG_ASSEMBLY**2
+        _, states = self._python_progress or (0.0, 0)
+        if length > _LONG_ASSEMBLY and max(states, self._monitor.states) < wanted:
+            self._admitted_at = wanted
+            raise _OverBudget
 
     @contextmanager
     def _within_budget(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeAlias
 
 from fewest.compiler.errors import Unsupported
@@ -106,6 +106,7 @@ def widened(
     shape, has_oversized = _shape_of(
         misfits,
         lambda: layout.overflow is None and (has_wide_integers(layout.shape) or has_bitboards()),
+        _words_of(layout.shape),
     )
     shape = join(layout.shape, shape)
     guess = with_headroom(shape, layout.shape, widening=True, may_mix=may_mix)
@@ -120,21 +121,30 @@ def widened(
     return wider
 
 
-def _shape_of(states: Sequence[Any], is_wide: Callable[[], bool]) -> tuple[Shape, bool]:
+def _shape_of(
+    states: Sequence[Any], is_wide: Callable[[], bool], words: Set[str] = frozenset()
+) -> tuple[Shape, bool]:
     """The tightest shape of the states that are to have one, and whether any is left out.
 
     A few numbers that have run past 64 bits are kept on the side, rather than make every state
     larger. `is_wide` says whether such numbers are the rule, as with bitboards.
     """
     try:
-        shape = infer(states)
+        shape = infer(states, words)
     except Unsupported:
         if not any(map(is_oversized, states)):
             raise
     else:
         if not has_wide_integers(shape) or is_wide():
             return shape, False
-    return infer([state for state in states if not is_oversized(state)]), True
+    return infer([state for state in states if not is_oversized(state)], words), True
+
+
+def _words_of(shape: Shape) -> set[str]:
+    """The strings that are symbols somewhere in a shape."""
+    if type(shape) is SymbolShape:
+        return {option for option in shape.options if type(option) is str}
+    return set().union(*map(_words_of, shape.parts))
 
 
 def _is_short_row(shape: Shape) -> bool:

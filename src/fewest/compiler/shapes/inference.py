@@ -3,7 +3,7 @@
 import enum
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any
 
 from fewest.compiler.errors import AmbiguousStates, Unsupported
@@ -39,10 +39,13 @@ def by_kind(things: Sequence[Any], classify: Callable[[type], Any]) -> dict[Any,
 
 
 @allow_list.limits_nesting
-def infer(things: Sequence[Any]) -> Shape:
-    """A shape with codes, in which two of the objects have one code only if they are equal."""
+def infer(things: Sequence[Any], words: Set[str] = frozenset()) -> Shape:
+    """A shape with codes, in which two of the objects have one code only if they are equal.
+
+    `words` are strings that are known to serve as symbols, however few the objects are.
+    """
     groups = by_kind(things, lambda kind: object if objects.is_atom(kind) else kind)
-    shapes = [_infer_kind(kind, members) for kind, members in groups.items()]
+    shapes = [_infer_kind(kind, members, words) for kind, members in groups.items()]
     options = [option for shape in shapes for option in getattr(shape, "options", ())]
     shapes = [shape for shape in shapes if type(shape) is not SymbolShape]
     if options:
@@ -54,7 +57,7 @@ def all_whole(numbers: Iterable[float]) -> bool:
     return all(number.is_integer() and abs(number) <= MAX_EXACT_FLOAT for number in numbers)
 
 
-def _infer_kind(kind: type, things: Sequence[Any]) -> Shape:
+def _infer_kind(kind: type, things: Sequence[Any], words: Set[str]) -> Shape:
     if kind is object:
         return symbols(things)
     if kind in (int, bool) or (kind is float and all_whole(things)):
@@ -67,10 +70,10 @@ def _infer_kind(kind: type, things: Sequence[Any]) -> Shape:
         return FloatShape()
     if kind is str:
         distinct = set(things)
-        few = len(distinct) <= min(MAX_WORDS_AS_SYMBOLS, len(things) // 20)
+        few = distinct <= words or len(distinct) <= min(MAX_WORDS_AS_SYMBOLS, len(things) // 20)
         return symbols(distinct) if few or set(map(len, distinct)) == {1} else spelling(things)
     if kind is frozenset or kind is set or objects.is_sequence(kind):
-        return _infer_collection(kind, things)
+        return _infer_collection(kind, things, words)
     if kind is range and not all(map(is_canonical, things)):
         raise not_canonical()
     rows = [objects.parts_of(thing) for thing in things]
@@ -78,7 +81,7 @@ def _infer_kind(kind: type, things: Sequence[Any]) -> Shape:
     if first is None or any(row is None or row.keys() != first.keys() for row in rows):
         raise _not_by_parts(kind)
     columns = ([row[name] for row in rows] for name in first)  # type: ignore[index]
-    return RecordShape(kind, tuple(first), [infer(column) for column in columns])
+    return RecordShape(kind, tuple(first), [infer(column, words) for column in columns])
 
 
 def _not_by_parts(kind: type) -> Unsupported:
@@ -96,19 +99,20 @@ def _not_by_parts(kind: type) -> Unsupported:
     )
 
 
-def _infer_collection(kind: type, things: Sequence[Any]) -> Shape:
+def _infer_collection(kind: type, things: Sequence[Any], words: Set[str]) -> Shape:
     lengths = set(map(len, things))
     low, high = min(lengths), max(lengths)
     record = None
     if low == high and kind not in objects.SETS:
-        record = RecordShape(kind, None, [infer([row[i] for row in things]) for i in range(high)])
+        columns = ([row[i] for row in things] for i in range(high))
+        record = RecordShape(kind, None, [infer(column, words) for column in columns])
         if hasattr(kind, "_fields") or (high < 4 and not _are_stacks(record)):
             return record
     items = list(itertools.chain.from_iterable(things))
-    item = infer(items)
+    item = infer(items, words)
     if kind in objects.SETS:
-        if item.kind is str and len(words := set(items)) <= min(MAX_MEMBER_WORDS, len(items) // 4):
-            item = symbols(words)
+        if item.kind is str and len(names := set(items)) <= min(MAX_MEMBER_WORDS, len(items) // 4):
+            item = symbols(names)
         return set_shape(kind, item, low, high)
     if record is not None and _are_stacks(record):
         return RecordShape(kind, None, [item] * high)
@@ -132,7 +136,7 @@ def _alike(record: RecordShape, item: Shape) -> bool:
 def _are_stacks(record: RecordShape) -> bool:
     """Whether a tuple holds piles of like things, between which the things probably move."""
     parts: Any = record.parts
-    piles = all(type(part) is PackedShape and part.kind is parts[0].kind for part in parts)
+    piles = all(isinstance(part, PackedShape) and part.kind is parts[0].kind for part in parts)
     if not piles or len(parts) < 2 or all(part.low == part.high for part in parts):
         return False
     return len({part.item.family for part in parts}) == 1 and max(part.lane for part in parts) <= 5

@@ -22,6 +22,7 @@ from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.snapshot import Slot, Snapshot
+from fewest.states.reuse.unchanged import DigestMemo
 from fewest.states.roles import Rules
 
 if TYPE_CHECKING:
@@ -169,6 +170,7 @@ class Family:
         """The one that the last call in this process used."""
         self.constants: frozenset[Slot] = frozenset()
         """The variables that did not compile as inputs."""
+        self.digest_memo = DigestMemo()
         self._stores_left = MAX_VARIANTS
         self._file = _file_name(key)
         if self._file and (stored := disk.read(self._file)):

@@ -189,7 +189,8 @@ class Lookup:
 
     def _snapshot(self, reads: Reads, inputs: frozenset[Slot]) -> Snapshot:
         if (snapshot := self._snapshots.get((reads, inputs))) is None:
-            snapshot = Snapshot(self._rules.callables, self._examples, reads, inputs)
+            memo = self._family.digest_memo
+            snapshot = Snapshot(self._rules.callables, self._examples, reads, inputs, memo)
             self._snapshots[reads, inputs] = snapshot
         return snapshot
 

@@ -14,6 +14,7 @@ import hashlib
 import pickle
 import sys
 import types
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ from fewest.compiler.environment import GLOBAL, Reads, default_name
 from fewest.model.packed_mapping import PackedMapping
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.anatomy import DATA, PARTS, SCALARS
+from fewest.states.reuse.unchanged import Digest, DigestMemo
 
 Slot: TypeAlias = tuple[int, str]
 """The number of an object, and the name of one of its variables or attributes."""
@@ -56,6 +58,7 @@ class Snapshot:
         examples: Sequence[Any],
         reads: Reads,
         inputs: Container[Slot] = (),
+        memo: DigestMemo | None = None,
     ) -> None:
         self.things: list[Any] = []
         """The objects with an identity, by number."""
@@ -77,19 +80,22 @@ class Snapshot:
         self._pending: list[Any] = []
         self._places: dict[tuple[int, str], Slot] = {}
         self._described = 0
-        self._hash = hashlib.sha256()
+        self._hash, self._size, self._memo = hashlib.sha256(), 0, memo
+        self._recalled: tuple[list[Any], bytes] | None = None
         for position, function in enumerate(functions):
             self._bind(ROOT, str(position), function)
         for name in sorted(reads.modules):
             self._bind(ROOT, name, sys.modules.get(name))
-        pickler = _Pickler(self._hash.update, self._reduce)
+        pickler = _Pickler(self._write, self._reduce)
         self._finish(pickler)
         self._dump(_Pickler(len, self._reduce_example), examples)
         self._finish(pickler)
         outline = "\n".join(self._outline).encode(errors="backslashreplace")
         self.structure = hashlib.sha256(outline).digest()
         """A digest of the code, the classes and the types of the variables, without the data."""
-        self.digest = self.structure + self._hash.digest()
+        self.digest = self.structure + (
+            self._recalled[1] if self._recalled else self._hash.digest()
+        )
 
     def place(self, slot: Slot) -> Slot:
         """A slot with its owner's id, which another snapshot shares, in place of its number."""
@@ -113,8 +119,34 @@ class Snapshot:
                     return
                 self._described += 1
                 self._describe(self._described - 1)
-            pending, self._pending = self._pending, []
-            self._dump(pickler, pending)
+            if pending := self._pending:
+                self._pending = []
+                self._digest_data(pickler, pending)
+
+    def _digest_data(self, pickler: pickle.Pickler, data: list[Any]) -> None:
+        memo, self._memo = self._memo, None
+        if self._recalled is not None:  # later data may share parts of it
+            self._dump(pickler, self._recalled[0])
+            self._recalled = None
+        if memo is None:
+            return self._dump(pickler, data)
+        listing, digest = memo.recall(data) or (None, None)
+        if digest and all(self._number(thing) == number for number, thing in digest.numbered):
+            self.contained.update(number for number, _ in digest.numbered)
+            if digest.has_defaultdict:
+                self._anatomy(defaultdict)
+            self._recalled = data, digest.value
+            return None
+        self._dump(pickler, data)
+        if self.is_verifiable:
+            numbered = tuple((number, self.things[number]) for number in sorted(self.contained))
+            digest = Digest(self._hash.digest(), defaultdict in self.kinds, numbered)
+            memo.note(data, listing, digest, self._size)
+        return None
+
+    def _write(self, data: Any) -> None:
+        self._hash.update(data)
+        self._size += memoryview(data).nbytes
 
     def _dump(self, pickler: pickle.Pickler, data: Any) -> None:
         try:
