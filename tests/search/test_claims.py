@@ -100,3 +100,13 @@ def test_a_false_dead_end_is_no_proof(engine):
     assert refutation(fewest.solve, 0, line, 90, match="gives inf", **options) == (40, 90)
     with pytest.raises(fewest.NoSolution):
         fewest.solve(0, line, -1, **options)
+
+
+def test_a_state_without_a_repr_is_shown_by_its_attributes():
+    class Node:
+        def __init__(self, height):
+            self.height = height
+
+    low, high = Node(1), Node(2)
+    with pytest.raises(fewest.InvalidRules, match=r"5 for Node\(height=2\)"):
+        fewest.solve(low, lambda _: [high], high, heuristic=lambda node: 5 * (node is high))

@@ -79,7 +79,16 @@ class UnknownState(InvalidArgument, KeyError):
 def brief(value: object, width: int = 200) -> str:
     """The repr of a value, cut to fit one line of a message."""
     try:
-        text = " ".join(repr(value).splitlines())
+        text = " ".join(_described(value).splitlines())
     except ValueError:  # an integer with more digits than Python will print
         return f"<a huge {type(value).__name__}>"
     return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def _described(value: object) -> str:
+    """The repr, or the attributes of an object whose repr would show only its address."""
+    shows_address: object = type(value).__repr__
+    if shows_address is not object.__repr__ or not getattr(value, "__dict__", None):
+        return repr(value)
+    attributes = ", ".join(f"{name}={part!r}" for name, part in vars(value).items())
+    return f"{type(value).__name__}({attributes})"
