@@ -1,5 +1,7 @@
 """No answer comes of what packing loses: a set's order, a zero's sign, the order of attributes."""
 
+import contextlib
+import copy
 import dataclasses
 import math
 
@@ -93,3 +95,68 @@ def test_attributes_keep_their_order():
     )
     assert {tuple(vars(each)) for each in found} == {("geodes", "clay")}
     assert list(vars(found._table.layout.unpack(0))) == ["geodes", "clay"]
+
+
+def test_a_branch_that_only_very_large_states_take():
+    def moves(state):
+        x, boxes = state
+        if x > 2**62:
+            return [(next(iter(boxes)), boxes)]
+        return [(x + 1 if x < 160 else x**9, boxes)] if x >= 100 else []
+
+    assert (16, PAIR) in fewest.distances((100, PAIR), moves, engine="native")
+
+
+def test_very_large_states_of_two_types():
+    def moves(state):
+        x, kind = state
+        if x > 99:
+            return [((9, 0), 1 if isinstance(kind, int) else 7)]
+        return [((3 ** (x + 50), 1.0), 10), ((1, 0), 1)] if x == 0 else [((3**50, 1), 1)] * (x == 1)
+
+    assert fewest.distances((0, 0), moves, weighted=True, engine="native")[9, 0] == 3
+
+
+def test_an_effect_in_a_handler_that_only_cpython_enters():
+    def moves(x):
+        try:
+            len(x if x == 500 else ())
+        except TypeError:
+            bonus[0] = 1
+        return [x + 1 + bonus[0]] if x < 600 else []
+
+    bonus = [0]
+    with pytest.raises(fewest.NotCompilable, match="outlives the call"):
+        fewest.explore(0, moves, engine="native")
+
+
+@dataclasses.dataclass
+class Board:
+    rows: list
+    left: list
+    right: list
+
+    def __hash__(self):
+        return hash(str((self.rows, self.left, self.right)))
+
+
+@pytest.mark.parametrize(
+    ("other", "is_tree"),
+    [
+        (lambda it: Board([[0]] * 2, it.left, it.right), False),
+        (lambda it: Board([it.rows[it.rows[0][0] % 2], it.rows[1]], it.left, it.right), False),
+        (lambda it: Board([[0], [0]], it.right, it.left), True),
+    ],
+)
+def test_a_deep_copy_of_a_state_that_may_hold_one_list_twice(other, is_tree):
+    def moves(board):
+        twin = copy.deepcopy(board)
+        twin.rows[0][0] = (twin.rows[0][0] + 1) % 3
+        return [twin, other(board)]
+
+    start = Board([[0], [1]], [1], [2])
+    with (
+        contextlib.nullcontext() if is_tree else pytest.raises(fewest.NotCompilable, match="twice")
+    ):
+        census = fewest.explore(start, moves, engine="native")
+        assert census.layers == fewest.explore(start, moves, engine="python").layers

@@ -25,6 +25,7 @@ from fewest.compiler.operations import (
     numpy_scalars,
     wide_integers,
 )
+from fewest.compiler.operations.aliasing import note_successor
 from fewest.compiler.operations.arithmetic import as_index, as_number
 from fewest.compiler.operations.control_flow import when
 from fewest.compiler.operations.dispatch import by_kind, primitive, run
@@ -192,7 +193,7 @@ class RuleCompiler:
         rule = CompiledRule(assembly, tables, words, self._unit.uses_arena, self.integer_costs)
         rule.has_integer_cost, rule.keeps_order = self.has_integer_cost, self.keeps_order
         rule.guards_set_order = self._unit.guards_set_order
-        rule.guards_zero_sign, rule.skips_code = self._unit.guards_zero_sign, self._unit.skips_code
+        rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.has_memos = self._unit.memo_slots > 0
         return rule
 
@@ -252,7 +253,7 @@ class RuleCompiler:
         code = self._code()
         if self.layout.overflow is not None:
             guard(code.below(1 << self.layout.bits - 1))
-        state = self.layout.shape.value_of(code)
+        self._state = state = self.layout.shape.value_of(code)
         if role is Role.MOVES:
             self._successors = SuccessorRanges(self.layout.shape, state)
         if role is Role.MOVES and type(function) is types.FunctionType and not keeps_memo(function):
@@ -288,6 +289,8 @@ class RuleCompiler:
         if self._successors is not None:
             self._successors.note(move)
         call_written_hashes(move)
+        with builder.using(accesses=None):
+            note_successor(move, self._state)
         code, index = self._encode(move), self._produced()
         if is_logged(None, lambda: Items(tuple, (cost, *map(Int, code.parts())))):
             return

@@ -34,8 +34,6 @@ class CompiledRule:
     """Whether it memoises a helper, which may have far to recurse at a state that is made up."""
     guards_zero_sign = False
     """Whether it falls back where the sign of a zero would matter."""
-    skips_code = False
-    """Whether CPython, in a fallback, may run code that the compiler never saw."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
     is_hot = False

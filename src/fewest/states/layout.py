@@ -42,7 +42,19 @@ class OverflowTable:
             if is_state and number in self._only_sought:
                 self.states[number] = thing
                 self._only_sought.remove(number)
+            elif is_state and _types_in(thing) != _types_in(self.states[number]):
+                raise AmbiguousStates(
+                    "equal states of different types that hold integers past 64 bits",
+                    "keep to one type, from the start state on",
+                )
             return number
+
+
+def _types_in(thing: Any) -> list[type]:
+    parts = [thing]
+    for part in parts:
+        parts += objects.contents_of([part])
+    return list(map(type, parts))
 
 
 def is_oversized(thing: Any, numbers: tuple[type, ...] = (int,)) -> bool:

@@ -50,8 +50,6 @@ class CompilationUnit:
         self.memo = memo
         self.hints: dict[Hashable, Any] = {}
         self.uses_arena = self.guards_set_order = self.guards_zero_sign = False
-        self.skips_code = False
-        """Whether CPython, in a fallback, may run code that was never compiled."""
         self.memo_slots = 0
         self.loops = 0
         self.doubts = 0

@@ -165,6 +165,12 @@ def assigned_in(node: Any) -> list[str]:
     return node.assigned  # type: ignore[no-any-return]
 
 
+def stores_in(node: ast.AST) -> list[ast.AST]:
+    """The names, items and attributes that a node assigns to or deletes, in its own scope."""
+    parts = _walk([node], without_entering=_NESTED)
+    return [each for each in parts if type(getattr(each, "ctx", None)) in (ast.Store, ast.Del)]
+
+
 def _assigned_first(test: ast.expr) -> Names:
     """The target of a walrus that a test begins with, unless its value reads the old one."""
     while isinstance(test, (ast.Compare, ast.BoolOp)):

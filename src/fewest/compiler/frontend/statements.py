@@ -13,7 +13,7 @@ from fewest.compiler.errors import Unsupported
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
-from fewest.compiler.frontend.scopes import assigned_in
+from fewest.compiler.frontend.scopes import assigned_in, stores_in
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.control_flow import Label, loop
@@ -261,9 +261,7 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        if not builder.handlers:
-            fail(Exception)  # of any kind, since nothing here could catch it
-        if node.cause:
+        if not builder.handlers or node.cause:
             fail()
         arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
@@ -280,11 +278,20 @@ class Statements(Patterns):
             fail()
         fail(kind if issubclass(kind, Exception) else None)
 
+    def _require_local_stores(self, handler: ast.ExceptHandler) -> None:
+        """Only some errors are followed into a handler, so CPython may run one that was skipped."""
+        for target in stores_in(handler):
+            while isinstance(target, (ast.Subscript, ast.Attribute)):
+                target = target.value
+            if isinstance(target, ast.Name) and self.owner(target.id) is None:
+                raise Unsupported(
+                    f"a change to {target.id}, which outlives the call", "keep the rules pure"
+                )
+
     def on_Try(self, node: ast.Try) -> None:
         if node.finalbody:
             raise Unsupported("a finally clause", "put its statements after the `try`")
         end = self._after(node)
-        builder.unit.skips_code = True  # only some errors are followed into their handlers
         labels = [Label() for _ in node.handlers]
         caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
         # CPython reads a clause only after an error, and by then a variable may have changed.
@@ -296,6 +303,9 @@ class Statements(Patterns):
             )
         if not all(map(_names_errors, caught)):
             raise Unsupported("this except clause", "name an exception, or a tuple of them")
+
+        for handler in node.handlers:
+            self._require_local_stores(handler)
 
         def attempt() -> None:
             with builder.handling(*reversed(list(zip(caught, labels, strict=True)))):

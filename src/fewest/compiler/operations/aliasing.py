@@ -7,10 +7,13 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.operations.dispatch import overrides, primitive
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
+from fewest.compiler.shapes.base import Collection, Shape
 from fewest.compiler.shapes.captured import SHARED
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.values import objects
 from fewest.compiler.values.abstract import Cell, Const, Items, Record, Union, Value, contents
+
+_COPIES_STATES, _STATES_SHARE = "deep copy of a state", "state with one object twice"
 
 
 @primitive()
@@ -30,11 +33,64 @@ def part_names(value: Value) -> Value:
 def require_tree(value: Value) -> None:
     """Refuse a deep copy that would have to keep track of objects that occur twice."""
     note_sharing(value)
+    if any(type(each) is not Const for each in _borrowed(value)):
+        builder.unit.memo[_COPIES_STATES] = True
     if SHARED in builder.unit.memo:
-        raise Unsupported(
-            "a deep copy of something that holds one list twice",
-            "copy each list with a comprehension",
-        )
+        raise _not_a_tree()
+    _require_states_apart()
+
+
+def note_successor(successor: Value, state: Value) -> None:
+    """Packing hides that a state holds one object twice, which a deep copy of it would show."""
+    if any(map(_is_mutable, kinds_within(successor))) and _may_share(successor, state):
+        builder.unit.memo[_STATES_SHARE] = True
+        _require_states_apart()
+
+
+def _require_states_apart() -> None:
+    if _COPIES_STATES in builder.unit.memo and _STATES_SHARE in builder.unit.memo:
+        raise _not_a_tree()
+
+
+def _not_a_tree() -> Unsupported:
+    return Unsupported(
+        "a deep copy of something that holds one list twice", "copy each list with a comprehension"
+    )
+
+
+def _may_share(successor: Value, state: Value) -> bool:
+    """The parts of the state are known to be distinct, and so are those that the rules made."""
+    own, met, strangers = set(map(id, _within(state))), set[int](), 0
+    for part in _within(successor):
+        inner = contents(part)
+        if type(inner) is Union or not any(map(_is_mutable, kinds_within(part))):
+            continue
+        if id(part) in met:
+            return True
+        met.add(id(part))
+        if type(inner) is Const and objects.shares_mutables([inner.value]):
+            return True
+        if type(part) is Cell:  # a list of varying length holds copies, whose origin is lost
+            if isinstance(inner, Collection) and _holds_mutables(inner.shape.item):
+                return True
+        elif id(part) not in own and (_is_mutable(part.kind) or not _parts(part)):
+            strangers += 1
+    return strangers > 1 or (strangers == 1 and not own.isdisjoint(met))
+
+
+def _holds_mutables(shape: Shape) -> bool:
+    kinds = getattr(shape, "kinds", [shape.kind])
+    return any(map(_is_mutable, kinds)) or any(map(_holds_mutables, shape.parts))
+
+
+def _within(value: Value) -> list[Value]:
+    """A value and all its parts. Those of an object that occurs again are not repeated."""
+    found, cells = [value], set[Cell]()
+    for each in found:
+        if type(each) is not Cell or each not in cells:
+            cells.update([each] if type(each) is Cell else [])
+            found += _parts(contents(each))
+    return found
 
 
 @primitive()
@@ -80,7 +136,8 @@ def _borrowed(value: Value) -> Iterator[Value]:
 
 
 def _is_mutable(kind: type) -> bool:
-    return kind.__hash__ is None or (objects.is_user_class(kind) and not objects.is_frozen(kind))
+    is_instance = kind is not object and objects.is_user_class(kind)
+    return kind.__hash__ is None or (is_instance and not objects.is_frozen(kind))
 
 
 def _parts(value: Any) -> Iterable[Value]:

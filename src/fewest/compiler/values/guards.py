@@ -106,7 +106,6 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
         )
     else:
         builder.unit.doubts += 1
-        builder.unit.skips_code |= error is None
         builder.state.block.terminate(builder.function.fallback)
     raise Unreachable
 

@@ -9,7 +9,7 @@ from fewest.compiler import Unsupported
 from fewest.compiler.shapes.base import Shape
 from fewest.model.moves import Move, State
 from fewest.runtime.lowlevel import Words
-from fewest.search.native.unpacking_check import doubt_about, may_doubt
+from fewest.search.native.unpacking_check import doubt_about
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.rules import PackedRules, Role
 
@@ -43,8 +43,7 @@ def require_one_score(score: Callable[[State], Any], states: Any, size: int) -> 
             raise doubt
 
     rule = _compiled(is_ordered, Role.TEST, states)
-    if may_doubt(rule, states.layout.shape):
-        deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
+    deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
 
 
 def _has_sets(shape: Shape) -> bool:

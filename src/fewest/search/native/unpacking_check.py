@@ -64,10 +64,12 @@ class UnpackingCheck:
 
 def may_doubt(rule: CompiledRule, shape: Shape) -> bool:
     """Whether `doubt_about` can have a reason for any state of a shape."""
-    if shape.kind in objects.SETS and (rule.guards_set_order or rule.skips_code):
-        return True
     is_signed = shape.kind is float and rule.guards_zero_sign
-    return is_signed or any(may_doubt(rule, part) for part in shape.parts)
+    return (
+        is_signed
+        or shape.kind in objects.SETS
+        or any(may_doubt(rule, part) for part in shape.parts)
+    )
 
 
 def doubt_about(rule: CompiledRule, state: State, has_raised: bool = False) -> Unsupported | None:
@@ -78,7 +80,7 @@ def doubt_about(rule: CompiledRule, state: State, has_raised: bool = False) -> U
             if rule.guards_set_order:  # after an error, the Python engine is to raise the user's
                 doubt = depends_on_set_order()
                 return AmbiguousStates(*doubt.args) if has_raised else doubt
-            if rule.skips_code and not has_raised:
+            if not has_raised:  # past a failed guard, CPython may run code that was never compiled
                 return AmbiguousStates(
                     "a state with a set in it that only CPython can expand", "use a sorted tuple"
                 )
