@@ -53,6 +53,11 @@ class Job(Struct):
     """Takes the place of `insert`, and its struct is each worker's own."""
     append: int
     queue: int
+    step_back: int
+    trace: int
+    """If given, this chooses the next layer, and sets `offset` to suit."""
+    offset: int
+    """What takes the counters, which only rise, to positions in the source."""
     stride: int
     threads: int
     yield_processor: int
@@ -81,6 +86,8 @@ class Worker(Struct):
     rule: int
     test: int
     marks: int
+    cursor: int
+    """Where it last saw `CURSOR`."""
     range_length: int
     waiting: Words
     waiting_count: int
@@ -124,16 +131,14 @@ def work(job: Job, worker: Worker, fuel: int) -> int:
 
 
 def _take_range(job: Job, worker: Worker) -> bool:
-    reader = worker.reader
-    position, end = reader.stop, atomic_load(job.counters + END)
-    while position < end:
-        stop = min(position + job.stride, end)
-        cursor = compare_and_swap(job.counters + CURSOR, position, stop)
-        if cursor == position:
-            reader.position, reader.stop, worker.range_length = position, stop, stop - position
+    end = atomic_load(job.counters + END)
+    while (first := worker.cursor) < end:
+        last = min(first + job.stride, end)
+        worker.cursor = compare_and_swap(job.counters + CURSOR, first, last)
+        if worker.cursor == first:
+            worker.reader.position, worker.reader.stop = first + job.offset, last + job.offset
+            worker.cursor, worker.range_length = last, last - first
             return True
-        position = cursor
-    reader.position = reader.stop = position
     return False
 
 
@@ -149,20 +154,28 @@ def _finish_range(job: Job, worker: Worker) -> None:
 def _step(job: Job) -> None:
     """Move on to the next layer, if it is of the same order of size. No other thread is at work."""
     counters = job.counters
-    end = job.tail[0]
-    size = end - counters[END]
-    if not job.min_step <= size < job.max_step or end > job.last_step_end:
+    size = call(job.step_back, job.trace, job) if job.step_back else _step_forward(job)
+    if not size:
         atomic_store(counters + STEPS_LEFT, 0)
         return
-    job.bounds[job.steps] = end
-    job.steps += 1
     job.expanded += counters[EXPANDED]
     job.generated += counters[GENERATED]
     counters[EXPANDED] = counters[GENERATED] = 0
     # Each thread gets as many ranges, and each range is one batch.
     job.stride = size // (job.threads * (size // (job.threads * USUAL_READ) + 1)) + 1
     atomic_store(counters + STEPS_LEFT, counters[STEPS_LEFT] - 1)
-    atomic_store(counters + END, end)
+    atomic_store(counters + END, counters[END] + size)
+
+
+def _step_forward(job: Job) -> int:
+    """The size of the layer just built, or 0 if Python must see it first."""
+    end = job.tail[0]
+    size = end - job.counters[END]
+    if not job.min_step <= size < job.max_step or end > job.last_step_end:
+        return 0
+    job.bounds[job.steps] = end
+    job.steps += 1
+    return size
 
 
 def _process(job: Job, worker: Worker) -> int:

@@ -3,7 +3,14 @@
 import ctypes
 
 from fewest.runtime import kernel
-from fewest.runtime.lowlevel import Struct, Words, address_of, lightly_optimized, multiply_high
+from fewest.runtime.lowlevel import (
+    Struct,
+    Words,
+    address_of,
+    lightly_optimized,
+    multiply_high,
+    select,
+)
 from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.memory import UNCOUNTED, Block, Budget
 from fewest.stores.packed_states import same_state, state_buffer
@@ -23,14 +30,16 @@ class AddressIndex(Struct):
     size: int
     capacity: int
 
-    def home(self, state: Words, words: int) -> int:
-        mixed = 0
-        for word in range(words):
-            mixed = (mixed ^ mixed >> 32 ^ state[word]) * _MULTIPLIER
-        return multiply_high(mixed, self.size)
 
-    def following(self, slot: int) -> int:
-        return slot + 1 if slot + 1 < self.size else 0
+def _home(state: Words, words: int, size: int) -> int:
+    mixed = 0
+    for word in range(words):
+        mixed = (mixed ^ mixed >> 32 ^ state[word]) * _MULTIPLIER
+    return multiply_high(mixed, size)
+
+
+def _following(slot: int, size: int) -> int:
+    return select(slot + 1 < size, slot + 1, 0)
 
 
 def slots_for(count: int, tests: int) -> int:
@@ -46,24 +55,40 @@ def fill_index(index: AddressIndex, pages: Pages, start: int, stop: int, *, word
         slots[slot] = 0
     for position in range(start, stop):
         state, _ = pages.locate(position, words)
-        slot = index.home(state, words)
+        slot = _home(state, words, index.size)
         while slots[slot]:
-            slot = index.following(slot)
+            slot = _following(slot, index.size)
         slots[slot] = state.address
     return 0
 
 
 @lightly_optimized
 def _test(batch: Batch, *, words: int) -> int:
+    """Each pass looks at one slot for every state still in doubt. Hits may be common, and a branch
+    for each would often be mispredicted."""
     index, states, verdicts = AddressIndex.from_address(batch.context), batch.states, batch.results
-    slots, count = index.slots, batch.count
+    slots, size, count = index.slots, index.size, batch.count
+    doubts, left = verdicts + MAX_STATES, 0
     for item in range(count):
         state = states + item * words
-        slot = index.home(state, words)
-        while slots[slot] and not same_state(Words(slots[slot]), state, words):
-            slot = index.following(slot)
-        verdicts[item] = slots[slot] != 0
-    return count
+        slot = _home(state, words, size)
+        verdicts[item], is_other = _look(slots[slot], state, words)
+        doubts[left] = slot * MAX_STATES + item
+        left += is_other
+    while left:
+        count, left = left, 0
+        for doubt in range(count):
+            item, slot = doubts[doubt] % MAX_STATES, _following(doubts[doubt] // MAX_STATES, size)
+            verdicts[item], is_other = _look(slots[slot], states + item * words, words)
+            doubts[left] = slot * MAX_STATES + item
+            left += is_other
+    return batch.count
+
+
+def _look(address: int, state: Words, words: int) -> tuple[bool, bool]:
+    """Whether a slot holds this state, and whether it holds another."""
+    is_same = same_state(Words(select(address != 0, address, state.address)), state, words)
+    return is_same & (address != 0), not is_same
 
 
 def _test_one(batch: Batch, *, words: int) -> int:
@@ -74,7 +99,7 @@ def _test_one(batch: Batch, *, words: int) -> int:
 
 
 def _test_batch(code: int, context: int, owner: object) -> Batch:
-    verdicts = (ctypes.c_uint64 * MAX_STATES)()
+    verdicts = (ctypes.c_uint64 * (2 * MAX_STATES))()
     batch = Batch(results=Words(ctypes.addressof(verdicts)), code=code, context=context)
     batch.keeps_alive = verdicts, owner
     return batch

@@ -1,15 +1,17 @@
 """The kernels of path recovery. A state is *marked* if it lies on a shortest path to a goal."""
 
-from fewest.runtime.lowlevel import Bytes, Struct, Words, call, lightly_optimized
+from fewest.runtime.lowlevel import Struct, Words, call, lightly_optimized
+from fewest.search.native.breadth_first.kernel import END, Job
 from fewest.search.native.breadth_first.membership import AddressIndex, slots_for
 from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.packed_states import copy_state, same_state
 from fewest.stores.queue import Pages
 
-FILTERED_AT_ONCE = 64
+_FILTERED_AT_ONCE = 64
 """One marked state among so many sends them all from vector code to scalar code."""
 
-_PASSES, _NEEDS_FALLBACK = 1, 2
+_UNSURE = 1 << 32
+"""What a successor that the test is unsure of adds to a sum of verdicts."""
 
 
 class ParentFilter(Struct):
@@ -19,106 +21,103 @@ class ParentFilter(Struct):
     vectorized: int
     """The same moves, quicker, but with no `ends`. It may be 0."""
     test: int
-    flags: Bytes
+    has_passed: int
+    """Whether any of the last states passed. If so, some of the next probably will."""
 
 
 @lightly_optimized
 def keep_parents(batch: Batch, *, words: int) -> int:
     """The rule that gives each state itself, if one of its successors passes a test."""
     context = ParentFilter.from_address(batch.context)
-    done = produced = fallback_count = 0
+    done = batch.produced = batch.fallback_count = 0
     while done < batch.count:
-        states, count = batch.states + done * words, min(batch.count - done, FILTERED_AT_ONCE)
-        taken, flagged, rule = 0, 1, context.vectorized or context.moves
-        while rule:
-            taken, flagged = _flag_parents(context, rule, states, count, words)
-            rule = context.moves if flagged and rule != context.moves else 0
-        for index in range(taken * flagged):
-            if context.flags[index] & _PASSES:
-                copy_state(batch.results + produced * words, states + index * words, words)
-                produced += 1
-            elif context.flags[index]:
-                batch.fallbacks[fallback_count] = done + index
-                fallback_count += 1
+        states, count = batch.states + done * words, min(batch.count - done, _FILTERED_AT_ONCE)
+        is_exact = context.has_passed or not context.vectorized
+        moves = Batch.from_address(context.moves if is_exact else context.vectorized)
+        moves.states, moves.count = states, count
+        taken = moves.run()
+        context.has_passed = _sum_verdicts(context, moves, words) | moves.fallback_count
+        if context.has_passed:
+            if not is_exact:
+                continue
+            _keep_passing(batch, moves, done, taken, words)
         done += taken
-    batch.produced, batch.fallback_count = produced, fallback_count
     return done
 
 
-def _flag_parents(
-    context: ParentFilter, rule: int, states: Words, count: int, words: int
-) -> tuple[int, int]:
-    """How many states were expanded, and 1 if any deserves a flag. Only scalar code sets flags."""
-    moves, test, flags = Batch.from_address(rule), Batch.from_address(context.test), context.flags
-    moves.states, moves.count = states, count
-    taken = moves.run()
-    for index in range(taken):
-        flags[index] = 0
-    for index in range(moves.fallback_count):
-        flags[moves.fallbacks[index]] = _NEEDS_FALLBACK
-    flagged, done, parent = moves.fallback_count, 0, 0
+def _sum_verdicts(context: ParentFilter, moves: Batch, words: int) -> int:
+    """Test the successors. Their unused `costs` get the sum so far, and the last is returned."""
+    test, sums = Batch.from_address(context.test), Words(moves.costs.address)
+    sums[0] = total = done = 0
     while done < moves.produced:
         test.states = moves.results + done * words
         test.count = min(moves.produced - done, MAX_STATES)
         tested, verdicts = test.run(), test.results
         for index in range(test.fallback_count):
-            verdicts[test.fallbacks[index]] = _NEEDS_FALLBACK
+            verdicts[test.fallbacks[index]] = _UNSURE
         for index in range(tested):
-            if verdicts[index]:
-                flagged = 1
-                if rule == context.moves:
-                    while moves.ends[parent] <= done + index:
-                        parent += 1
-                    flags[parent] |= verdicts[index]
+            sums[done + index + 1] = total = total + verdicts[index]
         done += tested
-    return taken, flagged != 0
+    return total
+
+
+def _keep_passing(batch: Batch, moves: Batch, first: int, count: int, words: int) -> None:
+    sums, ends, states, results = (
+        Words(moves.costs.address),
+        moves.ends,
+        moves.states,
+        batch.results,
+    )
+    produced, before = batch.produced, 0
+    for index in range(count):
+        own, before = sums[ends[index]] - before, sums[ends[index]]
+        copy_state(results + produced * words, states + index * words, words)
+        produced += own % _UNSURE != 0
+        if own >= _UNSURE and own % _UNSURE == 0:
+            _note_fallback(batch, first + index)
+    batch.produced = produced
+    for index in range(moves.fallback_count):
+        _note_fallback(batch, first + moves.fallbacks[index])
+
+
+def _note_fallback(batch: Batch, index: int) -> None:
+    batch.fallbacks[batch.fallback_count] = index
+    batch.fallback_count += 1
 
 
 class Trace(Struct):
     """What the loops over many small layers need. Each kernel's address comes before its struct."""
 
     depth: int
-    """The layer to mark next or, going forward, that of the last state on the path."""
-    layers: Pages
+    """The layer being marked or, going forward, that of the last state on the path."""
     layer_bounds: Words
-    max_layer: int
     marked: Pages
     marked_bounds: Words
     """The marked states of layer d lie from entry d + 1 to entry d."""
-    marked_end: int
-    append: int
     fill_index: int
     index: int
     rule: int
-    """The address of a batch: of `keep_parents` going back, and of the moves going forward."""
+    """The address of a batch of the moves."""
     path: Words
 
 
 @lightly_optimized
-def mark_small_layers(trace: Trace, fuel: int, *, words: int) -> int:
-    """Go back through about `fuel` states, until a layer is large or needs memory or CPython."""
-    index, parents = AddressIndex.from_address(trace.index), Batch.from_address(trace.rule)
-    while trace.depth >= 0 and fuel > 0:
-        depth, tail = trace.depth, trace.marked.tail[0]
-        position, stop = trace.layer_bounds[depth], trace.layer_bounds[depth + 1]
-        size, children = stop - position, trace.marked_bounds[depth + 2]
-        index.size = slots_for(tail - children, 4 * size)
-        is_small = 0 < size < trace.max_layer
-        if not is_small or tail + size > trace.marked_end or index.size > index.capacity:
-            return 0
-        call(trace.fill_index, index, trace.marked, children, tail)
-        while position < stop:
-            states, room = trace.layers.locate(position, words)
-            parents.states, parents.count = states, min(room, stop - position, MAX_STATES)
-            position += parents.run()
-            if parents.fallback_count:
-                trace.marked.tail[0] = tail
-                return 0
-            call(trace.append, trace.marked, parents.results, parents.produced, 0)
-        trace.marked_bounds[depth] = trace.marked.tail[0]
-        trace.depth -= 1
-        fuel -= size + 8
-    return 0
+def step_back(trace: Trace, job: Job) -> int:
+    """After a layer is marked, set up the one before and give its size; or 0 if Python must."""
+    index, depth = AddressIndex.from_address(trace.index), trace.depth - 1
+    start, children, tail = (
+        trace.layer_bounds[depth],
+        trace.marked_bounds[depth + 2],
+        trace.marked.tail[0],
+    )
+    size = trace.layer_bounds[depth + 1] - start
+    slots = slots_for(tail - children, 4 * size)
+    if not job.min_step <= size < job.max_step or slots > index.capacity:
+        return 0
+    index.size, job.offset = slots, start - job.counters[END]
+    call(trace.fill_index, index, trace.marked, children, tail)
+    trace.marked_bounds[depth + 1], trace.depth = tail, depth
+    return size
 
 
 @lightly_optimized

@@ -14,11 +14,16 @@ from functools import cache, partial
 
 from fewest.model.moves import State
 from fewest.runtime import kernel
-from fewest.runtime.lowlevel import Bytes, HalfWords, Words, address_of
+from fewest.runtime.lowlevel import HalfWords, Words, address_of
 from fewest.search.native.breadth_first import path_kernels
 from fewest.search.native.breadth_first.layers import Layers
 from fewest.search.native.breadth_first.membership import MembershipTest
-from fewest.search.native.breadth_first.pipeline import BatchSource, Pipeline, min_parallel_states
+from fewest.search.native.breadth_first.pipeline import (
+    BatchSource,
+    Pipeline,
+    max_small_layer,
+    min_parallel_states,
+)
 from fewest.search.native.breadth_first.store_transfer import insert_states, states_of
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
@@ -27,7 +32,6 @@ from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.packed_states import read_states, write_states
 from fewest.stores.queue import Queue
 
-_FUEL = 1 << 18
 _STEPS_AT_ONCE = 4096
 
 
@@ -55,14 +59,12 @@ class _ParentFilter:
     def batch(self) -> Batch:
         moves, test = self._moves.batch(), self._test.batch()
         vectorized = None if self._fastest is self._moves else self._fastest.batch()
-        flags = (ctypes.c_uint8 * path_kernels.FILTERED_AT_ONCE)()
         results = (ctypes.c_uint64 * (MAX_STATES * self._words))()
         fallbacks = (ctypes.c_uint32 * MAX_STATES)()
         context = path_kernels.ParentFilter(
             moves=address_of(moves),
             vectorized=address_of(vectorized) if vectorized else 0,
             test=address_of(test),
-            flags=Bytes(ctypes.addressof(flags)),
         )
         batch = Batch(
             results=Words(ctypes.addressof(results)),
@@ -70,7 +72,7 @@ class _ParentFilter:
             code=kernel(path_kernels.keep_parents, words=self._words).address,
             context=address_of(context),
         )
-        batch.keeps_alive = moves, vectorized, test, flags, results, fallbacks, context
+        batch.keeps_alive = moves, vectorized, test, results, fallbacks, context
         return batch
 
 
@@ -87,18 +89,18 @@ class PathRecovery:
         self._bounds = (ctypes.c_int64 * (layers.depth + 2))()
         self._trace = path_kernels.Trace(
             depth=layers.depth,
-            layers=layers.queue.shared,
             layer_bounds=Words(layers.bounds.buffer_info()[0]),
-            max_layer=self._min_parallel,
             marked=self._marked.shared,
             marked_bounds=Words(ctypes.addressof(self._bounds)),
-            append=self._marked.insert.address,
         )
 
     def waypoints(self, goal_test: BatchSource) -> list[State]:
         """The states of the path, from a start to a goal."""
         try:
-            self._mark_layer(self._pipeline(goal_test), lambda state: bool(self._goal_after(state)))
+            pipeline = self._pipeline(goal_test)
+            pipeline.begin(self._layers[self._layers.depth])
+            self._mark(pipeline)
+            self._finish_layer(pipeline, lambda state: bool(self._goal_after(state)))
             self._mark_earlier_layers()
             if self._expander.compiled("moves").keeps_order:
                 waypoints = list(map(self._layout.unpack, self._follow_marks()))
@@ -112,33 +114,38 @@ class PathRecovery:
         return waypoints + goal
 
     def _mark_earlier_layers(self) -> None:
-        trace, words, bounds = self._trace, self._layout.words, self._bounds
-        test = MembershipTest(words, self._expander.monitor)
-        pipeline = self._pipeline(test)
-        parents = _ParentFilter(self._expander, test).batch()
+        trace, layers, bounds = self._trace, self._layers, self._bounds
+        test = MembershipTest(self._layout.words, self._expander.monitor)
+        pipeline, step_back = self._pipeline(test), kernel(path_kernels.step_back)
+        pipeline.job.step_back, pipeline.job.trace = step_back.address, address_of(trace)
         trace.fill_index, trace.index = test.fill_kernel.address, address_of(test.index)
-        trace.rule = address_of(parents)
-        mark_small_layers = kernel(path_kernels.mark_small_layers, words=words)
+        max_small = max_small_layer(self._min_parallel, layers.depth)
         while trace.depth >= 0:
             test.fill(self._marked.shared, bounds[trace.depth + 2], bounds[trace.depth + 1])
-            self._mark_layer(pipeline, self._leads_to(trace.depth + 1))
-            trace.marked_end = self._marked.tail + self._marked.room
-            mark_small_layers(trace, _FUEL)
+            if layers.sizes[trace.depth] < max_small and trace.depth not in layers.separate:
+                pipeline.begin_small(layers[trace.depth], trace.depth, max_small)
+            else:
+                pipeline.begin(layers[trace.depth])
+            self._mark(pipeline)
+            self._finish_layer(pipeline, self._leads_to(trace.depth + 1))
 
-    def _mark_layer(self, pipeline: Pipeline, is_marked: Callable[[State], bool]) -> None:
-        """Mark one layer of any size. `is_marked` judges the fallbacks."""
+    def _mark(self, pipeline: Pipeline) -> None:
+        """Run a pipeline that has begun, through one layer or through many small ones."""
+        marked, wanted = self._marked, 1
+        while wanted:
+            self._layers.free_after(self._trace.depth)
+            marked.reserve(wanted)
+            wanted = pipeline.room_wanted() if pipeline.run(marked, marked.room) else 0
+
+    def _finish_layer(self, pipeline: Pipeline, is_marked: Callable[[State], bool]) -> None:
+        """Have CPython judge the fallbacks of the last layer that the pipeline took."""
         trace, marked = self._trace, self._marked
-        self._layers.free_after(trace.depth)
-        pipeline.move_fallbacks.clear()
-        pipeline.begin(self._layers[trace.depth])
-        marked.reserve(1)
-        while pipeline.run(marked, marked.room):
-            marked.reserve(pipeline.room_wanted())
         for packed in pipeline.move_fallbacks:
             if is_marked(self._layout.unpack(packed)):
                 marked.reserve(1)
                 insert_states(marked, [packed])
             self._poll()
+        pipeline.move_fallbacks.clear()
         self._bounds[trace.depth] = marked.tail
         trace.depth -= 1
         self._poll()

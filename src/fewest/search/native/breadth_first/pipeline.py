@@ -44,6 +44,8 @@ from fewest.stores.queue import Queue
 _SLICE_SECONDS = 0.02
 _MAX_FUEL = 1 << 14
 _MAX_STRIDE = 1 << 15
+_MANY_LAYERS = 100
+_SMALL_AMONG_MANY = 4
 _SHARED_STEP = 4
 _MAX_STEPPING_THREADS = 4
 """Small layers lie in few cache lines, for which more threads would only contend."""
@@ -61,6 +63,11 @@ def min_parallel_states(moves: CompiledRule) -> int:
     It goes by the length of their code rather than the clock, so that runs repeat.
     """
     return max(256, min(MIN_PARALLEL, 80_000_000 // len(moves.assembly)))
+
+
+def max_small_layer(min_parallel: int, depth: int) -> int:
+    """Up to what size a kernel goes on from layer to layer. Among many, Python's turns add up."""
+    return min_parallel * (_SMALL_AMONG_MANY if depth > _MANY_LAYERS else 1)
 
 
 class _WorkerMemory:
@@ -127,7 +134,7 @@ class Pipeline:
         ctypes.memset(self._counters, 0, ctypes.sizeof(self._counters))
         job.counters[CURSOR] = job.counters[FINISHED] = span.start
         job.counters[END] = span.stop
-        job.steps = job.expanded = job.generated = 0
+        job.offset = job.steps = job.expanded = job.generated = 0
         job.threads = threads = max(1, min(self._pool.threads, threads))
         # Long ranges keep threads out of each other's cache lines; short ones end together.
         states = min(
@@ -140,11 +147,11 @@ class Pipeline:
         self._working = self._workers[:threads]
         for each in self._working:
             worker = each.worker
-            worker.reader.position = worker.reader.stop = span.start
+            worker.cursor = worker.reader.position = worker.reader.stop = span.start
             worker.range_length = worker.waiting_count = worker.result_count = 0
             worker.expanded = worker.generated = 0
 
-    def begin_small(self, span: Span, steps: int, max_step: int, last_end: int) -> None:
+    def begin_small(self, span: Span, steps: int, max_step: int) -> None:
         """Set a layer of the queue as the source, and up to so many more of about its size.
 
         Threads that need no starting repay far smaller layers than others.
@@ -153,8 +160,7 @@ class Pipeline:
         is_shared = span.states >= 2 * least
         self.begin(span, min(span.states // least, _MAX_STEPPING_THREADS) if is_shared else 1)
         job.min_step, job.max_step = (least, max_step) if is_shared else (1, 2 * least)
-        job.counters[STEPS_LEFT], job.last_step_end = steps, min(last_end, sys.maxsize)
-        job.yield_processor = yield_processor()
+        job.counters[STEPS_LEFT], job.yield_processor = steps, yield_processor()
 
     def run(
         self,

@@ -10,6 +10,7 @@ is simply expanded again.
 
 import ctypes
 import heapq
+import sys
 from time import perf_counter
 
 from fewest.model.moves import State
@@ -21,6 +22,7 @@ from fewest.search.native.breadth_first.path_recovery import PathRecovery, first
 from fewest.search.native.breadth_first.pipeline import (
     BatchSource,
     Pipeline,
+    max_small_layer,
     min_parallel_states,
 )
 from fewest.search.native.breadth_first.store_transfer import Unranked, states_of
@@ -28,10 +30,6 @@ from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 
 _MAX_STEPS = 4096
-_MANY_LAYERS = 100
-_SMALL_AMONG_MANY = 4
-"""Among many layers, the kernel goes on through those so many times larger."""
-
 _FALLBACK_SAMPLE = 64
 _ADDED_AT_ONCE = 4096
 _POLL_SECONDS = 0.005
@@ -106,14 +104,15 @@ class BreadthFirstSearch:
         closed, layers, pipeline = self.closed, self.closed.layers, self._pipeline
         closed.begin_layer()
         pipeline.move_fallbacks.clear()
-        max_small = self._min_parallel * (_SMALL_AMONG_MANY if layers.depth > _MANY_LAYERS else 1)
+        max_small = max_small_layer(self._min_parallel, layers.depth)
         is_small = layers.sizes[-1] < max_small and layers.depth not in layers.separate
         if is_small and closed.queue and not pipeline.goal_fallbacks:
             allowed = min(self._monitor.max_cost, layers.depth + 1 + _MAX_STEPS)
             steps = int(allowed) - layers.depth - 1
             until_vectorizing = self._expander.next_vectorizing - closed.total
             last_end = layers.queue.tail + min(closed.states_until_ranking, until_vectorizing)
-            pipeline.begin_small(layers[layers.depth], steps, max_small, last_end)
+            pipeline.job.last_step_end = min(last_end, sys.maxsize)
+            pipeline.begin_small(layers[layers.depth], steps, max_small)
         else:
             pipeline.begin(layers[layers.depth])
         is_finished = True
