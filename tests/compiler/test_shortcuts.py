@@ -4,10 +4,12 @@ import abc
 import contextlib
 
 import pytest
+from differential import compare
 from tables import differences, expressions, snippets
 
 import fewest
 from fewest.compiler import Unsupported
+from fewest.compiler.operations import powers
 
 CLASSES = """
 class Prices(dict):
@@ -47,6 +49,7 @@ class Shadowed:
     def __str__(self): return "a"
 SHADOWED, COUNTS, LINES = Shadowed(), Counter({1: 2}), [[0] * 4, [1] * 4, [2] * 4]
 SHADOWED.__contains__ = SHADOWED.__abs__ = SHADOWED.__str__ = COUNTS.__missing__ = lambda *_: "xy"
+LINKS, NAMED = defaultdict(int, {(1, 1): 5, (2, 1): 7}), defaultdict(int, {"a": 3, "": 4})
 NUMBER = int | float
 @functools.cache
 def node(n):
@@ -65,6 +68,7 @@ EXACT = """
     Crate(m=a, n=b).m ; Crate(a).fixed ; sum(SEVENS - {0, 7}) ; a in BIG | {1, 2}
     len(dict(BLANKS[i])) ; dict(STOCKED)[i % 2] ; len({**STOCKED})
     copy.deepcopy([members]) ; min(Job(n, "") for n in members).cost
+    LINKS[a, 1] if (a, 1) in LINKS else 0 ; text in NAMED and NAMED[text] ; len(LINKS)
     a in SHADOWED ; abs(SHADOWED) ; str(SHADOWED) ; COUNTS[a]
 """
 
@@ -229,3 +233,22 @@ def test_a_helper_that_is_first_reached_once_data_is_passed_at_run_time():
 
     for size, has_portal in (20, False), (21, True), (22, True), (23, True):
         assert max(fewest.distances(0, moves, engine="native")) == size + 100 * has_portal
+
+
+@pytest.mark.parametrize(
+    "case", ["LINKS[b, 1] if (a, 1) in LINKS else 0", "((a, 1) in LINKS or b > 0) and LINKS[a, 1]"]
+)
+def test_a_searched_defaultdict_may_not_gain_a_key(case):
+    with pytest.raises(Unsupported, match="indexed and searched"):
+        differences(expressions(case), CLASSES)
+
+
+@pytest.mark.skipif(not powers.HAS_ONE_C_LIBRARY, reason="such rules stay in Python")
+def test_powers_of_floats_round_as_in_cpython():
+    source = "def moves(n):\n    yield 0, (n**0.5, (n / 7 - 9) ** 2, 2.0 ** (n / 999), n**-1.5)"
+    comparison = compare(source, range(5000))
+    assert (comparison.faults, comparison.needless, comparison.agreed) == ({}, [], 4999)
+    source = "def moves(n):\n    yield 0, (n / 2) ** (n * 40.5)"
+    comparison = compare(source, range(-20, 20))
+    assert not comparison.faults
+    assert comparison.agreed > 9

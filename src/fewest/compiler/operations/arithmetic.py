@@ -21,6 +21,7 @@ from fewest.compiler.operations.dispatch import (
     run,
     unless_not_implemented,
 )
+from fewest.compiler.operations.powers import float_power
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import Column
 from fewest.compiler.values import floats, integers, numpy_types, objects, wide
@@ -285,7 +286,7 @@ def _power(base: Int | Float, exponent: Int | Float) -> Value:
         if base.kind is not float:
             guard(integers.at_most(0, exponent))
             return run(power, base, exponent.refined())  # type: ignore[no-any-return]
-    raise Unsupported("a power of floats", "use math.sqrt, or multiply")
+    return float_power(base, exponent)
 
 
 def complex_parts(value: Value) -> tuple[Int, Int]:

@@ -14,6 +14,7 @@ from fewest.compiler.operations.constant_folding import is_plain_key
 from fewest.compiler.operations.constant_lookup import constant_lookup_of
 from fewest.compiler.operations.control_flow import when
 from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.operations.found_keys import found_before, note_search
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import require_plain_dict
 from fewest.compiler.operations.kernel_functions import call_kernel
@@ -136,7 +137,15 @@ def _find(keyed: HashContainer, key: Value) -> Int:
 @primitive(split=1)
 def position_of(container: Value, key: Value) -> Value:
     """Where a key is, for `value_at` and `remove_at`, or else -1."""
-    return _position(_inside(container), key)
+    position = _position(inner := _inside(container), key)
+    note_search(inner, key, position)
+    return position
+
+
+@primitive(split=1)
+def position_found_before(container: Value, key: Value) -> Value:
+    """Where a key is, if a test on this path has shown that it is there; or else None."""
+    return found_before(_inside(container), key) or wrap(None)
 
 
 @primitive(split=1)

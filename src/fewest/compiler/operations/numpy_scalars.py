@@ -98,6 +98,8 @@ def binary(name: str, left: Value, right: Value, on_items: Operator) -> Value:
     if name == "mod" and issubclass(left.kind, str):
         raise Unsupported("% formatting with a NumPy scalar", "use an f-string")
     kind = result_type(name, left, right)
+    if name == "pow" and item_type(kind) is float:  # NumPy may have a `pow` of its own
+        raise Unsupported("a power of NumPy's floats", "use np.sqrt, or multiply")
     a, b = converted(left, kind), converted(right, kind)
     with builder.using(handlers=()):  # NumPy does not raise where Python does
         result = on_items(_ON_BOOLS.get(name, name) if item_type(kind) is bool else name, a, b)

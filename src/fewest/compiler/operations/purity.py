@@ -151,6 +151,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     """What a pure function gives, or NOT_FOLDED where it would do more than that after all."""
     if function is dict.__getitem__ and hasattr(arguments[0], "__missing__"):
         return dict.get(arguments[0], arguments[1], NOT_FOLDED)
+    if function is dict.__contains__ and type(arguments[0]) is collections.defaultdict:
+        return NOT_FOLDED  # the prelude's test lets the rules index it with that key
     for argument in arguments:
         objects.note_inspection(argument)
     if _shows_sign(function, arguments) and any(

@@ -15,6 +15,7 @@ from fewest.compiler.operations.dict_set import (
     is_captured,
     kind_of,
     note_use,
+    position_found_before,
     position_of,
     put,
     value_at,
@@ -97,6 +98,8 @@ def get(mapping: Any, key: Any, default: Any = None) -> Any:
 
 @implements(dict.__getitem__)
 def get_item(mapping: Any, key: Any) -> Any:
+    if (found := position_found_before(mapping, key)) is not None:
+        return value_at(mapping, found)
     note_use(mapping, "indexed")
     position = position_of(mapping, key)
     if position >= 0:

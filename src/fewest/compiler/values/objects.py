@@ -299,5 +299,6 @@ def note_inspection(thing: Any, use: str = "inspected") -> None:
         return
     if builder.unit.memo.setdefault((id(thing), "use"), use) != use:
         raise Unsupported(
-            "a captured defaultdict that is both indexed and searched", "make it a plain dict"
+            "a captured defaultdict that is both indexed and searched",
+            "make it a plain dict, or index it only after `if key in ...`",
         )
