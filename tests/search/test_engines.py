@@ -181,7 +181,7 @@ def test_a_limit_just_after_the_switch_keeps_what_python_proved(monkeypatch):
         monitor.bound = 0
         raise monitor.limit_reached("max_seconds")
 
-    monkeypatch.setattr(fewest.search.tiering, "_natively", out_of_time)
+    monkeypatch.setattr("fewest.search.native.attempt.answer", out_of_time)
     with pytest.raises(fewest.LimitReached) as caught:
         fewest.explore(0, lambda n: [2 * n + 1, 2 * n + 2])
     assert caught.value.lower_bound == caught.value.partial.depth > 7

@@ -28,8 +28,9 @@ class Pointer(ctypes.c_void_p, Generic[_Item]):
 
     item: ClassVar[Any]
 
-    def __init__(self, address: "int | None" = None) -> None:
-        super().__init__(address)
+    if typing.TYPE_CHECKING:
+
+        def __init__(self, address: int | None = None) -> None: ...
 
     @property
     def address(self) -> int:

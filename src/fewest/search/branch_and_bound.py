@@ -18,10 +18,10 @@ from fewest.model.results import Path
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import BestFirstSearch, Plan, run_search
 from fewest.search.bulk_evaluation import BATCH, evaluate
+from fewest.search.engines import Engine
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.replay import replay
-from fewest.search.tiering import Engine
 
 FIRST_ROUND_STATES = 1000
 

@@ -203,6 +203,8 @@ class SearchMonitor(MemoryBudget):
             self._report(self.seconds)
 
     def _report(self, seconds: float) -> None:
+        if seconds < SLOW_SECONDS and not callable(self._progress):
+            return
         progress = Progress(self.bound, self.states, seconds, max(self.reserved, self._grown))
         if callable(self._progress):
             self._progress(progress)

@@ -18,12 +18,12 @@ from fewest.search.best_first import (
 )
 from fewest.search.best_first_results import reach_goal
 from fewest.search.distances import Distances
+from fewest.search.engines import Engine
 from fewest.search.graph import Graph
 from fewest.search.problem import Problem
 from fewest.search.python.best_first import StateList
 from fewest.search.registry_subset import Selection
 from fewest.search.solutions import Solutions
-from fewest.search.tiering import Engine
 
 
 def solve(engine: Engine) -> Path:

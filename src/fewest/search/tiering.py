@@ -6,27 +6,22 @@ quicker than packing what CPython has reached. Meanwhile the Python search waits
 while LLVM is at work, or for good if the rules do not compile.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from time import thread_time
-from typing import Generic, Protocol, TypeAlias, TypeVar
+from typing import Generic
 
-from fewest.model.errors import LimitReached, NoSolution, NotCompilable
+from fewest.model.errors import LimitReached
 from fewest.model.moves import State
 from fewest.model.options import Options
-from fewest.model.results import Census, Path
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.best_first import BestFirstSearch, Driver, Plan
-from fewest.search.distances import Distances
-from fewest.search.hints import hint_at_weights
+from fewest.search.engines import Answer, Query, ask
 from fewest.search.history import history_of
 from fewest.search.identity_objects import is_known_by_identity, states_to_repay
 from fewest.search.monitor import SLOW_SECONDS, SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
-
-Answer = TypeVar("Answer")
 
 FIXED_SWITCH_STATES = 20_000
 """Rules whose ties native code breaks in its own way switch at this size, whatever the clock."""
@@ -37,7 +32,6 @@ _BY_IDENTITY = (
     "states that have no __eq__, which take longer to copy than to search",
     "use a frozen dataclass, or number the objects",
 )
-_TOO_DEEP = "a recursion that is too deep for CPython to replay", "use a loop"
 _MAX_SAMPLES = 2000
 _RESTART_STATES = 50_000
 """A native search that is so far ahead of CPython waits for LLVM, rather than start again."""
@@ -47,37 +41,6 @@ _LONG_ASSEMBLY = 400_000
 
 _FREE_RECOMPILING_SECONDS = 0.25
 """Beyond this, compiling the rules again may take only as long as CPython's work would have."""
-
-
-class Engine(Driver, Protocol):
-    """What a query may ask of either engine."""
-
-    problem: Problem
-
-    def solve(self) -> Path:
-        """A path of the fewest moves, by breadth-first search from one end, without keys."""
-
-    def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
-        """A cheapest path, by best-first search."""
-
-    def explore(self) -> Census:
-        """The size of each layer, without keys."""
-
-    def depths(self, plan: Plan, finish: Callable[..., Distances]) -> Distances:
-        """The distances by unit moves, without keys.
-
-        Unless the engine has a better way, it calls `finish` with itself and with a function that
-        starts a best-first search.
-        """
-
-    def best_first(self, algorithm: str, plan: Plan) -> BestFirstSearch:
-        """A best-first search from the starts towards the goals."""
-
-    def first_successor(self) -> Iterable[State]:
-        """The first state that a move gave, if any did."""
-
-
-Query: TypeAlias = Callable[[Engine], Answer]
 
 
 class _Answered(BaseException):
@@ -108,18 +71,10 @@ def run_query(query: Query[Answer], problem: Problem, monitor: SearchMonitor) ->
     if monitor.wanted_engine == "auto":
         return _Tiering(query, problem, monitor).answer()
     if monitor.wanted_engine == "python":
-        return _ask(query, PythonEngine(problem, monitor))
-    return _natively_or_not_at_all(query, problem, monitor)
+        return ask(query, PythonEngine(problem, monitor))
+    from fewest.search.native import attempt
 
-
-def _ask(query: Query[Answer], engine: Engine) -> Answer:
-    try:
-        return query(engine)
-    except Exception as error:
-        if not engine.problem.weighted and not isinstance(error, LimitReached):
-            for successor in engine.first_successor():
-                hint_at_weights(error, engine.problem.starts[0], successor)
-        raise
+    return attempt.answer_or_refuse(query, problem, monitor)
 
 
 class _Tiering(Generic[Answer]):
@@ -141,7 +96,7 @@ class _Tiering(Generic[Answer]):
         try:
             if history.starts_native and not history.has_own_tie_order:
                 self._attempt([])
-            return _ask(self._query, PythonEngine(self._problem, self._monitor, self._offer))
+            return ask(self._query, PythonEngine(self._problem, self._monitor, self._offer))
         except _Answered as answered:
             result: Answer = answered.args[0]
             return result
@@ -165,8 +120,10 @@ class _Tiering(Generic[Answer]):
         if not is_due:
             monitor.reason = history.reason
         elif all(map(is_known_by_identity, islice(seen, _MAX_SAMPLES))):
-            self._is_refused = True
-            monitor.reason = history.reason = _reason(self._problem, _BY_IDENTITY)
+            from fewest.compiler import Unsupported, reason_for
+
+            self._is_refused, refusal = True, Unsupported(*_BY_IDENTITY)
+            monitor.reason = history.reason = reason_for(refusal, self._problem.moves)
         elif history.has_own_tie_order is not False or not (
             _is_compiling() or self._is_over_budget(seconds)
         ):
@@ -176,7 +133,7 @@ class _Tiering(Generic[Answer]):
         """Raise the outcome of a native search, or return to let the Python search go on."""
         from fewest.compiler import Unsupported, reason_for
         from fewest.runtime import jit
-        from fewest.search.native.engine import OwnTieOrder
+        from fewest.search.native import attempt, engine
 
         monitor, history = self._monitor, self._history
         started, paused, limit = monitor.seconds, monitor.save(), None
@@ -193,18 +150,16 @@ class _Tiering(Generic[Answer]):
 
         try:
             with jit.without_waiting(may_restart, self._admit):
-                result = _natively(self._query, self._problem, monitor, samples, is_fixed)
+                result = attempt.answer(self._query, self._problem, monitor, samples, is_fixed)
         except (jit.StillCompiling, _OverBudget):
             pass
         except _Uncached:
             self._recompiling_seconds = None
             history.has_own_tie_order, history.is_uncached = None, True
-        except OwnTieOrder:
+        except engine.OwnTieOrder:
             history.has_own_tie_order = True
         except Unsupported as error:
             self._is_refused, history.reason = True, reason_for(error, self._problem.moves)
-        except _ColdMemo:
-            self._is_refused, history.reason = True, _reason(self._problem, _TOO_DEEP)
         except LimitReached as error:
             if error.lower_bound >= paused.bound:
                 raise
@@ -263,98 +218,6 @@ class _Tiering(Generic[Answer]):
             history.note_native(self._attempt_seconds, max(monitor.states, 1) * ended_natively)
         if was_quick and history.refused_seconds >= SLOW_SECONDS:
             monitor.explain()
-
-
-class _ColdMemo(Exception):
-    """CPython's stack overflowed in a state that native code had no trouble with.
-
-    A recursive `functools.cache` helper does that if native code has filled only its own memo.
-    """
-
-
-def _reason(problem: Problem, refusal: tuple[str, str]) -> str:
-    from fewest.compiler import Unsupported, reason_for
-
-    return reason_for(Unsupported(*refusal), problem.moves)
-
-
-def _natively(
-    query: Query[Answer],
-    problem: Problem,
-    monitor: SearchMonitor,
-    samples: list[State],
-    any_tie_order: bool,
-) -> Answer:
-    """States that mix types which can be equal are told apart by a key."""
-    from fewest.compiler.errors import MixedTypes
-
-    history = history_of(problem.moves, query)
-    may_add_key = problem.key is None and problem.back is None
-    if not (may_add_key and history.mixes_types):
-        try:
-            return _with_native_engine(query, problem, monitor, samples, any_tie_order)
-        except MixedTypes:
-            if not may_add_key:
-                raise
-    from copy import copy
-
-    from fewest.states.mixed_types import canonical
-
-    keyed = copy(problem)
-    keyed.key, keyed.has_claims = canonical, True
-    monitor.fallbacks, history.mixes_types = 0, True
-    return _with_native_engine(query, keyed, monitor, samples, any_tie_order)
-
-
-def _with_native_engine(
-    query: Query[Answer],
-    problem: Problem,
-    monitor: SearchMonitor,
-    samples: list[State],
-    any_tie_order: bool,
-) -> Answer:
-    from fewest.compiler.errors import UnsuitableLayout
-    from fewest.search.native.engine import NativeEngine
-
-    engine = NativeEngine(problem, monitor, samples, any_tie_order=any_tie_order)
-    problem.has_overflowed = False
-    try:
-        with suppress(UnsuitableLayout):
-            return _ask(query, engine)
-        monitor.fallbacks = 0
-        return _ask(query, engine)
-    except Exception as error:
-        is_outcome = isinstance(error, (NoSolution, LimitReached))
-        if isinstance(error, RecursionError) or (problem.has_overflowed and not is_outcome):
-            raise _ColdMemo from error
-        raise
-    finally:
-        engine.close()
-
-
-def _natively_or_not_at_all(
-    query: Query[Answer], problem: Problem, monitor: SearchMonitor
-) -> Answer:
-    from fewest.compiler import AmbiguousStates, Unsupported, reason_for
-
-    fresh = monitor.save()
-    try:
-        with suppress(_ColdMemo):
-            return _natively(query, problem, monitor, [], True)
-        monitor.restore(fresh)
-        query(PythonEngine(problem, monitor))  # which fills CPython's memo, or raises for itself
-        monitor.restore(fresh)
-        return _natively(query, problem, monitor, [], True)
-    except _ColdMemo:
-        raise NotCompilable(_reason(problem, _TOO_DEEP)) from None
-    except AmbiguousStates as error:
-        reason = reason_for(error, problem.moves)
-    except Unsupported as error:
-        raise NotCompilable(reason_for(error, problem.moves)) from None
-    # The first release gave an answer for such states, so this must not raise.
-    monitor.restore(fresh)
-    monitor.reason = reason
-    return _ask(query, PythonEngine(problem, monitor))
 
 
 def _is_compiling() -> bool:

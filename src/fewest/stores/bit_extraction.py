@@ -12,10 +12,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fewest.compiler.shapes.base import Field
-from fewest.runtime.lowlevel import Words
+from fewest.runtime.lowlevel import Words, below
 
 _RUNS = 4
 """How many stretches of adjacent bits are extracted."""
+
+_MIN_PADDED = 1 << 16
+"""So few ranks fit in the cache however they lie. If they are the low bits, they need no work."""
 
 
 class Extraction(NamedTuple):
@@ -72,6 +75,11 @@ def extract_all(table: Words, states: Words, count: int, ranks: Words) -> bool:
     """In a kernel, rank one-word states, and say whether none uses another bit."""
     runs = [(table[2 + 2 * run], table[3 + 2 * run]) for run in range(_RUNS)]
     origin, seen = table[0], 0
+    if below(table[1], _MIN_PADDED) and table[1] & table[1] + 1 == 0:
+        for item in range(count):
+            ranks[item] = state = states[item] - origin
+            seen |= state
+        return seen & ~table[1] == 0
     for item in range(count):
         state, rank = states[item] - origin, 0
         for mask, shift in runs:

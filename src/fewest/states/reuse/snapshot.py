@@ -81,15 +81,17 @@ class Snapshot:
         self._places: dict[tuple[int, str], Slot] = {}
         self._described = 0
         self._hash, self._size, self._memo = hashlib.sha256(), 0, memo
+        self._pickler: pickle.Pickler | None = None
         self._recalled: tuple[list[Any], bytes] | None = None
         for position, function in enumerate(functions):
             self._bind(ROOT, str(position), function)
         for name in sorted(reads.modules):
             self._bind(ROOT, name, sys.modules.get(name))
-        pickler = _Pickler(self._write, self._reduce)
-        self._finish(pickler)
-        self._dump(_Pickler(len, self._reduce_example), examples)
-        self._finish(pickler)
+        self._finish()
+        if not SCALARS.issuperset(map(type, examples)):
+            self._dump(_Pickler(len, self._reduce_example), examples)
+            self._finish()
+        self._pickler = None  # it refers back to the snapshot
         outline = "\n".join(self._outline).encode(errors="backslashreplace")
         self.structure = hashlib.sha256(outline).digest()
         """A digest of the code, the classes and the types of the variables, without the data."""
@@ -111,7 +113,7 @@ class Snapshot:
                 found[slot] = digest.digest()[:12]
         return found
 
-    def _finish(self, pickler: pickle.Pickler) -> None:
+    def _finish(self) -> None:
         while self._pending or self._described < len(self.things):
             while self._described < len(self.things):
                 if len(self.things) > MAX_THINGS:
@@ -121,9 +123,10 @@ class Snapshot:
                 self._describe(self._described - 1)
             if pending := self._pending:
                 self._pending = []
-                self._digest_data(pickler, pending)
+                self._digest_data(pending)
 
-    def _digest_data(self, pickler: pickle.Pickler, data: list[Any]) -> None:
+    def _digest_data(self, data: list[Any]) -> None:
+        self._pickler = pickler = self._pickler or _Pickler(self._write, self._reduce)
         memo, self._memo = self._memo, None
         if self._recalled is not None:  # later data may share parts of it
             self._dump(pickler, self._recalled[0])

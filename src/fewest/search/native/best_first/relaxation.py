@@ -1,6 +1,6 @@
 """The part of the best-first kernel that only the leader runs: committing a slice."""
 
-from fewest.runtime.lowlevel import Floats, float_to_bits
+from fewest.runtime.lowlevel import Floats, float_to_bits, select
 from fewest.search.best_first import NEAR_TIE
 from fewest.search.explicit.runner import EXACT_BELOW
 from fewest.search.native.best_first import a_star, compact_kernel
@@ -48,6 +48,8 @@ def commit(search: Search, part: Slice, variant: Variant) -> None:
         _note_meeting(search, part, _source(part, 0, variant), 0, cost, variant)
     if variant.cells:
         _relax_cells(search, part, variant)
+    elif variant.algorithm == BREADTH_FIRST and not variant.records_edges:
+        _enqueue(search, part, variant)
     else:
         _relax(search, part, variant)
     if part.clean and not part.are_starts:
@@ -114,6 +116,32 @@ def _is_stale(search: Search, part: Slice, source: int, variant: Variant) -> boo
     if variant.cells:
         return compact_kernel.is_stale(search, part.entries[source], variant)
     return a_star.is_overtaken(search, part, source)
+
+
+def _enqueue(search: Search, part: Slice, variant: Variant) -> None:
+    """`_relax` for unit costs. A repeat is written too, past the end, to save a branch."""
+    registry, words = RegistryData.from_address(search.registry), variant.words
+    width, costs, parents = variant.identity_words, registry.costs, search.parents
+    index, count, cost, first = index_of(registry, width), registry.count, part.f + 1.0, part.first
+    children, owners, codes, meetings = part.children, part.owners, part.codes, part.meetings
+    identities, are_starts = part.identities, part.are_starts != 0
+    for candidate in range(part.candidates):
+        child, owner = children[candidate], owners[candidate]
+        code, identity = codes[child], identities + child * width
+        number, place = index.find(code, identity)
+        is_new = number < 0
+        costs[count], parents[count] = cost, select(are_starts, count, first + owner)
+        if variant.key_words:
+            copy_state(registry.states + count * words, part.successors + child * words, words)
+        copy_state(index.identities + count * width, identity, width)
+        index.add(code, place, select(is_new, count, number))
+        count += is_new
+        if meetings[candidate] != NOWHERE and is_new:
+            _note_meeting(search, part, count - 1, meetings[candidate], cost, variant)
+            if search.progress.outcome:
+                part.clean, part.count = owner + 1, child + 1
+                break
+    registry.count = count
 
 
 def _relax(search: Search, part: Slice, variant: Variant) -> None:

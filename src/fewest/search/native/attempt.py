@@ -1,0 +1,93 @@
+"""Put a query to the native engine, and again in another way where that can mend a failure."""
+
+from contextlib import suppress
+
+from fewest.compiler import AmbiguousStates, Unsupported, reason_for
+from fewest.compiler.errors import MixedTypes, UnsuitableLayout
+from fewest.model.errors import LimitReached, NoSolution, NotCompilable
+from fewest.model.moves import State
+from fewest.search.engines import Answer, Query, ask
+from fewest.search.history import history_of
+from fewest.search.monitor import SearchMonitor
+from fewest.search.native.engine import NativeEngine
+from fewest.search.problem import Problem
+from fewest.search.python.engine import PythonEngine
+
+_TOO_DEEP = "a recursion that is too deep for CPython to replay", "use a loop"
+
+
+class _ColdMemo(Unsupported):
+    """CPython's stack overflowed in a state that native code had no trouble with.
+
+    A recursive `functools.cache` helper does that if native code has filled only its own memo.
+    """
+
+
+def answer(
+    query: Query[Answer],
+    problem: Problem,
+    monitor: SearchMonitor,
+    samples: list[State],
+    any_tie_order: bool,
+) -> Answer:
+    """States that mix types which can be equal are told apart by a key."""
+    history = history_of(problem.moves, query)
+    may_add_key = problem.key is None and problem.back is None
+    if not (may_add_key and history.mixes_types):
+        try:
+            return _with_native_engine(query, problem, monitor, samples, any_tie_order)
+        except MixedTypes:
+            if not may_add_key:
+                raise
+    from copy import copy
+
+    from fewest.states.mixed_types import canonical
+
+    keyed = copy(problem)
+    keyed.key, keyed.has_claims = canonical, True
+    monitor.fallbacks, history.mixes_types = 0, True
+    return _with_native_engine(query, keyed, monitor, samples, any_tie_order)
+
+
+def _with_native_engine(
+    query: Query[Answer],
+    problem: Problem,
+    monitor: SearchMonitor,
+    samples: list[State],
+    any_tie_order: bool,
+) -> Answer:
+    engine = NativeEngine(problem, monitor, samples, any_tie_order=any_tie_order)
+    problem.has_overflowed = False
+    try:
+        try:
+            return ask(query, engine)
+        except UnsuitableLayout:
+            monitor.fallbacks = 0
+        return ask(query, engine)
+    except Exception as error:
+        is_outcome = isinstance(error, (NoSolution, LimitReached))
+        if isinstance(error, RecursionError) or (problem.has_overflowed and not is_outcome):
+            raise _ColdMemo(*_TOO_DEEP) from error
+        raise
+    finally:
+        engine.close()
+
+
+def answer_or_refuse(query: Query[Answer], problem: Problem, monitor: SearchMonitor) -> Answer:
+    """The answer for `engine="native"`, or else `NotCompilable`."""
+    fresh = monitor.save()
+    try:
+        with suppress(_ColdMemo):
+            return answer(query, problem, monitor, [], True)
+        monitor.restore(fresh)
+        query(PythonEngine(problem, monitor))  # which fills CPython's memo, or raises for itself
+        monitor.restore(fresh)
+        return answer(query, problem, monitor, [], True)
+    except AmbiguousStates as error:
+        reason = reason_for(error, problem.moves)
+    except Unsupported as error:
+        raise NotCompilable(reason_for(error, problem.moves)) from None
+    # The first release gave an answer for such states, so this must not raise.
+    monitor.restore(fresh)
+    monitor.reason = reason
+    return ask(query, PythonEngine(problem, monitor))
