@@ -4,7 +4,7 @@ It only reads the registry. The leader may be lowering costs there meanwhile, so
 may yet prove useless; but a successor that is dropped here could never have been of use.
 """
 
-from fewest.runtime.lowlevel import Floats, Words, prefetch, select
+from fewest.runtime.lowlevel import Floats, Words, prefetch, select, trailing_zeros
 from fewest.search.best_first import NEAR_TIE
 from fewest.search.native.best_first import compact_kernel
 from fewest.search.native.best_first.records import (
@@ -21,7 +21,7 @@ from fewest.search.native.best_first.records import (
 )
 from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.packed_states import copy_state, precedes, same_state
-from fewest.stores.state_registry import RegistryData, encode, index_of
+from fewest.stores.state_registry import Index, RegistryData, encode, index_of
 
 _EACH_BYTE = 0x0101_0101_0101_0101
 _CACHED_STATES = 1 << 14
@@ -164,6 +164,9 @@ def _filter(search: Search, part: Slice, variant: Variant) -> None:
     source_costs, edge_costs, horizon = part.source_costs, part.edge_costs, search.horizon
     is_weighted, keeps_all = search.is_weighted or part.is_injected, not search.finds_all
     kept, cost = 0, part.f + 1.0
+    if not has_costs and not variant.records_edges:
+        part.candidates = _keep_new(index, part, width) if cost <= horizon else 0
+        return
     for child in range(count):
         owner = owners[child]
         number = index.find(codes[child], identities + child * width)[0]
@@ -178,6 +181,23 @@ def _filter(search: Search, part: Slice, variant: Variant) -> None:
         children[kept], owners[kept] = child, owner
         kept += is_useful
     part.candidates = kept if has_costs or cost <= horizon else 0
+
+
+def _keep_new(index: Index, part: Slice, width: int) -> int:
+    """The filter for unit costs. Lookups go into a mask, so that none waits for a store."""
+    children, owners, codes, identities = part.children, part.owners, part.codes, part.identities
+    count, first, kept = part.count, 0, 0
+    while first < count:
+        are_new, child = 0, min(first + 64, count)
+        while child > first:
+            child -= 1
+            are_new = 2 * are_new + (index.find(codes[child], identities + child * width)[0] < 0)
+        while are_new:
+            child = first + trailing_zeros(are_new)
+            children[kept], owners[kept] = child, owners[child]
+            kept, are_new = kept + 1, are_new & are_new - 1
+        first += 64
+    return kept
 
 
 def _judge_candidates(part: Slice, variant: Variant) -> None:
