@@ -87,3 +87,22 @@ def test_the_ends_of_a_map_are_found_from_its_middle(monkeypatch):
     assert sizes == [1008 * 704]  # whole tiles, and no second guess
     costs = fewest.distances((400, 300), moves, weighted=True, engine="native")
     assert path.cost == costs[999, 0]
+
+
+@pytest.mark.parametrize("stranger", [None, (1, 1, 3, 4, 5, 6, 7, 8), (10**9,) * 8], ids=str)
+def test_keys_are_ranked_too(stranger, monkeypatch):
+    monkeypatch.setattr(ranking_policy, "MIN_RANKED", 500)
+
+    def moves(state):
+        stack, flips = state
+        for size in range(2, 9):
+            yield stack[:size][::-1] + stack[size:], (flips + 1) % 4
+        if stranger is not None and stack == (8, 6, 4, 2, 7, 5, 3, 1):
+            yield stranger, 0
+
+    start, options = ((*range(1, 9),), 0), {"key": lambda state: state[0], "max_cost": 7}
+    native, python = (
+        fewest.explore(start, moves, engine=engine, **options) for engine in ("native", "python")
+    )
+    assert (native.layers, list(native.farthest)) == (python.layers, list(python.farthest))
+    assert stranger is not None or native.stats.store == "ranked table"

@@ -84,7 +84,10 @@ class Expander:
                 on_cache_miss=monitor.on_cache_miss,
             )
         monitor.restarts_cheaply = self.rules.are_kept
-        self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
+        if problem.key is None:
+            self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
+        else:
+            self.ranking = RankingPolicy(self.rules.key_layout)
         self._unpacking = UnpackingCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._is_optimized = self._has_tried_optimizing = self._in_order = False
@@ -215,7 +218,10 @@ class Expander:
         with self.monitor.compiling():
             repack = self.rules.widen(states, keys)
         self._unpacking.note_widening()
-        self.ranking.note_widening(self.layout, states)
+        if self.problem.key is None:
+            self.ranking.note_widening(self.layout, states)
+        else:
+            self.ranking.note_widening(self.rules.key_layout, keys)
         self.spot_checker.note_widening()
         self.monitor.discount_memory()
         return repack

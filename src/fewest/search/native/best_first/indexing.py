@@ -66,7 +66,7 @@ def add_samples(expander: Expander, sides: Sequence[NativeStates]) -> None:
         earliest = _PATIENCE * ranking_policy.MIN_RANKED // MAX_EAGERNESS
         count = min(len(states), earliest // (2 * len(sides) - 1))
         numbers = range(count - 1, -1, -(count // MAX_SAMPLES + 1))
-        expander.ranking.add_samples(states.packed.packed_at(numbers))
+        expander.ranking.add_samples(states.packed.read_identities(at, 1)[0] for at in numbers)
     # The policy walks from its samples, and so learns how the space looks at its far end.
     expander.ranking.add_samples(islice(cycle(expander.packed_goals()), MAX_SAMPLES // 4))
 
@@ -104,7 +104,7 @@ def _latest(side: NativeStates) -> list[int]:
 
 
 def _infer_or_hash(expander: Expander, sides: Sequence[NativeStates], may_infer: bool) -> None:
-    if may_infer and expander.problem.key is None and is_due(expander, sum(map(len, sides))):
+    if may_infer and is_due(expander, sum(map(len, sides))):
         add_samples(expander, sides)
         if _rank(expander, sides):
             return
@@ -120,7 +120,7 @@ def _rank(expander: Expander, sides: Sequence[NativeStates]) -> bool:
         lambda size: monitor.can_reserve(2 * size),
         bits_a_rank=8 * RANK_BYTES * count,
         hashed_bytes=4 * _HASHED_BYTES,  # a space that is worth ranking will grow further
-        moves=expander.compiled("moves"),
+        moves=None if expander.has("key") else expander.compiled("moves"),
     ):
         ranking, tables = chosen
         ranker = kernel(rank_all, index=ranking)

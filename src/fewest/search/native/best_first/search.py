@@ -47,6 +47,9 @@ _HOT_STATES = 1_000_000
 _VECTOR_PATIENCE = 4
 """Vector code gains less here than in a search by layers, so it comes so many times later."""
 
+_MIN_VECTOR_ROUND = 6
+"""Smaller rounds, such as fractional estimates make, would leave most lanes idle."""
+
 _TRIP_WEIGHT = 3
 """Leaving the kernel for one state takes as long as so many expansions in CPython."""
 
@@ -243,6 +246,8 @@ class NativeBestFirst(BestFirstSearch):
         expander = self.expander
         # A search that may give way to layers would use other code there.
         if self.pause_above < sys.maxsize or not expander.compiled("moves").keeps_order:
+            return
+        if self._progress.expanded < _MIN_VECTOR_ROUND * self._progress.rounds:
             return
         expander.rules.optimized(in_order=True)
         if not jit.is_compiling():
