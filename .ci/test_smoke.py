@@ -15,7 +15,7 @@ import pytest
 
 import fewest
 from fewest.cli import main
-from fewest.runtime import processor
+from fewest.runtime import jit, processor
 from fewest.search.native import engine, expander
 from fewest.states.compiled_rule import CompiledRule
 
@@ -95,6 +95,24 @@ def test_vector_code_for_this_processor(monkeypatch):
     assert census == fewest.explore(0, moves, engine="python")
     is_arm = platform.machine().lower() in ("aarch64", "arm64")
     assert used - {None} == set(["neon"] if is_arm else processor.vector_units()[:1])
+
+
+def test_vector_code_with_costs_for_this_processor(monkeypatch):
+    def moves(x):
+        for step in range(6):
+            if (x + step) % 5:
+                yield (x * 5 + STEPS[x % 7] + step) % 4001, (x + step) % 3
+
+    used, run = set(), CompiledRule.batch
+    monkeypatch.setattr(CompiledRule, "batch", lambda it: used.add(it.vector_unit) or run(it))
+    monkeypatch.setattr(expander, "MIN_VECTORIZED_STATES", 50)
+    monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
+    monkeypatch.setattr(jit, "is_compiling", lambda: False)
+    native, python = (
+        fewest.distances(0, moves, weighted=True, engine=each) for each in ("native", "python")
+    )
+    assert list(native.items()) == list(python.items())
+    assert used - {None} == set(processor.vector_units()[:1])
 
 
 def test_a_star_with_float_costs():
