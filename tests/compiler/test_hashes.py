@@ -60,6 +60,7 @@ def test_a_state_whose_hash_raises():
         "hash((self.x, self.members, tuple(map(tuple, self.rows))))",
         "(31 * hash(self.x) + hash(str(self.rows))) % 1009 ^ self.members.__hash__()",
         "hash(repr(self))",
+        "hash('|'.join(map(str, self.rows))) ^ hash(vars(self)['x'])",
     ],
 )
 def test_the_usual_forms(result):
@@ -74,6 +75,7 @@ def test_the_usual_forms(result):
     [
         "calls.append(1) or 0",
         "id(self)",
+        "self.__dict__.pop('x')",
         "hash(tuple(self.members))",
         "hash(str(self.members))",
         "hash(str((self.x * 1.0,)))",

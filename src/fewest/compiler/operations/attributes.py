@@ -26,7 +26,9 @@ from fewest.compiler.operations.dispatch import (
     primitive,
     run,
 )
+from fewest.compiler.operations.hashing import is_hashing
 from fewest.compiler.operations.sequences import item_at, sequence
+from fewest.compiler.shapes.arrays import KnownEntries
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer, Column
 from fewest.compiler.values import allow_list, objects
@@ -159,6 +161,10 @@ def _of_namespace(thing: Any, name: str) -> Any:
 def _own(inner: Value, name: str, member: Any) -> Value | None:
     """An attribute that an object holds itself."""
     if type(inner) is Record:
+        if name == "__dict__" and known(is_hashing()) and inner.kind.__dictoffset__:
+            names, parts = tuple(map(Const, inner.parts)), tuple(inner.parts.values())
+            (snapshot := Cell(KnownEntries(dict, names, parts))).seal()
+            return snapshot
         if name == "__dict__":
             raise Unsupported("an object's __dict__", "name each attribute")
         return inner.parts.get(name)

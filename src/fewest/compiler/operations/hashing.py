@@ -11,11 +11,11 @@ import types
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.errors import Unsupported, depends_on_set_order
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
-from fewest.compiler.shapes.arrays import UnorderedShape
+from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.shapes.joins import shape_of, stored_shape
 from fewest.compiler.values import allow_list, objects
-from fewest.compiler.values.abstract import Const, Int, Items, Value, refine, wrap
+from fewest.compiler.values.abstract import Const, Int, Items, Value, contents, known, refine, wrap
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import has_written_hash
 
@@ -92,6 +92,11 @@ def holds_written_hash(value: Value) -> Value:
     return wrap(any(map(has_written_hash, kinds_within(value))))
 
 
+@primitive(split=0)
+def holds_kind(value: Value, kind: Value) -> Value:
+    return wrap(known(kind) in kinds_within(value))
+
+
 @primitive()
 def hashed_fields(value: Value) -> Value:
     """The attributes that a dataclass's generated `__hash__` reads, or () for any other object."""
@@ -113,4 +118,6 @@ def has_plain_text(value: Value) -> Value:
         is_known = issubclass(kind, (tuple, enum.Enum)) or objects.is_atom(kind)
         return is_known and all(it is None or objects.is_generated(it) for it in methods)
 
+    if type(entries := contents(value)) is KnownEntries and entries.kind is dict:
+        value = entries.entries()  # such as an object's attributes, whose order is fixed
     return wrap(all(map(is_plain, kinds_within(value))) and not _shows_set_order(value))

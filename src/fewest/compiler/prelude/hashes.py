@@ -94,6 +94,13 @@ def tuple_hash(value: tuple[Any, ...]) -> Any:
     return hash_(tuple(value))
 
 
+@implements(vars)
+def vars_(value: Any) -> Any:
+    if not is_hashing():
+        refuse("a call to vars", "name each attribute")
+    return value.__dict__
+
+
 @implements(id, object.__hash__)
 def identity(value: Any) -> Any:
     if not is_hashing():

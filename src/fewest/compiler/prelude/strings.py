@@ -12,11 +12,14 @@ from fewest.compiler.operations.builtins import (
     tabulated,
     within,
 )
+from fewest.compiler.operations.dict_set import kind_of
 from fewest.compiler.operations.dispatch import implements
+from fewest.compiler.operations.hashing import holds_kind, is_hashing
 from fewest.compiler.operations.lane_search import quick_contains, quick_count, quick_index
 from fewest.compiler.operations.lists import finish
 from fewest.compiler.operations.sequences import of_length
 from fewest.compiler.operations.strings import from_characters
+from fewest.compiler.prelude.hashes import Text
 
 MAX_CONCATENATED = 32
 """Joining by `+` keeps short strings in registers, but takes quadratic time."""
@@ -44,6 +47,12 @@ def join(separator: str, iterable: Any) -> Any:
     parts = (
         iterable if is_indexable(iterable) and not isinstance(iterable, range) else list(iterable)
     )
+    if is_hashing() and holds_kind(parts, Text):
+        return (
+            Text()
+            if all(kind_of(it) is Text or kind_of(it) is str for it in parts)
+            else fall_back()
+        )
     if is_known(separator) and not separator:
         text = from_characters(parts)
         if text is not None:
