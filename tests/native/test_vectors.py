@@ -167,6 +167,7 @@ def test_a_best_first_search_changes_to_vector_code_and_then_widens(monkeypatch)
     monkeypatch.setattr(CompiledRule, "batch", lambda it: rules.append(it) or make_batch(it))
     monkeypatch.setattr(processor, "vector_units", lambda: UNITS[:1])
     monkeypatch.setattr(jit, "is_compiling", lambda: False)
+    monkeypatch.setattr("fewest.search.native.best_first.search._MIN_VECTOR_ROUND", 0)
     monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
 
     def moves(state):

@@ -58,6 +58,11 @@ class CompiledRule:
         is_short = len(self.assembly) <= _MAX_SHORT_ASSEMBLY
         return jit.OptLevel.SCALAR if self.is_hot or is_short else jit.OptLevel.LIGHT
 
+    @property
+    def table_items(self) -> int:
+        """How many numbers its tables hold, once it is bound."""
+        return sum(map(len, self._tables))
+
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets the assembly, and compiles it for its own processor."""
         return vars(self) | {"_code": None}

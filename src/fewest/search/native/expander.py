@@ -34,6 +34,9 @@ from fewest.states.rules import PackedRules, Repack, Role
 MIN_VECTORIZED_STATES = 1_000_000
 """A smaller search would not repay compiling the moves again, as vector code."""
 
+_SLOW_ITEMS = 1_000_000
+"""Reading so many items of captured data again takes about as long as the rest of compiling."""
+
 _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
@@ -124,7 +127,9 @@ class Expander:
         """At how many states to call `vectorize`."""
         if self._has_tried_optimizing:
             return sys.maxsize
-        return MIN_VECTORIZED_STATES // self.eagerness
+        if self.rules.has_optimized:
+            return MIN_VECTORIZED_STATES // self.eagerness
+        return MIN_VECTORIZED_STATES * (1 + self.compiled("moves").table_items // _SLOW_ITEMS)
 
     @property
     def eagerness(self) -> int:
