@@ -1,5 +1,6 @@
 """No answer comes of what packing loses: a set's order, a zero's sign, the order of attributes."""
 
+import collections
 import contextlib
 import copy
 import dataclasses
@@ -52,6 +53,24 @@ def test_code_that_only_cpython_reaches():
             return [(boxes, next(iter(boxes)))]
 
     assert (PAIR, 16) in fewest.distances((PAIR, None), moves, engine="native")
+
+
+def test_a_goal_that_is_tested_late():
+    def moves(s):
+        return [(PAIR, 2), (frozenset([8, 1]), 7)] if len(s) == 1 else []
+
+    def is_goal(s):
+        return len(s) == 2 and min(s, key=lambda n: n % 8) == 8
+
+    with pytest.raises(fewest.NotCompilable, match="order of a set"):
+        fewest.solve(frozenset([0]), moves, is_goal, weighted=True, engine="native")
+
+
+def test_a_score_that_sees_the_keys_which_moves_add():
+    edges = collections.defaultdict(list, {n: [n + 2] for n in range(0, 30, 2)})
+    assert fewest.best(0, lambda n: edges[n], lambda n: n % 7, engine="native").cost == 3
+    with pytest.raises(fewest.NotCompilable, match="indexed and searched"):
+        fewest.best(0, lambda n: edges[n], lambda n: n * (n + 1 in edges), engine="native")
 
 
 def test_a_key():
@@ -119,14 +138,15 @@ def test_very_large_states_of_two_types():
 
 def test_an_effect_in_a_handler_that_only_cpython_enters():
     def moves(x):
+        alias = bonus
         try:
             len(x if x == 500 else ())
         except TypeError:
-            bonus[0] = 1
+            alias[0] = 1
         return [x + 1 + bonus[0]] if x < 600 else []
 
     bonus = [0]
-    with pytest.raises(fewest.NotCompilable, match="outlives the call"):
+    with pytest.raises(fewest.NotCompilable, match="may outlive the call"):
         fewest.explore(0, moves, engine="native")
 
 

@@ -101,7 +101,7 @@ def _best_settled(problem: Problem, search: BestFirstSearch) -> _Candidate:
     if not isinstance(search.states, list):
         from fewest.search.native.bulk_evaluation import require_one_score
 
-        require_one_score(problem.score, search.states, BATCH)
+        require_one_score(problem.score, search, BATCH)
     winner, top = 0, problem.score_of(search.states[0])
     for batch, scores in enumerate(evaluate(problem.score, search.states, problem.score_of)):
         first = batch * BATCH

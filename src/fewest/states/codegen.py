@@ -38,7 +38,7 @@ from fewest.compiler.operations.set_order import OUTPUT
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.source_locations import blame_function
-from fewest.compiler.values import floats, integers
+from fewest.compiler.values import floats, integers, objects
 from fewest.compiler.values.abstract import ZERO, Cell, Float, Int, Items, Value, known
 from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.words import Word
@@ -194,6 +194,7 @@ class RuleCompiler:
         rule.has_integer_cost, rule.keeps_order = self.has_integer_cost, self.keeps_order
         rule.guards_set_order = self._unit.guards_set_order
         rule.guards_zero_sign = self._unit.guards_zero_sign
+        rule.skips_writes = objects.skips_writes(self.memo)
         rule.has_memos = self._unit.memo_slots > 0
         return rule
 

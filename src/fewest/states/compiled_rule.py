@@ -34,6 +34,8 @@ class CompiledRule:
     """Whether it memoises a helper, which may have far to recurse at a state that is made up."""
     guards_zero_sign = False
     """Whether it falls back where the sign of a zero would matter."""
+    skips_writes = False
+    """Whether CPython would add keys to a memo or a defaultdict, which no other rule may show."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
     is_hot = False

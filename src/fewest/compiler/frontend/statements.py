@@ -21,7 +21,7 @@ from fewest.compiler.operations.dispatch import call_special, overrides, run
 from fewest.compiler.operations.iteration import Consumer, iterate
 from fewest.compiler.operations.tie_analysis import has_written_order
 from fewest.compiler.values import memory
-from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Value, known, wrap
+from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Cell, Value, known, wrap
 from fewest.compiler.values.guards import fail
 
 
@@ -278,14 +278,17 @@ class Statements(Patterns):
             fail()
         fail(kind if issubclass(kind, Exception) else None)
 
-    def _require_local_stores(self, handler: ast.ExceptHandler) -> None:
+    def _require_local_stores(self, handler: ast.ExceptHandler, slots: dict[Any, Value]) -> None:
         """Only some errors are followed into a handler, so CPython may run one that was skipped."""
         for target in stores_in(handler):
-            while isinstance(target, (ast.Subscript, ast.Attribute)):
-                target = target.value
-            if isinstance(target, ast.Name) and self.owner(target.id) is None:
+            root = target
+            while isinstance(root, (ast.Subscript, ast.Attribute)):
+                root = root.value
+            frame = self.owner(name := getattr(root, "id", ""))
+            if frame is None or (root is not target and type(slots.get((frame, name))) is not Cell):
                 raise Unsupported(
-                    f"a change to {target.id}, which outlives the call", "keep the rules pure"
+                    f"a change to {ast.unparse(target)} in a handler, which may outlive the call",
+                    "keep the rules pure",
                 )
 
     def on_Try(self, node: ast.Try) -> None:
@@ -304,8 +307,7 @@ class Statements(Patterns):
         if not all(map(_names_errors, caught)):
             raise Unsupported("this except clause", "name an exception, or a tuple of them")
 
-        for handler in node.handlers:
-            self._require_local_stores(handler)
+        before = builder.state.slots.copy()
 
         def attempt() -> None:
             with builder.handling(*reversed(list(zip(caught, labels, strict=True)))):
@@ -313,6 +315,8 @@ class Statements(Patterns):
             self.block(node.orelse)
 
         def handle(handler: ast.ExceptHandler, label: Label) -> None:
+            if not any(target is label for target, _ in builder.jumps):
+                self._require_local_stores(handler, before)
             label.enter()
             if handler.name:
                 self.store(handler.name, UNBOUND)  # reading the exception asks CPython

@@ -51,6 +51,11 @@ def _note(identity: Hashable, thing: Any) -> None:
         uses.others[identity] = thing
 
 
+def has_memos(memo: dict[Hashable, Any]) -> bool:
+    """Whether the rules that were compiled with a unit's memo keep one of their own in a dict."""
+    return _KEY in memo and bool(memo[_KEY].memos)
+
+
 def note_memo(identity: Hashable, purpose: Hashable) -> None:
     uses = _uses()
     if uses.memos.get(identity) != purpose:

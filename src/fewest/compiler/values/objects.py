@@ -292,6 +292,12 @@ def is_frozen(kind: type) -> bool:
     return getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
 
 
+def skips_writes(memo: dict[Hashable, Any]) -> bool:
+    """Whether CPython would add keys to a captured dict where the code compiled so far does not."""
+    is_indexed = any(type(use) is str and use == "indexed" for use in memo.values())
+    return is_indexed or dict_uses.has_memos(memo)
+
+
 def note_inspection(thing: Any, use: str = "inspected") -> None:
     """Reading a missing key adds it to a defaultdict, so nothing may ask which keys it has."""
     dict_uses.note(thing)

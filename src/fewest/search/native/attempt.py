@@ -6,6 +6,7 @@ from fewest.compiler import AmbiguousStates, Unsupported, reason_for
 from fewest.compiler.errors import MixedTypes, UnsuitableLayout
 from fewest.model.errors import LimitReached, NoSolution, NotCompilable
 from fewest.model.moves import State
+from fewest.model.results import Path
 from fewest.search.engines import Answer, Query, ask
 from fewest.search.history import history_of
 from fewest.search.monitor import SearchMonitor
@@ -60,10 +61,10 @@ def _with_native_engine(
     problem.has_overflowed = False
     try:
         try:
-            return ask(query, engine)
+            return _at_a_goal(ask(query, engine), problem, monitor)
         except UnsuitableLayout:
             monitor.fallbacks = 0
-        return ask(query, engine)
+        return _at_a_goal(ask(query, engine), problem, monitor)
     except Exception as error:
         is_outcome = isinstance(error, (NoSolution, LimitReached))
         if isinstance(error, RecursionError) or (problem.has_overflowed and not is_outcome):
@@ -71,6 +72,14 @@ def _with_native_engine(
         raise
     finally:
         engine.close()
+
+
+def _at_a_goal(result: Answer, problem: Problem, monitor: SearchMonitor) -> Answer:
+    """A fallback may have judged a rebuilt state, where a path holds the user's own."""
+    is_goal = problem.is_goal if monitor.fallbacks else None
+    if is_goal is not None and isinstance(result, Path) and not is_goal(result.states[-1]):
+        raise AmbiguousStates("a goal that tells equal states apart", "go through sorted(...)")
+    return result
 
 
 def answer_or_refuse(query: Query[Answer], problem: Problem, monitor: SearchMonitor) -> Answer:

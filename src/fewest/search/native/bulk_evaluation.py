@@ -29,10 +29,12 @@ def compiled_batches(
     return _batches(checked, rule, states, size, is_test)
 
 
-def require_one_score(score: Callable[[State], Any], states: Any, size: int) -> None:
-    """Raise `Unsupported` unless it is proved that no set's order changes a state's score."""
-    if not _has_sets(states.layout.shape):
-        return
+def require_one_score(score: Callable[[State], Any], search: Any, size: int) -> None:
+    """Raise `Unsupported` unless the scores are proved to be those that the Python engine gets.
+
+    They may show neither the order of a rebuilt set, nor the keys that compiled moves did not add.
+    """
+    states, problem = search.states, search.problem
 
     def is_ordered(state: State) -> Any:
         value = score(state)
@@ -42,8 +44,12 @@ def require_one_score(score: Callable[[State], Any], states: Any, size: int) -> 
         if (doubt := doubt_about(rule, state)) is not None:
             raise doubt
 
-    rule = _compiled(is_ordered, Role.TEST, states)
-    deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
+    if search.expander.compiled("moves").skips_writes:
+        functions = {"moves": (problem.moves, Role.MOVES), "score": (is_ordered, Role.TEST)}
+        PackedRules(functions, [states[0]], (), (), problem.weighted, Move, layout=states.layout)
+    if _has_sets(states.layout.shape):
+        rule = _compiled(is_ordered, Role.TEST, states)
+        deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
 
 
 def _has_sets(shape: Shape) -> bool:

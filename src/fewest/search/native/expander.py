@@ -187,6 +187,10 @@ class Expander:
                 self._unpacking.check(other, each)
         return steps, error
 
+    def check_verdict(self, state: State) -> None:
+        """CPython has put the goal's predicate to an unpacked state, and the search may end."""
+        self._unpacking.check("goal", state)
+
     def test_in_python(self, state: State) -> tuple[bool, Exception | None]:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""
         self._count_fallback()
