@@ -93,3 +93,10 @@ def test_a_captured_key_is_not_hashed_while_compiling():
     source = SPOT.format("calls.append(1) or 0") + "SPOTS = [Spot(0), Spot(1)]\nFEW = {SPOTS[0]}\n"
     with pytest.raises(Unsupported, match="outlives the call"):
         compare(source + "def moves(n):\n    yield 0, SPOTS[0] in FEW", [0, 1])
+
+
+def test_a_hash_that_does_not_compile_leaves_the_search_to_python():
+    rules = load(SPOT.format("hash(calls.append(1))") + MOVES)
+    census = fewest.explore(rules["Spot"](0), rules["moves"], engine="native")
+    assert (census.total, census.stats.engine) == (10, "python")
+    assert "outlives the call" in census.stats.reason

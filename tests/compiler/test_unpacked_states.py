@@ -1,7 +1,6 @@
 """No answer comes of what packing loses: a set's order, a zero's sign, the order of attributes."""
 
 import collections
-import contextlib
 import copy
 import dataclasses
 import math
@@ -146,8 +145,8 @@ def test_an_effect_in_a_handler_that_only_cpython_enters():
         return [x + 1 + bonus[0]] if x < 600 else []
 
     bonus = [0]
-    with pytest.raises(fewest.NotCompilable, match="may outlive the call"):
-        fewest.explore(0, moves, engine="native")
+    census = fewest.explore(0, moves, engine="native")
+    assert (census.total, "may outlive the call" in census.stats.reason) == (551, True)
 
 
 @dataclasses.dataclass
@@ -175,8 +174,5 @@ def test_a_deep_copy_of_a_state_that_may_hold_one_list_twice(other, is_tree):
         return [twin, other(board)]
 
     start = Board([[0], [1]], [1], [2])
-    with (
-        contextlib.nullcontext() if is_tree else pytest.raises(fewest.NotCompilable, match="twice")
-    ):
-        census = fewest.explore(start, moves, engine="native")
-        assert census.layers == fewest.explore(start, moves, engine="python").layers
+    native, python = (fewest.explore(start, moves, engine=it) for it in ("native", "python"))
+    assert (native.layers, native.stats.engine == "native") == (python.layers, is_tree)

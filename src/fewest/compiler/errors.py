@@ -17,8 +17,12 @@ class NeedsUnrolling(Unsupported):
     """A refusal that might not arise if more loops were unrolled."""
 
 
-class AmbiguousStates(Unsupported):
-    """Two equal states might get two codes. The first release compiled such rules regardless."""
+class OnceCompiled(Unsupported):
+    """The first release compiled such rules regardless, so `engine="native"` may not raise."""
+
+
+class AmbiguousStates(OnceCompiled):
+    """Two equal states might get two codes."""
 
 
 class MixedTypes(Unsupported):

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
@@ -286,7 +286,7 @@ class Statements(Patterns):
                 root = root.value
             frame = self.owner(name := getattr(root, "id", ""))
             if frame is None or (root is not target and type(slots.get((frame, name))) is not Cell):
-                raise Unsupported(
+                raise OnceCompiled(
                     f"a change to {ast.unparse(target)} in a handler, which may outlive the call",
                     "keep the rules pure",
                 )
@@ -305,7 +305,7 @@ class Statements(Patterns):
                 "an except clause that is chosen at run time", "name the errors after `except`"
             )
         if not all(map(_names_errors, caught)):
-            raise Unsupported("this except clause", "name an exception, or a tuple of them")
+            raise OnceCompiled("this except clause", "name an exception, or a tuple of them")
 
         before = builder.state.slots.copy()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.dispatch import overrides, primitive
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Collection, Shape
@@ -49,7 +49,7 @@ def note_successor(successor: Value, state: Value) -> None:
 
 def _require_states_apart() -> None:
     if _COPIES_STATES in builder.unit.memo and _STATES_SHARE in builder.unit.memo:
-        raise _not_a_tree()
+        raise OnceCompiled(*_not_a_tree().args)
 
 
 def _not_a_tree() -> Unsupported:

@@ -9,7 +9,7 @@ import sys
 import types
 
 from fewest.compiler.backend.builder import builder, checkpoint
-from fewest.compiler.errors import Unsupported, depends_on_set_order
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
 from fewest.compiler.shapes.contained_types import kinds_within
@@ -51,17 +51,23 @@ def call_written_hashes(value: Value) -> None:
         return
     for kind in kinds:
         if type(kind.__hash__) is not types.FunctionType or issubclass(kind, (int, str)):
-            raise Unsupported(f"the __hash__ of {kind.__name__}", "remove it")
+            raise OnceCompiled(f"the __hash__ of {kind.__name__}", "remove it")
     hints, before = builder.unit.hints, builder.state.slots.copy()
     was_hashing, doubts, rollback = hints.get(_IS_HASHING), builder.unit.doubts, checkpoint()
     hints[_IS_HASHING] = True
     try:
         with builder.using(handlers=()):  # CPython might not have made these calls
             run(hash_each_kind, value)
+    except NeedsUnrolling:
+        raise
+    except Unsupported as error:
+        refusal = OnceCompiled(*error.args)
+        refusal.place = error.place
+        raise refusal from None
     finally:
         hints[_IS_HASHING] = was_hashing
     if any(builder.state.slots.get(key, old) is not old for key, old in before.items()):
-        raise Unsupported("a __hash__ that has side effects", "make it only hash attributes")
+        raise OnceCompiled("a __hash__ that has side effects", "make it only hash attributes")
     if builder.unit.doubts == doubts:
         rollback()
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from fewest.compiler import AmbiguousStates, Unsupported, reason_for
-from fewest.compiler.errors import MixedTypes, UnsuitableLayout
+from fewest.compiler.errors import MixedTypes, OnceCompiled, UnsuitableLayout
 from fewest.model.errors import LimitReached, NoSolution, NotCompilable
 from fewest.model.moves import State
 from fewest.model.results import Path
@@ -92,11 +92,11 @@ def answer_or_refuse(query: Query[Answer], problem: Problem, monitor: SearchMoni
         query(PythonEngine(problem, monitor))  # which fills CPython's memo, or raises for itself
         monitor.restore(fresh)
         return answer(query, problem, monitor, [], True)
-    except AmbiguousStates as error:
+    except OnceCompiled as error:
         reason = reason_for(error, problem.moves)
     except Unsupported as error:
         raise NotCompilable(reason_for(error, problem.moves)) from None
-    # The first release gave an answer for such states, so this must not raise.
+    # The first release gave an answer for such rules, so this must not raise.
     monitor.restore(fresh)
     monitor.reason = reason
     return ask(query, PythonEngine(problem, monitor))
