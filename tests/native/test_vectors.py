@@ -169,6 +169,7 @@ def test_a_best_first_search_changes_to_vector_code_and_then_widens(monkeypatch)
     monkeypatch.setattr(jit, "is_compiling", lambda: False)
     monkeypatch.setattr("fewest.search.native.best_first.search._MIN_VECTOR_ROUND", 0)
     monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
+    monkeypatch.setattr("fewest.search.native.best_first.pacing.Pacer.note_call", lambda *_: None)
 
     def moves(state):
         x, y = state

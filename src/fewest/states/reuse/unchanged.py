@@ -57,24 +57,22 @@ class DigestMemo:
         if listing is None and is_repeated and size >= _MIN_BYTES and self._listings_left:
             self._listings_left -= 1
             with suppress(ValueError):
-                if (listing := _Listing(data)).items * _MIN_BYTES_AN_ITEM <= size:
-                    self._known = listing, None
+                self._known = _Listing(data, min(size // _MIN_BYTES_AN_ITEM, _MAX_ITEMS)), None
 
 
 class _Listing:
-    """Raises ValueError unless the data is plain."""
+    """Raises ValueError unless the data is plain, and has no more than so many items."""
 
-    def __init__(self, data: list[Any]) -> None:
+    def __init__(self, data: list[Any], room: int = _MAX_ITEMS) -> None:
         self._levels: list[_Level] = []
-        self.items = 0
         while data:
             is_container = bytes(map(_CONTAINERS.__contains__, map(type, data)))
             is_immutable = is_container.translate(b"\1" + bytes(255))
             immutables, containers = (
                 list(compress(data, it)) for it in (is_immutable, is_container)
             )
-            self.items += len(data)
-            if self.items > _MAX_ITEMS or len(self._levels) > _MAX_DEPTH:
+            room -= sum(map(len, containers))
+            if room < 0 or len(self._levels) > _MAX_DEPTH:
                 raise ValueError
             _require_immutable(immutables)
             if any(getattr(it, "default_factory", None) not in _FACTORIES for it in containers):
