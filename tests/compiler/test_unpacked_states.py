@@ -97,6 +97,14 @@ def test_a_score_that_shows_the_order(score):
         fewest.best(frozenset(), fill, score, engine="native")
 
 
+def test_a_score_that_shows_the_sign_of_a_zero():
+    def moves(state):
+        return [(state[0] + 1, -0.0)] if state[0] < 3 else []
+
+    path = fewest.best((0, 0.0), moves, lambda s: s[0] * -math.copysign(1, s[1]), engine="native")
+    assert path.cost == 3
+
+
 def test_a_score_that_does_not():
     path = fewest.best(frozenset(), fill, lambda bag: (sum(bag), -len(bag)), engine="native")
     assert (path.states[-1], path.stats.engine) == (PAIR, "native")

@@ -32,7 +32,7 @@ def compiled_batches(
 def require_one_score(score: Callable[[State], Any], search: Any, size: int) -> None:
     """Raise `Unsupported` unless the scores are proved to be those that the Python engine gets.
 
-    They may show neither the order of a rebuilt set, nor the keys that compiled moves did not add.
+    They may not show a rebuilt set's order, a zero's sign, or keys that compiled moves did not add.
     """
     states, problem = search.states, search.problem
 
@@ -47,13 +47,13 @@ def require_one_score(score: Callable[[State], Any], search: Any, size: int) -> 
     if search.expander.compiled("moves").skips_writes:
         functions = {"moves": (problem.moves, Role.MOVES), "score": (is_ordered, Role.TEST)}
         PackedRules(functions, [states[0]], (), (), problem.weighted, Move, layout=states.layout)
-    if _has_sets(states.layout.shape):
+    if _loses_details(states.layout.shape):
         rule = _compiled(is_ordered, Role.TEST, states)
         deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
 
 
-def _has_sets(shape: Shape) -> bool:
-    return shape.kind in (set, frozenset) or any(map(_has_sets, shape.parts))
+def _loses_details(shape: Shape) -> bool:
+    return shape.kind in (set, frozenset, float) or any(map(_loses_details, shape.parts))
 
 
 def _compiled(function: Callable[[State], Any], role: Role, states: Any) -> CompiledRule:
