@@ -87,6 +87,15 @@ def make_offers(search: Search, part: Slice, variant: Variant) -> int:
     return INEXACT if faults else RUNNING
 
 
+def fetch_slice(part: Slice) -> None:
+    """Start taking from another core the first offers, and the entries, which are soon replaced."""
+    for line in range(16):
+        prefetch(part.codes + 8 * line)
+    prefetch(part.owners)
+    for source in range(0, part.sources, 8):
+        prefetch(part.entries + source, for_writing=True)
+
+
 def close_sources(search: Search, part: Slice) -> None:
     """Give the narrow cells of the clean sources their parents."""
     cells, entries = _cells(search.registry), part.entries

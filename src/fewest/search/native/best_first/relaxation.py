@@ -200,6 +200,8 @@ def _relax(search: Search, part: Slice, variant: Variant) -> None:
 
 
 def _relax_cells(search: Search, part: Slice, variant: Variant) -> None:
+    if search.last_slice:
+        compact_kernel.fetch_slice(part)
     if variant.cells == NARROW and not part.is_injected:
         compact_kernel.close_sources(search, part)
     child = -1
