@@ -17,7 +17,7 @@ import fewest
 from fewest.compiler import Unsupported
 from fewest.compiler.driver import compiler_session
 from fewest.compiler.shapes.inference import infer
-from fewest.compiler.values import objects
+from fewest.compiler.values import eq_analysis, objects
 from fewest.search.native import engine
 from fewest.states.layout import Layout, OverflowTable
 
@@ -313,3 +313,40 @@ def test_a_child_that_is_forked_while_another_thread_compiles():
     done.set()
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
+
+
+CELL = """
+class Cell:
+    def __init__(self, x): self.x = x
+    def __hash__(self): return 0
+    def __eq__(self, other):
+        {}
+def moves(cell): return [Cell((cell.x + 1) % 9)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "is_proved"),
+    [
+        ("return other and not self.x != other.x", True),
+        ("return True if hasattr(other, 'x') and self.x == other.x else False", True),
+        ("assert isinstance(other, Cell); return self.x == other.x", True),
+        ("try: return self.x == other.x\n        except AttributeError: return False", True),
+        ("return hasattr(other, 'y') and self.x == other.x", False),
+        ("assert self.x == other.x; return True", False),
+        ("return not self.x == other.x", False),
+    ],
+)
+def test_more_ways_to_write_eq(body, is_proved):
+    rules = load(CELL.format(body))
+    assert (eq_analysis.prove(rules["Cell"]) is not None) == is_proved
+    if is_proved:
+        assert fewest.explore(rules["Cell"](0), rules["moves"], engine="native").total == 9
+
+
+def test_a_named_tuple_with_its_own_radd():
+    class Step(collections.namedtuple("Step", "x")):
+        def __radd__(self, other):
+            return Step(self.x + other[0])
+
+    assert fewest.explore(Step(0), lambda s: [Step((s.x + 1) % 5)], engine="native").total == 5

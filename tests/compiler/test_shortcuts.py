@@ -69,6 +69,7 @@ EXACT = """
     len(dict(BLANKS[i])) ; dict(STOCKED)[i % 2] ; len({**STOCKED})
     copy.deepcopy([members]) ; min(Job(n, "") for n in members).cost
     LINKS[a, 1] if (a, 1) in LINKS else 0 ; text in NAMED and NAMED[text] ; len(LINKS)
+    math.isnan(math.inf * a) ; math.isnan(a)
     a in SHADOWED ; abs(SHADOWED) ; str(SHADOWED) ; COUNTS[a]
 """
 

@@ -26,6 +26,7 @@ _ON_BOOLS = {"add": "or", "mul": "and"}
 _SEES_THE_ITEM: dict[Any, tuple[type, ...]] = {
     **dict.fromkeys((int, float), (int, bool, float, str)),
     **dict.fromkeys((math.sqrt, math.fabs, math.isinf, math.isfinite), (int, bool, float)),
+    math.isnan: (int, bool, float),
     **dict.fromkeys((chr, bin, hex, oct, math.gcd, math.lcm, math.isqrt), (int,)),
     **dict.fromkeys((math.floor, math.ceil), (float,)),
     **dict.fromkeys((str, format), (int, str)),

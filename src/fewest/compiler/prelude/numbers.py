@@ -98,6 +98,11 @@ def isinf(number: Any) -> Any:
     return abs(as_float(number)) == math.inf
 
 
+@implements(math.isnan)
+def isnan(number: Any) -> Any:
+    return not abs(as_float(number)) <= math.inf
+
+
 @implements(math.isfinite)
 def isfinite(number: Any) -> Any:
     return abs(as_float(number)) < math.inf

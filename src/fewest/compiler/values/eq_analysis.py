@@ -141,6 +141,10 @@ class _Prover:
         (self._this, self._other), self._body = _parse(equals, 2)
         self._names: set[str] = set()
         self._classes: tuple[type, ...] | None = None
+        self._required: set[str] = set()
+        """The attributes that the other object is tested for."""
+        self._meets_strangers = False
+        """Whether an object of any class may be asked something, or may cause an error."""
 
     def prove(self) -> AttributeEquality:
         self._statements(self._body)
@@ -148,7 +152,10 @@ class _Prover:
             "__slots__" in vars(base) for base in self._kind.__mro__
         ):
             raise _NoProof
-        return AttributeEquality(frozenset(self._names), self._classes)
+        if not self._required <= self._names:
+            raise _NoProof
+        classes = None if self._meets_strangers else self._classes
+        return AttributeEquality(frozenset(self._names), classes)
 
     def _statements(self, body: Sequence[ast.stmt]) -> None:
         """Collect the terms that must all be true for these statements to return True."""
@@ -163,12 +170,30 @@ class _Prover:
             case [ast.If(test, then, otherwise), *rest] if self._rejects([*otherwise, *rest]):
                 self._term(test)
                 self._statements([*then, *rest])
+            case [ast.Assert(test), *rest]:
+                self._class_test(test)
+                self._statements(rest)
+            case [ast.If(test, [ast.Raise()], otherwise), *rest]:
+                self._class_test(_negated(test))
+                self._statements([*otherwise, *rest])
+            case [ast.Try(tried, [ast.ExceptHandler(ast.Name() as error, _, caught)], [], [])] if (
+                _resolve(self._function, error) is AttributeError and self._rejects(caught)
+            ):
+                self._statements(tried)
             case [ast.If(test, [ast.Return(ast.Constant(True))], otherwise), *rest]:
                 if not self._is_identity_test(test):
                     raise _NoProof
                 self._statements([*otherwise, *rest])
             case _:
                 raise _NoProof
+
+    def _class_test(self, test: ast.expr) -> None:
+        """A test whose failure raises an error, so it may compare nothing."""
+        names, self._names = self._names, set()
+        self._term(test)
+        if self._names:
+            raise _NoProof
+        self._names, self._meets_strangers = names, True
 
     def _rejects(self, body: Sequence[ast.stmt]) -> bool:
         match body:
@@ -193,6 +218,17 @@ class _Prover:
                 _resolve(self._function, callee) is isinstance
             ):
                 self._restrict(self._class_of(classes, self._this) or classes)
+            case ast.UnaryOp(ast.Not(), operand):
+                self._term(_negated(operand))
+            case ast.IfExp(test, ast.Constant(True), ast.Constant(False)):
+                self._term(test)
+            case ast.Call(callee, [ast.Name(self._other), ast.Constant(str(name))], []) if (
+                _resolve(self._function, callee) is hasattr
+            ):
+                self._required.add(name)
+                self._meets_strangers = True
+            case ast.Name(self._other) if _is_always_true(self._kind):
+                self._meets_strangers = True
             case ast.Compare(ast.Name(self._other), [ast.IsNot()], [ast.Constant(None)]):
                 pass
             case ast.Compare(left, [ast.Eq() | ast.Is() as operator], [right]):
@@ -261,6 +297,10 @@ class _Prover:
             case [subject], [ast.Return(ast.expr() as value)] if depth < _MAX_HELPER_DEPTH:
                 return self._projection(value, function, subject, depth + 1)
         raise _NoProof
+
+
+def _is_always_true(kind: type) -> bool:
+    return allow_list.overridden_methods(kind).keys().isdisjoint(("__bool__", "__len__"))
 
 
 def _mangled(name: str, method: Any) -> str:

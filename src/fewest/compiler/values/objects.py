@@ -278,7 +278,7 @@ def shares_mutables(things: Sequence[Any]) -> bool:
                 return True
             seen.add(id(thing))
         if isinstance(thing, (tuple, list, collections.deque)):
-            pending += thing
+            pending.extend(thing)  # `+=` would ask a named tuple for its own __radd__
         elif isinstance(thing, dict) or _is_instance(thing):
             pending += dict.values(thing if isinstance(thing, dict) else attributes(thing))
     return False
