@@ -59,7 +59,7 @@ def depends_on_set_order(kind: type[DependsOnSetOrder] = DependsOnSetOrder) -> U
 
 
 def unknown_equality(kind: type) -> Unsupported:
-    return Unsupported(
+    return OnceCompiled(
         f"a comparison with a {kind.__name__} that only CPython can decide",
         "compare its attributes instead",
     )

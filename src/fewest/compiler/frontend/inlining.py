@@ -10,7 +10,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import OnceCompiled, Unreachable, Unsupported
 from fewest.compiler.frontend import source
 from fewest.compiler.frontend.append_to_yield import as_generator
 from fewest.compiler.frontend.argument_checks import check_arguments, require_kind
@@ -140,7 +140,7 @@ class Function(CompileTimeFunction):
         self, names: list[str], watched: dict[Cell, Any], values: Items, consume: Consumer
     ) -> None:
         if any(builder.state.slots.get(cell) is not old for cell, old in watched.items()):
-            raise Unsupported(
+            raise OnceCompiled(
                 "a set, dict or deque that changes after an iterator was made of it",
                 "make the iterator a list",
             )
@@ -155,7 +155,7 @@ class Function(CompileTimeFunction):
         positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         nameable = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
         if (keywords or signature.kwonlyargs) and any(map(_is_private, nameable)):
-            raise Unsupported("keywords beside a private parameter", "rename it without `__`")
+            raise OnceCompiled("keywords beside a private parameter", "rename it without `__`")
         variables = dict(zip(positional, arguments, strict=False))
         named = {name: value for name, value in keywords.items() if name in nameable}
         others = {name: value for name, value in keywords.items() if name not in named}
@@ -208,7 +208,7 @@ def _outside(consume: Consumer) -> Consumer:
 def _require_no_clean_up(handlers: Sequence[tuple[Any, Any]], waiting: int) -> None:
     """A consumer that jumps out abandons the generator, and CPython then closes it."""
     if len(builder.jumps) > waiting and any(issubclass(GeneratorExit, it) for it, _ in handlers):
-        raise Unsupported(
+        raise OnceCompiled(
             "a generator that is left early while it catches GeneratorExit",
             "name the errors after `except`",
         )

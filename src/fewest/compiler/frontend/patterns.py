@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.expressions import Expressions, require
 from fewest.compiler.operations import attributes, comparisons, containers
 from fewest.compiler.operations.control_flow import Label
@@ -90,7 +90,7 @@ class Patterns(Expressions):
         kind = self.visit(pattern.cls)
         positional = getattr(known(kind), "__match_args__", None)
         if not issubclass(kind.kind, type) or type(positional) not in (tuple, type(None)):
-            raise Unsupported("this class pattern", "name one class, or use isinstance")
+            raise OnceCompiled("this class pattern", "name one class, or use isinstance")
         require(run(isinstance, subject, kind), missed)
         if (
             positional is None

@@ -22,7 +22,7 @@ from fewest.compiler.backend.builder import (
     switch,
 )
 from fewest.compiler.backend.ir import Parameter
-from fewest.compiler.errors import OverBudget, Unreachable, Unsupported, unknown_call
+from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported, unknown_call
 from fewest.compiler.frontend.inlining import Call, Function, TooDeep
 from fewest.compiler.frontend.memo_dicts import FillCall, hand_memo
 from fewest.compiler.frontend.scopes import Scope, scope_of
@@ -194,7 +194,7 @@ def _remembered(result: Shape) -> Shape:
     pending = [shape := stored_shape(result)]
     for part in pending:
         if getattr(part, "names", None) is not None and objects.is_atom(part.kind):
-            raise Unsupported(
+            raise OnceCompiled(
                 f"a cached function that makes a {part.kind.__name__}, which has no __eq__",
                 "use a frozen dataclass, or make the objects beforehand",
             )

@@ -99,7 +99,7 @@ def require_plain_keys(container: Value) -> None:
     for kind in filter(objects.is_user_class, kinds_within(container)):
         has_hook = overrides(kind, "__deepcopy__", "__reduce__", "__reduce_ex__", "__setstate__")
         if has_hook or objects.equality_group(kind) is not kind:
-            raise Unsupported(
+            raise OnceCompiled(
                 f"a deep copy of a {kind.__name__} in a set or dict", "use a dataclass"
             )
 

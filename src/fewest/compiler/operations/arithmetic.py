@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import numpy_scalars, wide_integers
 from fewest.compiler.operations.constant_folding import constant_fold
 from fewest.compiler.operations.dispatch import (
@@ -189,7 +189,7 @@ def _require_no_reflection(left: Value, right: Value, name: str, method: Any) ->
     if is_built_in and overrides(right.kind, f"__r{name}__"):
         is_foreign_to_numbers = _is_number(left) and not issubclass(right.kind, int)
         if not is_foreign_to_numbers and "stands_in_for" not in vars(right.kind):
-            raise Unsupported(
+            raise OnceCompiled(
                 f"__r{name}__ of a {right.kind.__name__} after a {left.kind.__name__}",
                 "call a named method instead",
             )

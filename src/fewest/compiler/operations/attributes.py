@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import intrinsics
 from fewest.compiler.operations.comparisons import identical
 from fewest.compiler.operations.constant_folding import Keywords, kinds_of
@@ -151,7 +151,7 @@ def _of_namespace(thing: Any, name: str) -> Any:
     of_metaclass = find_method(kind, name)
     is_computed = hasattr(type(of_metaclass), "__set__") and not isinstance(of_metaclass, _STORED)
     if not is_plain or is_dynamic or (is_computed and kind is not enum.EnumMeta):
-        raise Unsupported(
+        raise OnceCompiled(
             f"the computed attribute {name} of a {kind.__name__}",
             "use a plain attribute or a property",
         )
@@ -297,7 +297,7 @@ def _super(owner: Value, instance: Value) -> Value:
     if issubclass(instance.kind, type):
         raise Unsupported("super() in a class method", "name the base class")
     if known(owner) not in instance.kind.__mro__:
-        raise Unsupported("super() with a class that is chosen at run time", "name the class")
+        raise OnceCompiled("super() with a class that is chosen at run time", "name the class")
     return Record(super, {"owner": owner, "instance": instance})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import wide_integers
 from fewest.compiler.operations.arithmetic import as_index, as_number
 from fewest.compiler.operations.comparisons import truth
@@ -44,7 +44,7 @@ def _isinstance(value: Value, kinds: Value) -> Value:
     classes = _classes_in(known(kinds))
     is_hidden = is_stand_in(value) and not issubclass(value.kind, dict)
     if is_hidden and not all(it in allow_list.BUILT_IN or _is_unrelated(it) for it in classes):
-        raise Unsupported(
+        raise OnceCompiled(
             "the type of an iterator, a function or a dict's view",
             "keep values of that type in a variable of their own",
         )

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported, depends_on_set_order, unknown_equality
+from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order, unknown_equality
 from fewest.compiler.operations import numpy_comparisons, numpy_scalars
 from fewest.compiler.operations.arithmetic import as_number, complex_parts, require_left_first
 from fewest.compiler.operations.constant_folding import constant_fold, kinds_of
@@ -279,7 +279,7 @@ def same_item(left: Value, right: Value) -> Int:
         if any(objects.equality_group(kind) is None for kind in shared):
             when(answer, lambda: None, lambda: guard(equal(left, left)))
     if any(builder.state.slots.get(key, old) is not old for key, old in before.items()):
-        raise Unsupported("an __eq__ that has side effects", "make it only compare attributes")
+        raise OnceCompiled("an __eq__ that has side effects", "make it only compare attributes")
     return answer
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import intrinsics
 from fewest.compiler.operations.attributes import get, set_attribute, store
 from fewest.compiler.operations.constant_folding import Keywords
@@ -82,7 +82,7 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
 def _construct_tuple(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     allow_list.require_allowed_type(kind)
     if kind.__init__ is not object.__init__ or hasattr(kind, "__del__"):
-        raise Unsupported(
+        raise OnceCompiled(
             f"a call to {kind.__name__}, a tuple with its own __init__ or __del__",
             "use a named tuple",
         )
@@ -170,7 +170,7 @@ def _replace_fields(original: Value, /, **changes: Value) -> Value:
 def _replace_items(original: Value, /, **changes: Value) -> Value:
     owners = [it for it in original.kind.__mro__ if vars(it).keys() & {"_make", "_fields"}]
     if len(owners) != 1 or original.kind._make.__module__ != "collections":
-        raise Unsupported("_replace on a tuple with its own _make or _fields", "call the class")
+        raise OnceCompiled("_replace on a tuple with its own _make or _fields", "call the class")
     names = original.kind._fields
     given = dict(zip(names, items_of(sequence(original)) or (), strict=True)) | changes
     return Items(original.kind, tuple(given.values())) if len(given) == len(names) else fail()

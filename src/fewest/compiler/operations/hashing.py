@@ -40,7 +40,7 @@ def require_hashable(key: Value) -> None:
     elif any(map(has_written_hash, kinds := kinds_within(key))):
         call_written_hashes(key)  # such a method may well hash a tuple of what is in a list
     elif any(kind.__hash__ is None for kind in kinds):
-        raise Unsupported(
+        raise OnceCompiled(
             "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
         )
 

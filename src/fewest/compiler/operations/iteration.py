@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import builder, checkpoint
-from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
+from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported
 from fewest.compiler.operations.arithmetic import as_index, binary
 from fewest.compiler.operations.control_flow import Label, loop
 from fewest.compiler.operations.dispatch import (
@@ -107,7 +107,7 @@ def iterate(value: Value, consume: Consumer) -> None:
     elif objects.is_user_class(value.kind) and find_method(value.kind, "__iter__") is not UNKNOWN:
         iterator = call_special(value, "__iter__")
         if type(iterator) is not Generator:
-            raise Unsupported(
+            raise OnceCompiled(
                 f"an __iter__ of {value.kind.__name__} that is not a generator",
                 "write it with `yield from`",
             )

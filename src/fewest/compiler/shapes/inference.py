@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any
 
-from fewest.compiler.errors import AmbiguousStates, Unsupported
+from fewest.compiler.errors import AmbiguousStates, OnceCompiled, Unsupported
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.packed import PackedShape, set_shape
 from fewest.compiler.shapes.ranges import is_canonical, not_canonical
@@ -90,7 +90,7 @@ def _not_by_parts(kind: type) -> Unsupported:
     if issubclass(kind, enum.Enum):
         return AmbiguousStates(f"the enum {kind.__name__}, which has its own __eq__", "remove it")
     if objects.is_user_class(kind):
-        return Unsupported(
+        return OnceCompiled(
             f"the class {kind.__name__}, whose __eq__ does not simply compare every attribute",
             "use a frozen dataclass, and key= for states that count as the same",
         )

@@ -20,7 +20,7 @@ import types
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
-from fewest.compiler.errors import AmbiguousStates, Unsupported
+from fewest.compiler.errors import AmbiguousStates, OnceCompiled, Unsupported
 from fewest.compiler.values import numpy_types
 from fewest.model.packed_mapping import PackedMapping
 
@@ -167,7 +167,7 @@ def require_allowed_type(kind: type) -> None:
     if kind not in BUILT_IN and (objection := _objection(kind)):
         if issubclass(kind, enum.Enum):
             raise AmbiguousStates(objection, "use a plain Enum or an IntEnum")
-        raise Unsupported(objection, "use a built-in type, a named tuple or a dataclass")
+        raise OnceCompiled(objection, "use a built-in type, a named tuple or a dataclass")
 
 
 def require_allowed(thing: Any) -> None:
@@ -178,7 +178,7 @@ def require_allowed(thing: Any) -> None:
     if kind not in BUILT_IN:
         require_allowed_type(kind)
         if has_hidden_attributes(thing):
-            raise Unsupported(f"a {kind.__name__} with attributes beside its items", "add a field")
+            raise OnceCompiled(f"a {kind.__name__} with attributes beside its items", "add a field")
 
 
 def require_allowed_objects(kind: type, things: Iterable[Any]) -> None:

@@ -14,7 +14,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.values import allow_list, dict_uses, eq_analysis, numpy_types
 from fewest.compiler.values.abstract import (
     MAX_EXACT_FLOAT,
@@ -114,7 +114,7 @@ def may_be_equal(kind: type, other: type) -> bool:
         return False
     for a, b in (kind, other), (other, kind):
         if has_written_hash(a):
-            raise Unsupported(
+            raise OnceCompiled(
                 f"a {a.__name__} with its own __hash__, which may equal a {b.__name__}",
                 "remove its __hash__",
             )

@@ -77,9 +77,8 @@ def doubt_about(rule: CompiledRule, state: State, has_raised: bool = False) -> U
     level = [state]
     while level:
         if any(type(it) in objects.SETS and len(it) > 1 for it in level):
-            if rule.guards_set_order:  # after an error, the Python engine is to raise the user's
-                doubt = depends_on_set_order()
-                return AmbiguousStates(*doubt.args) if has_raised else doubt
+            if rule.guards_set_order:
+                return AmbiguousStates(*depends_on_set_order().args)
             if not has_raised:  # past a failed guard, CPython may run code that was never compiled
                 return AmbiguousStates(
                     "a state with a set in it that only CPython can expand", "use a sorted tuple"

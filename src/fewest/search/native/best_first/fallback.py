@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Protocol
 
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.errors import brief
 from fewest.model.moves import Cost, State
 from fewest.search.explicit.runner import EXACT_BELOW
@@ -119,7 +120,7 @@ def _estimate(side: Side, state: State) -> float:
         side.fail(error)
         return math.inf
     if type(estimate) not in (int, float, bool):
-        raise Unsupported(
+        raise OnceCompiled(
             f"an estimate of {brief(estimate)}, which no double stands for",
             "use floats, or ints below 2**53",
         )

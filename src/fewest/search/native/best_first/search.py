@@ -12,12 +12,14 @@ from typing import Any, cast
 from weakref import proxy
 
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, State
 from fewest.runtime import jit
-from fewest.runtime.lowlevel import Floats, HalfWords, Struct, Words, address_of
-from fewest.search.best_first import BestFirstSearch, Edges, Plan
+from fewest.runtime.lowlevel import Struct, Words, address_of
+from fewest.search.best_first import BestFirstSearch, Plan
 from fewest.search.native.best_first import fallback, indexing
 from fewest.search.native.best_first.pacing import Pacer
+from fewest.search.native.best_first.recording import Recorder
 from fewest.search.native.best_first.records import (
     A_STAR,
     BREADTH_FIRST,
@@ -37,12 +39,9 @@ from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.states.batch import Batch
 from fewest.stores.cell_table import cell_for
-from fewest.stores.column import Column
 from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.recycling import Recycler
-from fewest.stores.state_registry import MAX_NUMBERED
 
-_FIRST_EDGES = 4096
 _HOT_STATES = 1_000_000
 _VECTOR_PATIENCE = 4
 """Vector code gains less here than in a search by layers, so it comes so many times later."""
@@ -70,8 +69,7 @@ class NativeBestFirst(BestFirstSearch):
     """It pauses once it holds more states."""
 
     _workspace: Workspace
-    _edges: tuple[Column, ...] = ()
-    _goals: Column | None = None
+    _recorder: Recorder | None = None
     _is_starting = True
     _is_checked = False
     _kernel_seconds = 0.0
@@ -95,6 +93,8 @@ class NativeBestFirst(BestFirstSearch):
         search.is_weighted, search.finds_all = problem.weighted, self.finds_all
         search.horizon = rounded_down(plan.horizon)
         self._progress.f, self._progress.is_new_f = -self.min_step, 1
+        if plan.edges:
+            self._recorder = Recorder(search, monitor, self.goals, not self.min_step)
 
     @classmethod
     def start(
@@ -175,7 +175,8 @@ class NativeBestFirst(BestFirstSearch):
     def note_goal(self, number: int) -> None:
         """Take CPython's word that a state about to be expanded is a goal."""
         progress = self._progress
-        self._collect_goals()
+        if self._recorder is not None:
+            self._recorder.collect_goals()
         self.goals.append(number)
         if not progress.has_incumbent:
             progress.has_incumbent, progress.incumbent_cost = 1, self.costs[number]
@@ -272,12 +273,12 @@ class NativeBestFirst(BestFirstSearch):
             self.incumbent_cost = self.costs.typed(progress.incumbent_cost)
             self.incumbent = progress.here, progress.there
         elif progress.f == math.inf and progress.has_infinite:
-            raise Unsupported("states that only a move of infinite cost reaches", "leave those out")
+            raise OnceCompiled("states that only an infinite cost reaches", "leave those moves out")
         self.f = None if progress.f == math.inf else self.costs.typed(progress.f)
         self.is_new_f = bool(progress.is_new_f)
-        if self._edges:
-            self.edges = Edges(*(column.view[: progress.edges] for column in self._edges))
-            self._collect_goals()
+        if self._recorder is not None:
+            self.edges = self._recorder.edges()
+            self._recorder.collect_goals()
 
     def _run(self, threads: int) -> int:
         """Call the kernel, and give its outcome."""
@@ -322,7 +323,7 @@ class NativeBestFirst(BestFirstSearch):
 
     def _make_room(self, wanted: int) -> None:
         """Make room for so many more states, open entries, edges and goals."""
-        search, progress, packed = self._search, self._progress, self.states.packed
+        packed = self.states.packed
         count = packed.data.count
         if count + wanted > packed.room:
             self._monitor.states = max(self._monitor.states, count)
@@ -330,25 +331,8 @@ class NativeBestFirst(BestFirstSearch):
             packed.reserve(count + wanted)
         self._workspace.reserve(packed.room, wanted)
         self.parents = self._workspace.parents.view
-        if self.plan.edges and progress.edges + wanted > search.edge_room:
-            if progress.edges + wanted > MAX_NUMBERED:
-                raise self._monitor.limit_reached("max_memory")
-            room = min(2 * (progress.edges + wanted) + _FIRST_EDGES, MAX_NUMBERED)
-            self._edges = self._edges or tuple(Column(kind, self._monitor) for kind in "IId")
-            for column in self._edges[: 2 if self.min_step else 3]:
-                column.reserve(room)
-            sources, targets, costs = (column.address for column in self._edges)
-            search.edge_sources, search.edge_targets = HalfWords(sources), HalfWords(targets)
-            search.edge_costs, search.edge_room = Floats(costs), room
-        if self.finds_all and progress.goals + wanted >= search.goal_room:
-            self._collect_goals()
-            self._goals = Column("I", self._monitor, rows=max(2 * wanted, _FIRST_EDGES))
-            search.goals, search.goal_room = HalfWords(self._goals.address), self._goals.rows
-
-    def _collect_goals(self) -> None:
-        if self._goals is not None:
-            self.goals += self._goals.view[: self._progress.goals]
-            self._progress.goals = 0
+        if self._recorder is not None:
+            self._recorder.reserve(wanted)
 
     def _expand_in_python(self, source: int) -> bool:
         """Let CPython expand the next state of the round; say whether that solved the search."""
