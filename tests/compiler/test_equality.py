@@ -227,8 +227,8 @@ def test_a_class_that_changes_between_searches():
 
     assert fewest.explore(Spot(0, 0), moves, engine="native").total == 12
     Spot.__eq__, Spot.__hash__ = lambda self, other: self.x == other.x, lambda self: self.x
-    with pytest.raises(fewest.NotCompilable, match="__eq__"):
-        fewest.explore(Spot(0, 0), moves, engine="native")
+    found = fewest.explore(Spot(0, 0), moves, engine="native")
+    assert "__eq__" in found.stats.reason
 
 
 def test_a_helper_of_an_eq_that_changes_between_searches():

@@ -197,8 +197,8 @@ def test_a_rebuilt_frozenset_does_not_decide(choice, monkeypatch):
     """With few samples, the tuples also widen the layout."""
     monkeypatch.setattr("fewest.states.rules.MIN_SAMPLES", 0)
     moves = load(FIRST_OF_TWO.format(choice))["moves"]
-    with pytest.raises(fewest.NotCompilable, match="order of a set"):
-        fewest.distances((frozenset([16, 8]), 0), moves, engine="native")
+    found = fewest.distances((frozenset([16, 8]), 0), moves, engine="native")
+    assert "order of a set" in found.stats.reason
 
 
 def test_an_order_that_does_not_matter_lets_the_layout_widen(monkeypatch):

@@ -39,8 +39,8 @@ def test_a_plain_set_in_a_state():
     def moves(tour):
         return [Tour(min(tour.left, key=lambda n: abs(n - tour.at)), tour.left)]
 
-    with pytest.raises(fewest.NotCompilable, match="order of a set"):
-        fewest.explore(Tour(12, set(PAIR)), moves, engine="native")
+    found = fewest.explore(Tour(12, set(PAIR)), moves, engine="native")
+    assert "order of a set" in found.stats.reason
 
 
 def test_code_that_only_cpython_reaches():
@@ -61,8 +61,8 @@ def test_a_goal_that_is_tested_late():
     def is_goal(s):
         return len(s) == 2 and min(s, key=lambda n: n % 8) == 8
 
-    with pytest.raises(fewest.NotCompilable, match="order of a set"):
-        fewest.solve(frozenset([0]), moves, is_goal, weighted=True, engine="native")
+    found = fewest.solve(frozenset([0]), moves, is_goal, weighted=True, engine="native")
+    assert "order of a set" in found.stats.reason
 
 
 def test_a_score_that_sees_the_keys_which_moves_add():
@@ -76,8 +76,8 @@ def test_a_key():
     def key(state):
         return state[1] * min(state[0], key=lambda n: n % 8)
 
-    with pytest.raises(fewest.NotCompilable, match="order of a set"):
-        fewest.explore((PAIR, 0), lambda s: [(s[0], (s[1] + 1) % 5)], key=key, engine="native")
+    found = fewest.explore((PAIR, 0), lambda s: [(s[0], (s[1] + 1) % 5)], key=key, engine="native")
+    assert "order of a set" in found.stats.reason
 
 
 def fill(bag):
@@ -93,8 +93,8 @@ def fill(bag):
     ],
 )
 def test_a_score_that_shows_the_order(score):
-    with pytest.raises(fewest.NotCompilable, match="order of a set"):
-        fewest.best(frozenset(), fill, score, engine="native")
+    found = fewest.best(frozenset(), fill, score, engine="native")
+    assert "order of a set" in found.stats.reason
 
 
 def test_a_score_that_shows_the_sign_of_a_zero():
