@@ -227,3 +227,11 @@ def compare(source, states, in_order=True, *, definitions=(), inputs=(), optimiz
         else:
             comparison.agreed += 1
     return comparison
+
+
+def why_not_native(call, *arguments, **options):
+    """The reason that `engine="native"` gives, whether it raises or answers in Python."""
+    try:
+        return call(*arguments, engine="native", **options).stats.reason
+    except fewest.NotCompilable as error:
+        return str(error)

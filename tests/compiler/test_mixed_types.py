@@ -72,3 +72,11 @@ def test_a_set_may_not_mix_them():
     moves = load(f"{DEFINITIONS}def moves(s): return [s | {{GRID[0, len(s)] > 0}}]")["moves"]
     with pytest.raises(fewest.NotCompilable, match=r"np\.bool.* and bool|bool and np\.bool"):
         fewest.explore(frozenset([False]), moves, engine="native")
+
+
+def test_an_intersection_keeps_the_members_that_cpython_does():
+    def moves(x):
+        hits = {x, x + 500} & {29.0, 30.0}
+        return [x + 1] * (x < 40) + [50 if isinstance(hit, float) else 60 for hit in hits]
+
+    assert max(fewest.distances(0, moves, engine="native")) == 50

@@ -1,7 +1,7 @@
 """Loops over sets that compile under a guard, and generators that are chosen at run time."""
 
 import pytest
-from differential import compare, load
+from differential import compare, load, why_not_native
 from tables import ARGUMENTS, differences, snippets, source_of
 
 import fewest
@@ -197,8 +197,7 @@ def test_a_rebuilt_frozenset_does_not_decide(choice, monkeypatch):
     """With few samples, the tuples also widen the layout."""
     monkeypatch.setattr("fewest.states.rules.MIN_SAMPLES", 0)
     moves = load(FIRST_OF_TWO.format(choice))["moves"]
-    found = fewest.distances((frozenset([16, 8]), 0), moves, engine="native")
-    assert "order of a set" in found.stats.reason
+    assert "order of a set" in why_not_native(fewest.distances, (frozenset([16, 8]), 0), moves)
 
 
 def test_an_order_that_does_not_matter_lets_the_layout_widen(monkeypatch):

@@ -6,6 +6,7 @@ import dataclasses
 import math
 
 import pytest
+from differential import why_not_native
 
 import fewest
 
@@ -93,8 +94,7 @@ def fill(bag):
     ],
 )
 def test_a_score_that_shows_the_order(score):
-    found = fewest.best(frozenset(), fill, score, engine="native")
-    assert "order of a set" in found.stats.reason
+    assert "order of a set" in why_not_native(fewest.best, frozenset(), fill, score)
 
 
 def test_a_score_that_shows_the_sign_of_a_zero():

@@ -248,8 +248,7 @@ def test_a_failed_order_guard_goes_back_to_python(monkeypatch):
     found = fewest.distances(start, moves)
     assert "the order of a set" in found.stats.reason
     assert dict(found) == dict(fewest.distances(start, moves, engine="python"))
-    with pytest.raises(fewest.NotCompilable, match="the order of a set"):
-        fewest.distances(start, moves, engine="native")
+    assert "the order of a set" in fewest.distances(start, moves, engine="native").stats.reason
 
 
 @pytest.mark.parametrize(("goal", "engine"), [(3000, "python"), (300_000, "native")])
@@ -266,3 +265,18 @@ def test_long_assembly_waits_for_a_large_search(monkeypatch, tmp_path, goal, eng
     monkeypatch.setattr(History, "is_due", lambda *_: True)
     path = fewest.solve(0, moves, goal)
     assert (path.cost, path.stats.engine) == (goal // 3, engine)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_an_effect_that_is_over_before_compiling_keeps_the_search_in_python(monkeypatch, weighted):
+    ladders = {3: 1000}
+
+    def moves(x):
+        if x < 5000:
+            yield fewest.Move(x + 1)
+        if x in ladders:
+            yield fewest.Move(ladders.pop(x))
+
+    monkeypatch.setattr(History, "is_due", lambda *_: True)
+    path = fewest.solve(0, moves, 5000, weighted=weighted)
+    assert (path.cost, path.stats.engine) == (4004, "python")

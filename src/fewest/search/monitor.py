@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from fewest.model.errors import LimitReached, NoSolution
-from fewest.model.moves import Cost
+from fewest.model.moves import Cost, State
 from fewest.model.options import Options, Progress, bytes_in
 from fewest.model.results import Stats
 from fewest.search import cgroups
@@ -72,6 +72,9 @@ class SearchMonitor(MemoryBudget):
     """False if a native search that starts again would have to compile its rules again."""
     on_cache_miss: Callable[[], object] | None = None
     """Called before rules that no earlier call has left are compiled. It may end the search too."""
+
+    paused_at: tuple[int, State, Cost] | None = None
+    """Of a Python search that waits: the number of its last state, that state, and its bound."""
 
     milestone: float = math.inf
     """`check` calls `at_milestone` once there are so many states."""

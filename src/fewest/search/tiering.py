@@ -6,11 +6,11 @@ quicker than packing what CPython has reached. Meanwhile the Python search waits
 while LLVM is at work, or for good if the rules do not compile.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Reversible
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from time import thread_time
-from typing import Generic
+from typing import Generic, cast
 
 from fewest.model.errors import LimitReached
 from fewest.model.moves import State
@@ -127,7 +127,12 @@ class _Tiering(Generic[Answer]):
         elif history.has_own_tie_order is not False or not (
             _is_compiling() or self._is_over_budget(seconds)
         ):
-            self._attempt(list(islice(seen, 0, None, len(seen) // _MAX_SAMPLES + 1)))
+            last = next(reversed(cast(Reversible[State], seen)))
+            monitor.paused_at = len(seen) - 1, last, monitor.bound
+            try:
+                self._attempt(list(islice(seen, 0, None, len(seen) // _MAX_SAMPLES + 1)))
+            finally:
+                monitor.paused_at = None
 
     def _attempt(self, samples: list[State]) -> None:
         """Raise the outcome of a native search, or return to let the Python search go on."""

@@ -1,9 +1,10 @@
 """Tie analysis for sorting: can the order of two items matter, when neither is the lesser?"""
 
+from itertools import product
 from types import FunctionType
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.comparisons import same_in
 from fewest.compiler.operations.dispatch import find_method, primitive
 from fewest.compiler.operations.sequences import item_shape, sequence
@@ -19,6 +20,7 @@ from fewest.compiler.shapes.symbols import NOTHING, SymbolShape
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import FALSE, Value, wrap
 
+_CONTAINERS = {set, frozenset, list, dict}
 _PLAIN_ORDERS = [kind.__lt__ for kind in (int, str, tuple, list, bytes)]
 
 
@@ -98,6 +100,18 @@ def indistinguishable(left: Value, right: Value) -> Value:
     except Unsupported:
         return FALSE
     return same_in(shape, left, right, strict=True)
+
+
+@primitive(split=0)
+def require_like_members(left: Value, right: Value) -> None:
+    """An intersection keeps one of each two equal members, and which may show if types differ."""
+    ours, theirs = (kinds_within(each) - _CONTAINERS for each in (left, right))
+    for one, other in product(ours, theirs):
+        is_foreign = one not in theirs or other not in ours
+        if is_foreign and objects.may_be_equal(one, other):
+            raise OnceCompiled(
+                f"an intersection of {one.__name__} and {other.__name__} values", "use one type"
+            )
 
 
 @primitive()

@@ -161,6 +161,8 @@ def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None
 
 @implements(itertools.count)
 def count(start: Any = 0, step: Any = 1) -> Any:
+    if isinstance(start, bool):
+        refuse("a count that starts from a bool", "use int(...)")
     while True:
         yield start
         start = start + step

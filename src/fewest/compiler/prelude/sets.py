@@ -8,6 +8,7 @@ from fewest.compiler.operations.containers import DIFFERENCE_OF_ALL, ONLY_ITEM, 
 from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, include, position_of
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, still_valid
+from fewest.compiler.operations.tie_analysis import require_like_members
 from fewest.compiler.prelude.dicts import View, as_set
 from fewest.compiler.prelude.iterables import commutes
 from fewest.compiler.values.objects import SETS, VIEWS
@@ -91,7 +92,8 @@ def difference_update(members: Any, *others: Any) -> None:
 @implements(set.intersection_update)
 def intersection_update(members: Any, *others: Any) -> None:
     for other in others:
-        difference_update(members, _outside(members, _as_set(other)))
+        require_like_members(members, kept := _as_set(other))
+        difference_update(members, _outside(members, kept))
 
 
 @implements(set.symmetric_difference_update)
@@ -137,6 +139,7 @@ def _foreign(other: Any) -> Any:
 def intersection(members: Any, *others: Any) -> Any:
     if len(others) != 1 or not isinstance(others[0], SETS):
         return _changed_copy(intersection_update)(members, *others)
+    require_like_members(members, others[0])
     return _like(members, _by_the_smaller(_common, members, others[0]))
 
 

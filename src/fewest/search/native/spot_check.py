@@ -12,9 +12,10 @@ from weakref import WeakKeyDictionary
 
 from fewest.compiler import Unsupported
 from fewest.model.errors import brief
-from fewest.model.moves import State
+from fewest.model.moves import Cost, State
 from fewest.runtime import jit
 from fewest.runtime.lowlevel import Words
+from fewest.search.best_first import BestFirstSearch
 from fewest.search.history import kept_for
 from fewest.search.problem import Problem
 from fewest.states.batch import Batch
@@ -125,6 +126,22 @@ class SpotChecker:
         batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
         rule.run(batch)
         return None if batch.fallback_count else batch
+
+
+def has_repeated(search: BestFirstSearch, number: int, state: State, bound: Cost) -> bool:
+    """Whether a search has come as far as the Python one had, whose last state and bound these are.
+
+    Almost any difference in the moves so far gives that state another number or another depth.
+    """
+    if len(search.states) > number:
+        is_as_deep = not search.min_step or abs(search.costs[number] - bound) <= 1
+        if is_as_deep and search.states[number] == state:
+            return True
+    elif search.f is not None:
+        return False
+    raise Unsupported(
+        "rules that gave other moves when the search began again", "keep the rules pure"
+    )
 
 
 def _code(layout: Layout, state: State) -> int | None:
