@@ -74,8 +74,7 @@ class NativeBestFirst(BestFirstSearch):
 
     _workspace: Workspace
     _recorder: Recorder | None = None
-    _is_starting = True
-    _is_checked = False
+    _is_starting, _is_checked = True, False
     _kernel_seconds = 0.0
 
     def __init__(
@@ -153,8 +152,7 @@ class NativeBestFirst(BestFirstSearch):
             monitor.expanded += expanded
             monitor.generated += progress.generated - generated
         if not is_probing:
-            rounds = progress.rounds - rounds
-            self._pacer.note_call(self._kernel_seconds, expanded, rounds, monitor)
+            self._pacer.note_call(self._kernel_seconds, expanded, progress.rounds - rounds, monitor)
         if expanded and not self._is_checked:
             self._is_checked = True
             self.expander.spot_checker.check_first_states(self.rule, self._some_expanded)
