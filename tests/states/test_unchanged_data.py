@@ -82,3 +82,12 @@ def test_a_change_is_seen(kind, change, monkeypatch):
 def test_data_that_could_change_unseen_is_not_listed(data):
     with pytest.raises(ValueError):
         unchanged._Listing(data)
+
+
+def test_one_list_in_two_places_is_not_two_equal_lists():
+    edge = 1, 2
+    row = [edge]
+    apart, shared = unchanged._Listing([[row, [edge]]]), unchanged._Listing([[row, row]])
+    assert apart.matches([[[edge], [edge]]])
+    assert not apart.matches([[row, row]])
+    assert not shared.matches([[row, [edge]]])

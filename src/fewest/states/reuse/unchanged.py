@@ -1,8 +1,8 @@
 """Tell that plain data is what it was at the last call, several times as fast as pickling it.
 
 The data is listed level by level. Lists, sets and dicts give their contents to the next level, and
-all else must be immutable throughout. If each level holds the very same objects as before, so does
-the data. The immutable objects are kept, so that no others can take their addresses.
+all else must be immutable throughout. The data is the same if each level holds the very same
+immutable objects as before, in like containers that are shared in the same way.
 """
 
 from collections import defaultdict
@@ -27,7 +27,7 @@ class _Level(NamedTuple):
     is_immutable: bytes
     immutables: list[Any]
     containers: list[Any]
-    """The type, the address and the length of each, and any default factory."""
+    """The type and the length of each, and any default factory."""
 
 
 class Digest(NamedTuple):
@@ -65,6 +65,7 @@ class _Listing:
 
     def __init__(self, data: list[Any], room: int = _MAX_ITEMS) -> None:
         self._levels: list[_Level] = []
+        addresses: list[int] = []
         while data:
             is_container = bytes(map(_CONTAINERS.__contains__, map(type, data)))
             is_immutable = is_container.translate(b"\1" + bytes(255))
@@ -79,9 +80,12 @@ class _Listing:
                 raise ValueError
             level = _Level(is_container, is_immutable, immutables, _described(containers))
             self._levels.append(level)
+            addresses += map(id, containers)
             data = _contents(containers)
+        self._sharing = _sharing(addresses)
 
     def matches(self, data: list[Any]) -> bool:
+        addresses: list[int] = []
         for is_container, is_immutable, immutables, described in self._levels:
             if len(data) != len(is_container):
                 return False
@@ -92,8 +96,14 @@ class _Listing:
                 return False
             if _described(containers) != described:
                 return False
+            addresses += map(id, containers)
             data = _contents(containers)
-        return not data
+        return not data and _sharing(addresses) == self._sharing
+
+
+def _sharing(addresses: list[int]) -> list[int] | None:
+    """The addresses of some containers, which matter only if one of them occurs twice."""
+    return None if len(set(addresses)) == len(addresses) else addresses
 
 
 def _described(containers: list[Any]) -> list[Any]:
@@ -103,7 +113,7 @@ def _described(containers: list[Any]) -> list[Any]:
     factories = []
     if defaultdict in kinds:
         factories = [id(each.default_factory) for each in containers if type(each) is defaultdict]
-    return [kinds, list(map(id, containers)), list(map(len, containers)), factories]
+    return [kinds, list(map(len, containers)), factories]
 
 
 def _contents(containers: list[Any]) -> list[Any]:
