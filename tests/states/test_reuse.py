@@ -299,7 +299,8 @@ def some(items, most=12):
 
 READERS = {
     "a set of pairs": (
-        st.sets(PLACES) | st.sets(st.tuples(NUMBERS, NUMBERS)),
+        # Keys of more than 62 bits are compiled as constants, so anew at each call.
+        st.sets(PLACES) | st.sets(st.tuples(NUMBERS, st.integers(-1000, 1000))),
         lambda data, x: (divmod(x, 5) in data) + 2 * len(data),
     ),
     "a grid of strings": (
