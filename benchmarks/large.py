@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import psutil
 import results
+from timing import parse_arguments
 
 from fewest.search.external import ray_connection
 
@@ -185,18 +186,11 @@ def compare(case, repeat, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; by default all")
-    parser.add_argument("--repeat", type=int, default=1, help="runs of each, for the median")
     parser.add_argument("--folder", help="where to make workdirs; by default the temporary folder")
-    parser.add_argument("--record", action="store_true", help="save the results")
-    given = parser.parse_args()
-    if unknown := set(given.cases) - set(CASES):
-        parser.error(f"no case is called {unknown.pop()}")
-    if given.repeat < 1:
-        parser.error("--repeat must be 1 or more")
+    given = parse_arguments(parser, CASES, 1, "runs of each, for the median", noun="case")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     print(results.machine())
-    for name in given.cases or CASES:
+    for name in given.suites or CASES:
         table, row = compare(CASES[name], given.repeat, given.folder)
         print(results.markdown([row]), flush=True)
         if given.record:

@@ -14,14 +14,14 @@ class Run(NamedTuple):
     output: str
 
 
-def parse_arguments(parser, suites, repeat, repeat_help):
+def parse_arguments(parser, suites, repeat, repeat_help, noun="suite"):
     """The command line, with a parser's own arguments and those that suites share."""
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(suites)}")
+    parser.add_argument("suites", nargs="*", metavar=f"{noun}s", help=f"of {', '.join(suites)}")
     parser.add_argument("--repeat", type=int, default=repeat, help=repeat_help)
     parser.add_argument("--record", action="store_true", help="save the figures for the docs")
     given = parser.parse_args()
     if unknown := set(given.suites) - set(suites):
-        parser.error(f"no suite is called {unknown.pop()}")
+        parser.error(f"no {noun} is called {unknown.pop()}")
     if given.repeat < 1:
         parser.error("--repeat must be 1 or more")
     return given

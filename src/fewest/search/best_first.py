@@ -24,7 +24,10 @@ from __future__ import annotations
 import math
 import sys
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import repeat
+from operator import sub
 from typing import Any, NamedTuple, Protocol
 
 from fewest.model.moves import Cost, State
@@ -210,3 +213,10 @@ def reached(search: BestFirstSearch) -> int:
     """How many states a search holds, on both sides if both move."""
     opposite = search.opposite if search.plan.both_ends else None
     return len(search.states) + (0 if opposite is None else len(opposite.states))
+
+
+def layer_sizes(costs: Sequence[Cost], depth: float = math.inf) -> list[int]:
+    """The size of each layer as far as a depth, from the costs of a search with unit moves."""
+    depths = range(math.floor(min(costs[-1], depth)) + 1 if len(costs) else 0)
+    ends = [0, *map(bisect_right, repeat(costs), depths)]
+    return list(map(sub, ends[1:], ends))

@@ -1,14 +1,9 @@
 """Run a best-first search of either engine, and make a path, a census or an error of it."""
 
-import math
-from bisect import bisect_right
-from itertools import repeat
-from operator import sub
-
 from fewest.model.errors import LimitReached
 from fewest.model.results import Census, LazyStates, Path
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.best_first import BestFirstSearch, Driver, reached, run_search
+from fewest.search.best_first import BestFirstSearch, Driver, layer_sizes, reached, run_search
 from fewest.search.python.breadth_first import keep_finished_layers
 from fewest.search.registry_subset import Selection
 from fewest.search.replay import replay
@@ -64,11 +59,11 @@ def census(engine: Driver, search: BestFirstSearch) -> Census:
     monitor = engine.monitor
     try:
         is_cut_off = run_search(search, engine)
-        sizes = _layer_sizes(search, monitor.max_cost)
+        sizes = layer_sizes(search.cost_column(), monitor.max_cost)
         monitor.check(sum(sizes), len(sizes) - 1)
     except LimitReached as error:
         if error.partial is None and error.stats is not None:
-            sizes = _layer_sizes(search, min(monitor.bound, monitor.max_cost))
+            sizes = layer_sizes(search.cost_column(), min(monitor.bound, monitor.max_cost))
             keep_finished_layers(error, sizes, search.states.__getitem__, monitor.max_states)
         raise
     if search.problem.checks_claims:
@@ -76,11 +71,3 @@ def census(engine: Driver, search: BestFirstSearch) -> Census:
     states, last = search.states, range(sum(sizes[:-1]), sum(sizes))
     farthest = LazyStates(len(last), lambda: Selection(states, last))
     return Census(sizes, farthest, not is_cut_off, monitor.stats())
-
-
-def _layer_sizes(search: BestFirstSearch, depth: float) -> list[int]:
-    """The size of each layer, as far as a depth."""
-    costs = search.cost_column()
-    depths = range(math.floor(min(costs[-1], depth)) + 1 if len(costs) else 0)
-    ends = [0, *map(bisect_right, repeat(costs), depths)]
-    return list(map(sub, ends[1:], ends))

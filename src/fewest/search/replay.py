@@ -33,15 +33,14 @@ def replay(problem: Problem, waypoints: Sequence[State], monitor: SearchMonitor)
 
 def cheapest_step(problem: Problem, state: State, target: State, spent: Cost = 0) -> Step | None:
     """The first of the cheapest moves from `state` to a state that matches `target`."""
-    has_keys, best = problem.key is not None, None
-    wanted = problem.identify(target) if has_keys else target
-    has_pairs = problem.weighted and not has_keys
+    wanted, best = problem.identify(target), None
+    has_pairs = problem.weighted and problem.key is None
     try:
         for result in problem.results(state):
             if has_pairs and type(result) is tuple and not result[0] == wanted:  # noqa: SIM201
                 continue
             step = problem.step(state, result)
-            if (problem.identify(step[0]) if has_keys else step[0]) == wanted:
+            if problem.identify(step[0]) == wanted:
                 if not problem.weighted:
                     return step
                 if best is None or spent + step[2] < spent + best[2]:

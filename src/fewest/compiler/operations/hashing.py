@@ -125,5 +125,5 @@ def has_plain_text(value: Value) -> Value:
         return is_known and all(it is None or objects.is_generated(it) for it in methods)
 
     if type(entries := contents(value)) is KnownEntries and entries.kind is dict:
-        value = entries.entries()  # such as an object's attributes, whose order is fixed
+        value = entries.entries()  # such as an object's attributes, taken to be in one order
     return wrap(all(map(is_plain, kinds_within(value))) and not _shows_set_order(value))

@@ -4,7 +4,6 @@ The compiler is meant to be exact, and this is the net under it. Most faults in 
 most states, so code that is new to the process is checked at many, and after that now and then.
 """
 
-import ctypes
 from collections import Counter
 from collections.abc import Callable, Sequence
 from time import perf_counter
@@ -14,15 +13,14 @@ from fewest.compiler import Unsupported
 from fewest.model.errors import brief
 from fewest.model.moves import Cost, State
 from fewest.runtime import jit
-from fewest.runtime.lowlevel import Words
 from fewest.search.best_first import BestFirstSearch
 from fewest.search.history import kept_for
+from fewest.search.native.single_states import SingleStateRunner
 from fewest.search.problem import Problem
-from fewest.states.batch import Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.rules import PackedRules
-from fewest.stores.packed_states import read_states, state_buffer
+from fewest.stores.packed_states import read_states
 
 NEW_CODE_STATES = 32
 _NEW_CODE_SECONDS = 0.003
@@ -45,7 +43,7 @@ class SpotChecker:
     def __init__(self, problem: Problem, rules: PackedRules, is_shared: bool) -> None:
         self._problem, self._rules = problem, rules
         self._schedule = kept_for(problem.moves, _Schedule) if is_shared else _Schedule()
-        self._batches: dict[CompiledRule, Batch] = {}
+        self._runner = SingleStateRunner()
         judges = {"goal": problem.is_goal, "heuristic": problem.heuristic, "key": problem.key}
         self._judges = {name: judge for name, judge in judges.items() if judge is not None}
 
@@ -60,7 +58,7 @@ class SpotChecker:
         self._schedule.next_check = started + min(pause, _MAX_PAUSE_SECONDS)
 
     def note_widening(self) -> None:
-        self._batches.clear()
+        self._runner.clear()
 
     def check_first_states(self, name: str, sample: Callable[[int], Sequence[int]]) -> None:
         """Check every rule, at some of the first states that a search has expanded."""
@@ -87,7 +85,7 @@ class SpotChecker:
     def check_moves(self, packed: int, name: str, rule: CompiledRule) -> None:
         """Check a rule for "moves" or "back" at one state."""
         problem, layout = self._problem, self._rules.layout
-        if (batch := self._run(rule, packed)) is None:
+        if (batch := self._runner.run(rule, packed, layout.words)) is None:
             return
         children = read_states(batch.results.address, batch.produced, layout.words)
         costs = [batch.costs[index] if problem.weighted else 1 for index in range(len(children))]
@@ -100,9 +98,10 @@ class SpotChecker:
             raise _disagreement(name, state)
 
     def _check_judge(self, packed: int, name: str) -> None:
-        if (batch := self._run(self._rules.compiled(name), packed)) is None:
+        layout, keys = self._rules.layout, self._rules.key_layout
+        if (batch := self._runner.run(self._rules.compiled(name), packed, layout.words)) is None:
             return
-        state, keys = self._rules.layout.unpack(packed), self._rules.key_layout
+        state = layout.unpack(packed)
         try:
             given = self._judges[name](state)
             if name == "goal":
@@ -117,15 +116,6 @@ class SpotChecker:
             agrees = False
         if not agrees:
             raise _disagreement(name, state)
-
-    def _run(self, rule: CompiledRule, packed: int) -> Batch | None:
-        """The batch that holds the results for a state, unless the rule is unsure of it."""
-        if (batch := self._batches.get(rule)) is None:
-            batch = self._batches[rule] = rule.batch()
-        buffer = state_buffer([packed], self._rules.layout.words)
-        batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
-        rule.run(batch)
-        return None if batch.fallback_count else batch
 
 
 def has_repeated(search: BestFirstSearch, number: int, state: State, bound: Cost) -> bool:

@@ -5,17 +5,14 @@ in the order of a set, or the sign of a zero. Where compiled code is sure of a s
 matters. Where it is unsure only because the layout is too narrow, it is asked again after widening.
 """
 
-import ctypes
 from collections.abc import Sequence
 
 from fewest.compiler.errors import AmbiguousStates, Unsupported, depends_on_set_order
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.values import objects
 from fewest.model.moves import State
-from fewest.runtime.lowlevel import Words
-from fewest.states.batch import Batch
+from fewest.search.native.single_states import SingleStateRunner
 from fewest.states.rules import CompiledRule, PackedRules
-from fewest.stores.packed_states import state_buffer
 
 
 class UnpackingCheck:
@@ -23,7 +20,7 @@ class UnpackingCheck:
 
     def __init__(self, rules: PackedRules) -> None:
         self._rules = rules
-        self._batches: dict[str, Batch] = {}
+        self._runner = SingleStateRunner()
         self._applies: dict[str, bool] = {}
         self._waiting: list[tuple[str, State, Sequence[State]]] = []
 
@@ -36,30 +33,23 @@ class UnpackingCheck:
         self, name: str, state: State, successors: Sequence[State] = (), has_raised: bool = False
     ) -> None:
         """CPython has applied a rule to a state, or is about to."""
-        layout = self._rules.layout
         if not self.applies_to(name):
             return
-        if (doubt := doubt_about(self._rules.compiled(name), state, has_raised)) is None:
+        layout, rule = self._rules.layout, self._rules.compiled(name)
+        if (doubt := doubt_about(rule, state, has_raised)) is None:
             return
-        if (packed := layout.pack(state)) is not None and self._is_sure(name, packed):
+        packed = layout.pack(state)
+        if packed is not None and self._runner.run(rule, packed, layout.words) is not None:
             return
         if has_raised or (packed is not None and layout.holds(successors)):
             raise doubt
         self._waiting.append((name, state, successors))
 
     def note_widening(self) -> None:
-        waiting, self._waiting, self._batches, self._applies = self._waiting, [], {}, {}
+        waiting, self._waiting, self._applies = self._waiting, [], {}
+        self._runner.clear()
         for each in waiting:
             self.check(*each)
-
-    def _is_sure(self, name: str, packed: int) -> bool:
-        rule = self._rules.compiled(name)
-        if name not in self._batches:
-            self._batches[name] = rule.batch()
-        batch, buffer = self._batches[name], state_buffer([packed], self._rules.layout.words)
-        batch.states, batch.count = Words(ctypes.addressof(buffer)), 1
-        rule.run(batch)
-        return not batch.fallback_count
 
 
 def may_doubt(rule: CompiledRule, shape: Shape) -> bool:

@@ -11,7 +11,8 @@ from itertools import chain, compress
 from operator import is_
 from typing import Any, NamedTuple
 
-_SCALARS = frozenset({int, bool, float, complex, str, bytes, type(None)})
+from fewest.states.reuse.anatomy import SCALARS
+
 _CONTAINERS = frozenset({list, set, dict, defaultdict})
 _FACTORIES = None, int, list, set, dict
 _MAX_ITEMS = 2_000_000
@@ -127,11 +128,11 @@ def _contents(containers: list[Any]) -> list[Any]:
 def _require_immutable(things: list[Any]) -> None:
     for _ in range(_MAX_DEPTH):
         kinds = set(map(type, things))
-        if kinds <= _SCALARS:
+        if kinds <= SCALARS:
             return
-        if not kinds - _SCALARS <= {tuple, frozenset}:
+        if not kinds - SCALARS <= {tuple, frozenset}:
             break
-        things = list(chain.from_iterable(it for it in things if type(it) not in _SCALARS))
+        things = list(chain.from_iterable(it for it in things if type(it) not in SCALARS))
         if len(things) > _MAX_ITEMS:
             break
     raise ValueError

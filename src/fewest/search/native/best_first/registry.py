@@ -1,7 +1,6 @@
 """A packed registry as the rest of the program sees it: states and costs as Python objects."""
 
 import ctypes
-from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, count, repeat
@@ -10,6 +9,7 @@ from typing import Any, Protocol
 from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, State
 from fewest.runtime.lowlevel import Words
+from fewest.search.best_first import layer_sizes
 from fewest.search.monitor import SearchMonitor
 from fewest.states.batch import MAX_STATES
 from fewest.states.layout import Layout
@@ -153,7 +153,7 @@ class NativeCosts(Sequence[Cost]):
 
     def __iter__(self) -> Iterator[Cost]:
         if self.are_depths:
-            return chain.from_iterable(map(repeat, count(), self._layer_sizes()))
+            return chain.from_iterable(map(repeat, count(), layer_sizes(self.doubles())))
         convert: Any = self.typed if self.has_floats else float.__trunc__
         batches = (
             self._column.view[first : min(first + MAX_STATES, len(self))].tolist()
@@ -162,13 +162,6 @@ class NativeCosts(Sequence[Cost]):
         costs = chain.from_iterable(batches)
         is_float = self.has_floats and not self.has_integers
         return chain(repeat(0, self.starts), costs if is_float else map(convert, costs))
-
-    def _layer_sizes(self) -> Iterator[int]:
-        first = depth = 0
-        while first < len(self):
-            last = bisect_right(self._column.view, depth, first, len(self))
-            yield last - first
-            first, depth = last, depth + 1
 
     def typed(self, cost: float) -> Cost:
         """A cost, of the type that CPython would most likely have given it."""
