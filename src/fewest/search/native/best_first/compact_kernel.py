@@ -8,7 +8,7 @@ The loops that first read cells gather their verdicts as the bits of a word. Wit
 store in them, many cache misses overlap.
 """
 
-from fewest.runtime.lowlevel import Floats, HalfWords, Words, call, prefetch, trailing_zeros
+from fewest.runtime.lowlevel import Floats, HalfWords, Words, call, prefetch, select, trailing_zeros
 from fewest.search.native.best_first.records import (
     A_STAR,
     INEXACT,
@@ -22,6 +22,7 @@ from fewest.search.native.best_first.records import (
 from fewest.stores.cell_table import (
     CLOSED,
     GOAL,
+    MAX_COST,
     NARROW,
     RANK,
     WIDE,
@@ -83,6 +84,10 @@ def make_offers(search: Search, part: Slice, variant: Variant) -> int:
             offer = offers[child] + (entries[owners[child]] & ~RANK) - (cell_for(0) << 32)
             offers[child], excess = offer, excess | offer - (1 << 32)
         faults |= excess < 0
+    if variant.keeps_costs and search.horizon < MAX_COST:
+        least = cell_for(int(search.horizon))
+        for child in range(count):  # no cell is worse than 0
+            offers[child] &= select(offers[child] >> 32 < least, RANK, -1)
     part.candidates = 0 if faults else count
     return INEXACT if faults else RUNNING
 

@@ -36,6 +36,8 @@ class Variant(NamedTuple):
     """`NARROW` or `WIDE` if a cell table takes the place of the registry."""
     meets: bool = False
     """Whether that table has another opposite it."""
+    keeps_costs: bool = False
+    """Whether narrow cells are never closed, so that they end with costs and no parents."""
 
     @property
     def identity_words(self) -> int:

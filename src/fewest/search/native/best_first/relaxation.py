@@ -202,7 +202,7 @@ def _relax(search: Search, part: Slice, variant: Variant) -> None:
 def _relax_cells(search: Search, part: Slice, variant: Variant) -> None:
     if search.last_slice:
         compact_kernel.fetch_slice(part)
-    if variant.cells == NARROW and not part.is_injected:
+    if variant.cells == NARROW and not variant.keeps_costs and not part.is_injected:
         compact_kernel.close_sources(search, part)
     child = -1
     while (child := compact_kernel.relax(search, part, child + 1, variant)) < part.candidates:
@@ -236,7 +236,7 @@ def _note_meeting(
     progress = search.progress
     if search.opposite and not variant.cells:
         cost += RegistryData.from_address(search.opposite).costs[there]
-    if variant.records_edges and search.finds_all and part.test:
+    if (variant.records_edges or variant.keeps_costs) and search.finds_all and part.test:
         search.goals[progress.goals] = here
         progress.goals += 1
     if cost < INFINITY and (not progress.has_incumbent or cost < progress.incumbent_cost):
