@@ -23,6 +23,7 @@ from fewest.runtime.lowlevel import (
     float_to_bits,
     lightly_optimized,
     local_words,
+    select,
 )
 from fewest.stores.bitmap import Index, rank_all
 from fewest.stores.column import Column
@@ -107,19 +108,26 @@ def _sample(cells: HalfWords, size: int, width: int, stride: int, ranks: Words) 
     return count
 
 
+def _greatest_below(cells: HalfWords, size: int, limit: int) -> int:
+    greatest = 0
+    for rank in range(size):
+        greatest = max(greatest, select(cells[rank] < limit, cells[rank], 0))
+    return greatest
+
+
 class CellTable:
     """Owns the memory of a `CellTableData`, whose cells are `NARROW` or `WIDE`."""
 
     def __init__(self, index: Index, tables: "array[int]", width: int, budget: Budget) -> None:
         self._make_offers = kernel(_make_offers, index=index)
         self._unrank_all = kernel(_unrank_all, index=index)
-        self.width, self._words, self._tables = width, index.words, tables
+        self.width, self.words, self._tables = width, index.words, tables
         self.data = CellTableData(
             make_offers=self._make_offers.address, unrank_all=self._unrank_all.address
         )
-        self.cells, self.registry = Column("I", budget, width, index.size), self.data.registry
-        self.registry.slots = Words(self.cells.address)
+        self.registry, self._budget = self.data.registry, budget
         self.registry.tables = Words(tables.buffer_info()[0])
+        self._allocate(index.size)
 
     def __getitem__(self, rank: int) -> int:
         return int(self.cells.view[rank * self.width])
@@ -127,13 +135,23 @@ class CellTable:
     def __setitem__(self, rank: int, cell: int) -> None:
         self.cells.view[rank * self.width] = cell
 
+    def clear(self) -> None:
+        """Forget every state. New memory is quicker than zeroing pages that were never used."""
+        self.cells.free()
+        self._allocate(self.cells.rows)
+
+    def least_cost_above(self, cost: int) -> int | None:
+        """That of any state in a table of narrow cells, none of them closed."""
+        cell = kernel(_greatest_below)(self.cells.address, self.cells.rows, cell_for(cost))
+        return cost_in(cell) if cell > GOAL else None
+
     def parent(self, rank: int) -> int:
         """That of a state that is closed or, with wide cells, reached."""
         return int(self.cells.view[(rank + 1) * self.width - 1]) & ~CLOSED
 
     def rank(self, state: int) -> int | None:
         """That of a packed state, if it has one."""
-        buffer, offer = state_buffer([state], self._words), ctypes.c_uint64()
+        buffer, offer = state_buffer([state], self.words), ctypes.c_uint64()
         arguments = self.registry.tables, ctypes.addressof(buffer), 0, 1, 0, ctypes.addressof(offer)
         return None if self._make_offers(*arguments) else offer.value & RANK
 
@@ -145,6 +163,10 @@ class CellTable:
 
     def packed_at(self, ranks: Sequence[int]) -> list[int]:
         """The states that have these ranks."""
-        given, states = array("Q", ranks), (ctypes.c_uint64 * (len(ranks) * self._words))()
+        given, states = array("Q", ranks), (ctypes.c_uint64 * (len(ranks) * self.words))()
         self._unrank_all(self.registry.tables, *given.buffer_info(), ctypes.addressof(states))
-        return read_states(ctypes.addressof(states), len(ranks), self._words)
+        return read_states(ctypes.addressof(states), len(ranks), self.words)
+
+    def _allocate(self, size: int) -> None:
+        self.cells = Column("I", self._budget, self.width, size)
+        self.registry.slots, self.registry.count = Words(self.cells.address), 0

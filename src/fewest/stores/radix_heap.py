@@ -88,10 +88,15 @@ def push(heap: HeapData, key: int, payload: int) -> Words:
     return entry + 1
 
 
+def least_key(heap: HeapData) -> int:
+    """That of a heap that is not empty."""
+    bucket = _first_bucket(heap)
+    return _key_in(heap, bucket) if bucket < _EXACT else heap.least[bucket - _EXACT]
+
+
 def raise_floor(heap: HeapData, payload: int) -> None:
     """Make the least key the floor. The heap must not be empty."""
-    word = trailing_zeros(heap.occupied_words)
-    bucket = 64 * word + trailing_zeros(heap.occupied[word])
+    bucket = _first_bucket(heap)
     if bucket < _EXACT:
         heap.floor = _key_in(heap, bucket)
     else:
@@ -119,6 +124,11 @@ def pop_floor(heap: HeapData, target: Words, payload: int) -> int:
         chunk = _free_chunk(heap, chunk)
     heap.size -= words // payload
     return words // payload
+
+
+def _first_bucket(heap: HeapData) -> int:
+    word = trailing_zeros(heap.occupied_words)
+    return 64 * word + trailing_zeros(heap.occupied[word])
 
 
 def _key_in(heap: HeapData, bucket: int) -> int:

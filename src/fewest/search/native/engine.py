@@ -79,7 +79,7 @@ class NativeEngine:
         """A cheapest path, by best-first search."""
         expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
         self._require_tie_order(expander)
-        from fewest.search.native.best_first.compact import cheapest_path
+        from fewest.search.native.best_first.store_choice import cheapest_path
 
         self.monitor.states = self.monitor.bound = 0
         return cheapest_path(self, expander, lambda: self.pool, algorithm, plan)

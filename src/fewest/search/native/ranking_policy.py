@@ -40,7 +40,7 @@ class RankingPolicy:
         self, layout: Layout, walk: Callable[[list[int]], list[int]] | None = None
     ) -> None:
         self._layout, self._walk = layout, walk
-        self._samples: list[int] = []
+        self.samples: list[int] = []
         self._outliers: list[int] = []
         self._failures = 0
         self._has_walked = False
@@ -53,7 +53,7 @@ class RankingPolicy:
 
     def add_samples(self, states: Iterable[int]) -> None:
         """Take the first few of some packed states, which should be a fair sample."""
-        self._samples += islice(states, MAX_SAMPLES)
+        self.samples += islice(states, MAX_SAMPLES)
 
     def note_failure(self, unranked: Iterable[int]) -> None:
         """The last ranking did not cover all of these packed states."""
@@ -62,10 +62,10 @@ class RankingPolicy:
 
     def note_widening(self, layout: Layout, newcomers: Sequence[State]) -> None:
         """Move the samples to the layout that was widened for the newcomers."""
-        if self._samples:
+        if self.samples:
             outliers = [*map(self._layout.unpack, self._outliers), *newcomers[:MAX_SAMPLES]]
             self._outliers = _packed(outliers, layout)
-            self._samples = _packed(map(self._layout.unpack, self._samples), layout)
+            self.samples = _packed(map(self._layout.unpack, self.samples), layout)
         self._layout, self.next_attempt = layout, MIN_RANKED
 
     def choose(
@@ -82,25 +82,25 @@ class RankingPolicy:
         Otherwise it notes at what size to ask again. Given `moves`, it suits the ranking to a map:
         it probes for the ends of ranges, and lays them out in tiles.
         """
-        if not self._samples:
+        if not self.samples:
             return None
         layout, self.next_attempt = self._layout, sys.maxsize
         if self._failures > _MAX_FAILURES:
             return None
         if self._walk is not None and not self._has_walked:
-            self._samples += self._walk(self._samples)
+            self.samples += self._walk(self.samples)
             self._has_walked = True
         from fewest.states.ranking.inference import infer_ranking
 
         plan = infer_ranking(
-            layout.fields(), layout.words, self._samples, self._outliers, self._failures
+            layout.fields(), layout.words, self.samples, self._outliers, self._failures
         )
         if plan is None:
             return None
         if moves is not None and not moves.has_memos and self._failures < _MAX_PROBED_FAILURES:
             from fewest.search.native.coordinate_probing import fitted
 
-            probed = fitted(plan, self._samples + self._outliers, layout, moves)
+            probed = fitted(plan, self.samples + self._outliers, layout, moves)
             plan = probed if fits(probed.size * bits_a_rank // 8) else plan
         size, bytes_a_state = plan.size * bits_a_rank // 8, hashed_bytes * layout.words
         if size > max(SMALL_STORE, bytes_a_state * states):

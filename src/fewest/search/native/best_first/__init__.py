@@ -4,6 +4,7 @@
     kernel                         the loop of every thread, whose steps are the next three
     rounds, expansion, relaxation  choose the next states; generate successors; record them
     a_star                         what a heuristic adds to those steps
+    store_choice                   when numbered states give way to the next
     compact, compact_kernel        one path in a large ranked space, in a few bytes a rank
 
 It keeps the order of the Python engine (see `search/best_first.py`) at any number of threads. One

@@ -1,8 +1,7 @@
 """One cheapest path in a large ranked space, on a cell table of four or eight bytes a rank.
 
-It needs integer costs, and keeps the order of the search with numbered states.
-That search runs first, until a ranking pays. A cell table cannot follow a change of ranking or of
-layout, so after either the search starts again.
+It needs integer costs, and keeps the order of the search with numbered states. A cell table cannot
+follow a change of ranking or of layout, so after either the search starts again.
 """
 
 from array import array
@@ -10,9 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 from fewest.model.moves import Cost, State
-from fewest.model.results import Path
-from fewest.search import best_first_results
-from fewest.search.best_first import Driver, Plan, StateRegistry, reached
+from fewest.search.best_first import Plan, StateRegistry, reached
 from fewest.search.native.best_first import fallback, indexing
 from fewest.search.native.best_first.records import A_STAR, DIJKSTRA, INEXACT, Variant
 from fewest.search.native.best_first.search import NativeBestFirst
@@ -38,87 +35,39 @@ _BYTES_A_STATE = 512
 """A table of so many bytes for each state reached is welcome: it takes about as long to zero as
 the search has taken, and starting again should waste little."""
 
-_MIN_RANKS_A_STATE = 8
-"""A search that has covered more of its space would not repay compiling and starting again."""
-
 _SAMPLES = 2000
 
-_Chosen = tuple["Ranking", "array[int]"]
+Chosen = tuple["Ranking", "array[int]"]
 
 
-class _Restart(BaseException):
+class Restart(BaseException):
     """Ends a search that must start again: with a cell table if there is a ranking for one."""
 
-    def __init__(self, chosen: _Chosen | None = None, *, is_final: bool = False) -> None:
+    def __init__(self, chosen: Chosen | None = None, *, is_final: bool = False) -> None:
         self.chosen, self.is_final = chosen, is_final
 
 
-def cheapest_path(
-    engine: Driver, expander: Expander, pool: Callable[[], WorkerPool], algorithm: str, plan: Plan
-) -> Path:
-    """The path that a best-first search finds, on whichever store suits it."""
-    monitor, chosen, is_final = engine.monitor, None, False
-    while True:
-        monitor.begin("native", algorithm, "")
-        monitor.expanded = monitor.generated = monitor.fallbacks = 0
-        kind = _Compact if chosen else NativeBestFirst if is_final else _Numbered
-        try:
-            # Nothing here may hold the search, or its memory would outlast it.
-            return best_first_results.cheapest_path(
-                engine, kind.start(expander, pool, plan, *chosen or ())
-            )
-        except _Restart as restart:
-            chosen, is_final = restart.chosen, restart.is_final
-
-
-def _width(search: NativeBestFirst) -> int:
+def cell_width(search: NativeBestFirst) -> int:
     return WIDE if search.plan.both_ends or search.problem.heuristic is not None else NARROW
 
 
-def _expected_states(search: NativeBestFirst) -> int:
+def expected_states(search: NativeBestFirst) -> int:
     return reached(search) * min(search.expander.eagerness, indexing.MAX_EAGERNESS)
 
 
-def _choose(search: NativeBestFirst) -> _Chosen | None:
-    expander, rank_bytes = search.expander, CELL_BYTES * _width(search) << search.plan.both_ends
+def choose_ranking(search: NativeBestFirst) -> Chosen | None:
+    expander, rank_bytes = search.expander, CELL_BYTES * cell_width(search) << search.plan.both_ends
 
     def fits(size: int) -> bool:
         return size <= rank_bytes * MAX_RANKS // 2 and expander.monitor.can_reserve(size)
 
     return expander.ranking.choose(
-        _expected_states(search),
+        expected_states(search),
         fits,
         bits_a_rank=8 * rank_bytes,
         hashed_bytes=_BYTES_A_STATE,
         moves=expander.compiled("moves"),
     )
-
-
-class _Numbered(NativeBestFirst):
-    """The search with numbered states, which gives way to a cell table once that pays."""
-
-    may_infer_ranking = False
-
-    def advance(self, opposite_f: Cost, cost_bound: Cost, size: int) -> None:
-        expander, states = self.expander, reached(self)
-        if self.costs.has_floats or self.min_step or self.problem.key is not None:
-            self._stay_numbered()
-        if not self._progress.expanded and not self.plan.both_ends and self.problem.key is None:
-            self.repeats_python = expander.compiled("moves").keeps_order
-        if not self.may_infer_ranking and indexing.is_due(expander, _expected_states(self)):
-            indexing.add_samples(expander, [side.states for side in self._sides])
-            chosen = _choose(self)
-            # Where estimates or two ends prune a puzzle, the search touches few of all its ranks.
-            if chosen is not None and _width(self) == WIDE and not chosen[0].is_of_ranges:
-                expander.ranking.next_attempt = states
-                self._stay_numbered()
-            elif chosen is not None and chosen[0].size > _MIN_RANKS_A_STATE * states:
-                raise _Restart(chosen)
-        super().advance(opposite_f, cost_bound, size)
-
-    def _stay_numbered(self) -> None:
-        for side in self._sides:
-            side.may_infer_ranking = True
 
 
 class _RankedStates:
@@ -159,7 +108,7 @@ class _RankedCosts:
         return int(cost) if cost.is_integer() else cost
 
 
-class _Compact(NativeBestFirst):
+class CompactSearch(NativeBestFirst):
     """Ranks stand for numbers. From one end, `incumbent` is a goal's rank and its parent's."""
 
     states: Any
@@ -198,19 +147,22 @@ class _Compact(NativeBestFirst):
 
     def allow_fractions(self) -> None:
         if self.costs.has_floats:
-            raise _Restart(is_final=True)
+            raise Restart(is_final=True)
         super().allow_fractions()
 
     def _some_expanded(self, count: int) -> list[int]:
         return self._table.packed_at([self._progress.last_source])
 
     def _open_registry(self) -> Any:
-        self._table = table = CellTable(*self._chosen, _width(self), self._monitor)
+        self._table = table = CellTable(*self._chosen, cell_width(self), self._monitor)
         self.states = _RankedStates(table, self.expander)
-        for goal in () if self.plan.both_ends else self.expander.packed_goals():
-            if (rank := table.rank(goal)) is not None:
-                table[rank] = GOAL
+        self._mark_goals()
         return table.data
+
+    def _mark_goals(self) -> None:
+        for goal in () if self.plan.both_ends else self.expander.packed_goals():
+            if (rank := self._table.rank(goal)) is not None:
+                self._table[rank] = GOAL
 
     def _variant(self) -> Variant:
         algorithm = DIJKSTRA if self.problem.heuristic is None else A_STAR
@@ -226,18 +178,18 @@ class _Compact(NativeBestFirst):
 
     def _remedy(self, outcome: int) -> None:
         if outcome == INEXACT:
-            raise _Restart(is_final=True)
+            raise Restart(is_final=True)
         super()._remedy(outcome)
 
     def _rerank(self, unranked: list[int]) -> None:
         self.expander.ranking.note_failure(unranked)
         for side in self._sides:
-            cast(_Compact, side)._table.cells.free()
-        raise _Restart(_choose(self))
+            cast(CompactSearch, side)._table.cells.free()
+        raise Restart(choose_ranking(self))
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
         self.expander.widen(self.expander.pack([each[0] for each in samples])[1])
-        raise _Restart
+        raise Restart
 
     def _expand_in_python(self, source: int) -> bool:
         if self._table.width == NARROW:
