@@ -1,7 +1,7 @@
 """The context: an array of words that each thread passes to the rules that it runs.
 
-The fixed slots come first, then a slot for each memoised helper, then the addresses of the tables
-of captured data.
+The fixed slots come first, then a slot for each memoised helper, then two for each table of
+captured data: its address, and its last index.
 """
 
 ARENA_TOP = 0

@@ -16,6 +16,8 @@ ARENA_BYTES = 64 << 20
 
 _MAX_SHORT_ASSEMBLY = 20_000
 _PAGE = 4096
+_NO_ITEMS = array("Q", [0])
+"""Vector code reads some item of every table, even where no state needs one."""
 
 
 class CompiledRule:
@@ -110,9 +112,10 @@ class CompiledRule:
         return _ENTRY(batch.code)(ctypes.addressof(batch))  # type: ignore[no-any-return]
 
     def _context(self) -> bytes:
-        """What a batch's context starts as: no memos, and the addresses of the tables."""
-        addresses = [table.buffer_info()[0] for table in self._tables]
-        return struct.pack(f"{8 * context_slots.TABLES}x{len(addresses)}Q", *addresses)
+        """What a batch's context starts as: no memos, and where the tables are."""
+        tables = [table or _NO_ITEMS for table in self._tables]
+        slots = [word for table in tables for word in (table.buffer_info()[0], len(table) - 1)]
+        return struct.pack(f"{8 * context_slots.TABLES}x{len(slots)}Q", *slots)
 
     @property
     def code(self) -> jit.Code:

@@ -43,6 +43,10 @@ class Loops:
             for target in block.targets
             if target != FALLBACK
         ]
+        self.ancestors = [1 << place for place in range(len(blocks))]
+        """For each block, a bit for itself and for each that leads to it by forward edges."""
+        for source, target in edges:
+            self.ancestors[target] |= self.ancestors[source] if source < target else 0
         ends = {target: source for source, target in edges if target <= source}
         for header in sorted(ends, reverse=True):  # so that loops nest
             ends[header] = max(

@@ -4,9 +4,9 @@ Each place that gives a result has one for every lane: a row of a matrix. At the
 transposed, and each lane's results are stored together. So no loop may give a result.
 """
 
-from fewest.compiler.backend.ir import UNALIGNED, Function, Operand
-from fewest.compiler.backend.vector_analysis import LabelledBlock
-from fewest.compiler.backend.vector_units import VectorUnit
+from collections import defaultdict
+
+from fewest.compiler.backend.ir import UNALIGNED, Operand
 from fewest.compiler.backend.vector_writer import VectorWriter
 
 MAX_ORDERED_SITES = 63
@@ -19,35 +19,28 @@ class OrderedWriter(VectorWriter):
     It puts results from index `%first` on, and gives none for a lane that fails.
     """
 
-    def __init__(
-        self, function: Function, unit: VectorUnit, blocks: list[LabelledBlock], counter: str
-    ) -> None:
-        super().__init__(function, unit, blocks, counter)
-        self._rows: dict[str, list[Operand]] = {}
-        self._given: Operand = self.broadcast(0, "i64")
-        """For each lane, a bit for each row that holds a result of its own."""
-
-    def _put_result(self) -> None:
-        bit = self.broadcast(1 << self._results, "i64")
-        own = self.blend(self._reached, bit, self.broadcast(0, "i64"))
-        self._given = self.binary("or", self._given, own, self.words)
-        self._results += 1
-        for column, words in self._outputs.items():
-            frozen = self.emit("freeze", self.words, (words,), (self.words,))
-            self._rows.setdefault(column, []).append(frozen)
+    def _store_rows(self, place: int, *, is_last: bool) -> None:
+        """They all wait for the end."""
 
     def _finish(self) -> str:
-        given = self.blend(self.read("failed", "i1"), self.broadcast(0, "i64"), self._given)
+        zeros, columns = self.broadcast(0, "i64"), defaultdict[str, list[Operand]](list)
+        given = zeros  # for each lane, a bit for each row that holds a result of its own
+        for index, row in enumerate(self._rows):
+            own = self.blend(row.mask, self.broadcast(1 << index, "i64"), zeros)
+            given = self.binary("or", given, own, self.words)
+            for column, words in row.outputs.items():
+                columns[column].append(self._frozen(words))
+        given = self.blend(self.read("failed", "i1"), zeros, given)
         count: Operand = "%first"
         for lane in range(self.lanes):
-            own = self._lane(given, lane)
-            for first in range(0, self._results, self.lanes):
+            own = self.lane(given, lane)
+            for first in range(0, len(self._rows), self.lanes):
                 bits = self.binary("and", self.binary("lshr", own, first), (1 << self.lanes) - 1)
                 narrow = f"i{self.lanes}"
                 mask = self.cast(
                     "bitcast", self.cast("trunc", bits, "i64", narrow), narrow, self.mask
                 )
-                for column, rows in self._rows.items():
+                for column, rows in columns.items():
                     words = self._transposed(rows[first : first + self.lanes], lane)
                     kept = self._unit.compress(self, words, mask, bits)
                     self.store(kept, self.element(column, count), self.words, UNALIGNED)
@@ -60,8 +53,5 @@ class OrderedWriter(VectorWriter):
         """One lane of some rows, as a vector."""
         words = "zeroinitializer"
         for place, row in enumerate(rows):
-            words = self.insert(words, self._lane(row, lane), "i64", place)
+            words = self.insert(words, self.lane(row, lane), "i64", place)
         return words
-
-    def _lane(self, words: Operand, lane: int) -> str:
-        return self.emit("extractelement", "i64", (words, lane), (self.words, "i64"))

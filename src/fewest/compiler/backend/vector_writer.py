@@ -4,15 +4,18 @@ The only branches left go round loops, for as long as any lane does. What crosse
 out of a loop is kept in stack slots, which LLVM turns into registers.
 
 A lane that fails a guard is noted, but stays in the masks, which keeps them short and independent.
-Its values mean nothing from then on, so it may neither load from memory nor keep a loop going.
+Its values mean nothing from then on, so it may not keep a loop going.
 """
 
+import functools
 import itertools
 from collections import defaultdict
+from typing import NamedTuple
 
 from fewest.compiler.backend.instructions import WITH_OVERFLOW, BlockWriter
 from fewest.compiler.backend.ir import (
     FALLBACK,
+    INVARIANT,
     SPECULATIVE,
     UNALIGNED,
     Block,
@@ -34,7 +37,15 @@ from fewest.compiler.backend.vector_units import VectorUnit
 
 _ALL, _NONE = "splat (i1 true)", "zeroinitializer"
 _OUTPUTS = {"%results", "%costs"}
-_RESULTS_A_BLOCK = 8
+_ROWS_A_BLOCK = 8
+
+
+class Row(NamedTuple):
+    """A result for each lane under a mask. `places` has a bit for each block that gives them."""
+
+    mask: str
+    outputs: dict[str, Operand]
+    places: int
 
 
 class _LaneWriter(BlockWriter):
@@ -98,6 +109,9 @@ class _LaneWriter(BlockWriter):
         vector = self.vector_of(item)
         return self.emit("insertelement", vector, (items, value, lane), (vector, item, "i64"))
 
+    def lane(self, words: Operand, lane: int) -> str:
+        return self.emit("extractelement", "i64", (words, lane), (self.words, "i64"))
+
     def blend(self, mask: Operand, if_true: Operand, if_false: Operand, item: Type = "i64") -> str:
         vector = self.vector_of(item)
         return self.emit("select", vector, (mask, if_true, if_false), (self.mask, vector, vector))
@@ -137,18 +151,21 @@ class VectorWriter(_LaneWriter):
         self._masks = defaultdict[int, str](lambda: _NONE, {0: self._active})
         self._phi_values: dict[str, Operand] = {}
         """The values that direct edges have brought so far."""
-        self._context_slots: set[Operand] = set()
+        self._definitions: dict[Operand, Instruction] = {}
         self._count = self._entry.emit("alloca", "ptr", (1,), ("i64",))
         self._entry.store(0, self._count)
         self._outputs: dict[str, Operand] = {}
         """The words of the next result, for `%results` and perhaps for `%costs`."""
-        self._reached, self._place, self._results = _NONE, 0, 0
+        self._rows: list[Row] = []
+        """The results that are yet to be stored."""
+        self._reached, self._place = _NONE, 0
 
     def write_all(self) -> None:
         headers: dict[int, Block] = {}
         for place, block in enumerate(self._blocks):
             self._place = place
             if place in self._loops.headers:
+                self._store_rows(place - 1, is_last=False)
                 headers[place] = self.new_block()
                 self.jump(headers[place])
             self._enter(block)
@@ -157,6 +174,7 @@ class VectorWriter(_LaneWriter):
             self._leave(block)
             for loop in reversed(self._loops.ranges):
                 if loop[-1] == place:
+                    self._store_rows(place, is_last=False)
                     goes_on = self.has_lanes(self._valid(self.read(("waiting", loop.start), "i1")))
                     self.jump(headers[loop.start], self.new_block(), by=goes_on)
         count, failed = self._finish(), self.bits(self.read("failed", "i1"))
@@ -164,6 +182,7 @@ class VectorWriter(_LaneWriter):
 
     def _finish(self) -> str:
         """How many results were given."""
+        self._store_rows(self._place, is_last=True)
         return self.load(self._count)
 
     def _vector(self, operand: Operand, item: Type = "i64") -> Operand:
@@ -173,8 +192,8 @@ class VectorWriter(_LaneWriter):
         return operand if operand in self._uniformity.varying else self.broadcast(operand, item)
 
     def _condition(self, bit: Operand) -> str:
-        """A bit as a mask. It may be poison in lanes that did not come here, hence the freeze."""
-        return self.emit("freeze", self.mask, (self._vector(bit, "i1"),), (self.mask,))
+        """A bit as a mask."""
+        return self._frozen(self._vector(bit, "i1"), self.mask)
 
     def _fail(self, mask: str) -> None:
         self.write("failed", self.either(self.read("failed", "i1"), mask), "i1")
@@ -216,11 +235,7 @@ class VectorWriter(_LaneWriter):
                 if len(block.targets) == 2:
                     taken = self._condition(block.selector)
                 else:
-                    selector = self._vector(block.selector)
-                    operands = (
-                        self.emit("freeze", self.words, (selector,), (self.words,)),
-                        self._vector(case),
-                    )
+                    operands = self._frozen(self._vector(block.selector)), self._vector(case)
                     taken = self.emit("icmp", self.mask, operands, (self.words,) * 2, "eq")
                 mask = self.both(left, taken)
                 left = self.both(left, self.opposite(taken))
@@ -266,20 +281,43 @@ class VectorWriter(_LaneWriter):
             self._keep_if_live_out(statement.result, statement.type)
 
     def _put_result(self) -> None:
-        count, mask = self.load(self._count), self._reached
-        self._results += 1
-        is_in_loop = any(self._place in loop for loop in self._loops.ranges)
+        """Results that no lane can have both of, as in the arms of an `if`, share a row."""
+        row = Row(self._reached, self._outputs.copy(), 1 << self._place)
+        if self._rows and not self._rows[-1].places & self._loops.ancestors[self._place]:
+            last = self._rows.pop()
+            outputs = {
+                column: self.blend(row.mask, words, last.outputs[column])
+                for column, words in row.outputs.items()
+            }
+            row = Row(self.either(last.mask, row.mask), outputs, last.places | row.places)
+        elif len(self._rows) == _ROWS_A_BLOCK:
+            self._store_rows(self._place, is_last=False)
+        self._rows.append(row)
+
+    def _store_rows(self, place: int, *, is_last: bool) -> None:
+        """Some processors start no load until they know where all earlier stores go.
+
+        That depends on the masks, and they on loads. So the stores wait, and are made together.
+        """
+        rows, self._rows = self._rows, []
+        if not rows:
+            return
+        count, masks = self.load(self._count), [row.mask for row in rows]
+        is_in_loop = any(place in loop for loop in self._loops.ranges)
         if is_in_loop:
             is_full = self.broadcast(self.compare("sge", count, "%room"), "i1")
-            self._fail(self.both(mask, is_full))
-            mask = self.both(mask, self.opposite(is_full))
-        elif self._results % _RESULTS_A_BLOCK == 0:
+            self._fail(self.both(functools.reduce(self.either, masks), is_full))
+            masks = [self.both(mask, self.opposite(is_full)) for mask in masks]
+        stores = []
+        for row, mask in zip(rows, masks, strict=True):
+            bits = self.bits(mask)
+            stores.append((self._unit.compress(self, row.outputs["%results"], mask, bits), count))
+            count = self.binary("add", count, self.call("llvm.ctpop", "i64", ("i64", bits)))
+        for words, index in stores:
+            self.store(words, self.element("%results", index), self.words, UNALIGNED)
+        self.store(count, self._count)
+        if not (is_in_loop or is_last):
             self._return_if_full(count)
-        bits = self.bits(mask)
-        kept = self._unit.compress(self, self._outputs["%results"], mask, bits)
-        self.store(kept, self.element("%results", count), self.words, UNALIGNED)
-        stored = self.call("llvm.ctpop", "i64", ("i64", bits))
-        self.store(self.binary("add", count, stored), self._count)
 
     def _return_if_full(self, count: str) -> None:
         """Fail every lane. This also ends a block: in a long one, LLVM spills every result."""
@@ -290,23 +328,23 @@ class VectorWriter(_LaneWriter):
 
     def _compute(self, instruction: Instruction) -> None:
         name, opcode, item, operands = instruction[:4]
-        if name in self._uniformity.varying:
-            if opcode == "load":
-                self.copy(name, self._load_lanes(operands[0], item), self.vector_of(item))
-            else:
-                self.block.statements.append(self._widened(instruction))
-            return
-        if opcode == "getelementptr" and operands[0] == "%context":
-            self._context_slots.add(name)
-        if opcode == "load" and operands[0] == self._counter:
+        self._definitions[name] = instruction
+        is_varying = name in self._uniformity.varying
+        if opcode != "load":
+            self.block.statements.append(self._widened(instruction) if is_varying else instruction)
+        elif operands[0] == self._counter:
             self.copy(name, 0)
-        elif opcode == "load" and operands[0] not in self._context_slots:
-            # An index may be out of range where no lane was meant to come.
-            is_wanted = self.has_lanes(self._valid(self._reached))
-            pointer = self.select(is_wanted, operands[0], "%context", "ptr")
-            self.copy(name, self.load(pointer, item), item)
-        else:
+        elif operands[0] == "%state":
+            arguments = ("ptr align 8", "%state"), (self.mask, self._active), (self.words, _NONE)
+            self.copy(name, self._frozen(self.call("llvm.masked.load", self.words, *arguments)), self.words)
+        elif self._definitions[operands[0]].operands[0] == "%context":
             self.block.statements.append(instruction)
+        elif is_varying:
+            self.copy(name, self._load_lanes(operands[0], item), self.vector_of(item))
+        else:
+            table, index, last = self._table_item(operands[0])
+            index = self.call("llvm.umin", "i64", ("i64", self._frozen(index, "i64")), ("i64", last))
+            self.copy(name, self.load(self.element(table, index, item), item, INVARIANT), item)
 
     def _widened(self, instruction: Instruction) -> Instruction:
         """The same instruction on vectors."""
@@ -321,17 +359,28 @@ class VectorWriter(_LaneWriter):
             operand_types=tuple(types),
         )
 
+    def _frozen(self, value: Operand, kind: Type = "") -> str:
+        """A value that may be poison in lanes that did not come here, made safe to use."""
+        return self.emit("freeze", kind or self.words, (value,), (kind or self.words,))
+
+    def _table_item(self, pointer: Operand) -> tuple[Operand, Operand, str]:
+        """The table that a pointer leads into, the index, and the table's last index."""
+        definitions = self._definitions
+        is_first = definitions[pointer].opcode == "inttoptr"
+        table, index = (pointer, 0) if is_first else definitions[pointer].operands
+        (address,) = definitions[table].operands
+        (slot,) = definitions[address].operands
+        return table, index, self.load(self.element(slot, 1), "i64", INVARIANT)
+
     def _load_lanes(self, pointer: Operand, item: Type) -> str:
-        if pointer == "%state":
-            arguments = ("ptr align 8", "%state"), (self.mask, self._active), (self.words, _NONE)
-            states = self.call("llvm.masked.load", self.words, *arguments)
-            return self.emit("freeze", self.words, (states,), (self.words,))
+        """Every lane reads the table, within its bounds. So no load waits for a mask or a guard."""
+        table, index, last = self._table_item(pointer)
+        limits = self._frozen(self._vector(index)), self.broadcast(last, "i64")
+        indices = self.call("llvm.umin", self.words, *[(self.words, each) for each in limits])
         # Many processors gather more slowly than they load lane by lane.
-        places = self._vector(pointer, "ptr"), self.broadcast("%context", "ptr")
-        pointers, items = self.blend(self._valid(self._reached), *places, "ptr"), "poison"
+        words = "poison"
         for lane in range(self.lanes):
-            one = self.emit(
-                "extractelement", "ptr", (pointers, lane), (self.vector_of("ptr"), "i64")
-            )
-            items = self.insert(items, self.load(one, item), item, lane)
-        return items
+            one = self.load(self.element(table, self.lane(indices, lane), item), item, INVARIANT)
+            word = one if item == "i64" else self.cast("zext", one, item, "i64")
+            words = self.insert(words, word, "i64", lane)
+        return self.cast("bitcast" if item == "i64" else "trunc", words, self.words, self.vector_of(item))

@@ -11,6 +11,7 @@ from fewest.compiler.backend import instructions
 from fewest.compiler.backend.instructions import WITH_OVERFLOW
 from fewest.compiler.backend.ir import (
     FALLBACK,
+    INVARIANT,
     SPECULATIVE,
     CountResult,
     Function,
@@ -107,6 +108,8 @@ class Vectorizer:
             return 0
         if opcode in ("load", "store") and operands[-1] in (self._counter, "%state"):
             return 0
+        if opcode == "load" and statement.detail != INVARIANT:  # only tables have known bounds
+            return None
         if not {statement.type, *statement.operand_types} <= _TYPES:
             return None
         if not self._stack_pointers.isdisjoint(operands):

@@ -106,7 +106,7 @@ class ConstantTable:
         return Int(ref, self.low, self.high)
 
     def _address(self, item: str) -> str:
-        slot = TABLES + builder.unit.tables.setdefault(self, len(builder.unit.tables))
+        slot = TABLES + 2 * builder.unit.tables.setdefault(self, len(builder.unit.tables))
         if not builder.kernel_mode:
             return builder.load(_slot(slot), "i64", INVARIANT)
         # A kernel has no context, and its tables are constants anyway.
