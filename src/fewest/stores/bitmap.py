@@ -32,6 +32,9 @@ _AHEAD = 2 * LOOKAHEAD
 _GROUP = 8
 """So many ranks are read before any is written, since a read may wait for an earlier write."""
 
+_MAX_CACHED = 4 << 20
+"""A bitmap of so many bytes stays in the cache, where marking is quicker without prefetching."""
+
 
 class Index(Hashable, Protocol):
     """A constant that numbers states densely. Its methods run in kernels."""
@@ -69,14 +72,14 @@ def _pad(ranks: Words, count: int) -> None:
 
 
 @lightly_optimized
-def _mark(shared: _Bits, states: Words, count: int, ranks: Words) -> int:
+def _mark(shared: _Bits, states: Words, count: int, ranks: Words, *, prefetches: bool) -> int:
     if call(shared.rank, shared.tables, states, count, ranks):
         return UNRANKABLE
     _pad(ranks, count)
     # Neighbours share a word more often than a byte, and each such write waits for the last.
     octets = Bytes(shared.bits.address)
     for first in range(0, count, _GROUP):
-        for item in range(_GROUP):
+        for item in range(_GROUP * prefetches):
             prefetch(octets + (ranks[first + item + _AHEAD] >> 3))
         for rank in [ranks[first + item] for item in range(_GROUP)]:
             octets[rank >> 3] |= 1 << (rank & 7)
@@ -272,4 +275,4 @@ class Marker:
 
     def __init__(self, bitmap: Bitmap) -> None:
         self.words, self.shared, self.read = bitmap.words, bitmap.shared, bitmap.read
-        self.insert = kernel(_mark)
+        self.insert = kernel(_mark, prefetches=bitmap.size > _MAX_CACHED)

@@ -336,14 +336,20 @@ class VectorWriter(_LaneWriter):
             self.copy(name, 0)
         elif operands[0] == "%state":
             arguments = ("ptr align 8", "%state"), (self.mask, self._active), (self.words, _NONE)
-            self.copy(name, self._frozen(self.call("llvm.masked.load", self.words, *arguments)), self.words)
+            self.copy(
+                name,
+                self._frozen(self.call("llvm.masked.load", self.words, *arguments)),
+                self.words,
+            )
         elif self._definitions[operands[0]].operands[0] == "%context":
             self.block.statements.append(instruction)
         elif is_varying:
             self.copy(name, self._load_lanes(operands[0], item), self.vector_of(item))
         else:
             table, index, last = self._table_item(operands[0])
-            index = self.call("llvm.umin", "i64", ("i64", self._frozen(index, "i64")), ("i64", last))
+            index = self.call(
+                "llvm.umin", "i64", ("i64", self._frozen(index, "i64")), ("i64", last)
+            )
             self.copy(name, self.load(self.element(table, index, item), item, INVARIANT), item)
 
     def _widened(self, instruction: Instruction) -> Instruction:
@@ -383,4 +389,6 @@ class VectorWriter(_LaneWriter):
             one = self.load(self.element(table, self.lane(indices, lane), item), item, INVARIANT)
             word = one if item == "i64" else self.cast("zext", one, item, "i64")
             words = self.insert(words, word, "i64", lane)
-        return self.cast("bitcast" if item == "i64" else "trunc", words, self.words, self.vector_of(item))
+        return self.cast(
+            "bitcast" if item == "i64" else "trunc", words, self.words, self.vector_of(item)
+        )

@@ -6,6 +6,9 @@ from fewest.runtime.lowlevel import Words
 from fewest.states.ranking.parts import MEMO_HEAD, Part, Range, divide
 from fewest.states.ranking.table_parts import OrientedPermutation
 
+_FACTOR_BITS = 31
+"""Vector units multiply so many bits in one step."""
+
 
 class Ranking(NamedTuple):
     """A one-to-one map from some packed states to the numbers below `size`.
@@ -54,6 +57,8 @@ class Ranking(NamedTuple):
         return 0 if self.oriented is None else self.oriented.look_up(state, tables)
 
     def _rank(self, state: Words, tables: Words, looked_up: int) -> tuple[int, int]:
+        if self.words == 1 and self.fixed[0] < 0 and self.is_of_ranges:
+            return self._rank_ranges(state[0])
         rank = faults = 0
         for word in range(self.words):
             faults |= state[word] & self.fixed[word] ^ self.fixed_values[word]
@@ -66,6 +71,26 @@ class Ranking(NamedTuple):
             rank += (digit & 0xFFFFFFFF if weight > 1 and part.size >> 32 == 0 else digit) * weight
             faults |= fault
         return rank, faults
+
+    def _rank_ranges(self, word: int) -> tuple[int, int]:
+        """Three operations a field, and a few for all the guards together. The top bit is fixed."""
+        ranges = [(part, weight) for part, weight in self.digits if isinstance(part, Range)]
+        faults = word & self.fixed[0] ^ self.fixed_values[0]
+        # A field below its range borrows, and is then above it. One that is above it carries.
+        word -= self.fixed_values[0] + sum(part.low << part.offset for part, _ in ranges)
+        spare = carries = rank = stop = higher = 0
+        for (offset, width, _, size), weight in sorted(ranges, reverse=True):
+            if size < 1 << width:
+                spare += (1 << width) - size << offset
+                carries += 1 << offset + width
+            # A field is only shifted down, so the multiple of those above it is taken away again.
+            if 0 < stop - offset <= _FACTOR_BITS:
+                rank -= ((word & (1 << stop) - 1) >> higher) * (weight << higher - offset)
+            else:
+                stop = offset + width
+            rank += ((word & (1 << stop) - 1) >> offset) * weight
+            higher = offset
+        return rank, faults | (word + spare ^ word ^ spare) & carries
 
     def _is_oriented(self, part: OrientedPermutation) -> bool:
         return self.oriented is not None and part.offset == self.oriented.offset
