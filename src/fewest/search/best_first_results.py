@@ -1,15 +1,22 @@
-"""Run a best-first search of either engine, and make a path, a census or an error of it."""
+"""Run a best-first search of either engine, and make a result or an error of it."""
+
+from array import array
+from collections.abc import Callable
+from itertools import compress, count, repeat
+from operator import ge
+from typing import Any
 
 from fewest.model.errors import LimitReached
-from fewest.model.results import Census, LazyStates, Path
+from fewest.model.results import Census, LazyStates, Path, Stats
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import BestFirstSearch, Driver, layer_sizes, reached, run_search
+from fewest.search.distances import Distances
 from fewest.search.python.breadth_first import keep_finished_layers
 from fewest.search.registry_subset import Selection
 from fewest.search.replay import replay
 
 
-def reach_goal(engine: Driver, search: BestFirstSearch) -> None:
+def reach_goal(engine: Driver, search: BestFirstSearch) -> BestFirstSearch:
     """Run a search to a goal, or raise the proof that there is none or the limit that hit."""
     monitor, problem = engine.monitor, search.problem
     is_cut_off = run_search(search, engine)
@@ -26,6 +33,7 @@ def reach_goal(engine: Driver, search: BestFirstSearch) -> None:
         monitor.bound = search.incumbent_cost
     if is_cut_off or search.incumbent_cost > monitor.max_cost:
         raise monitor.limit_reached("max_cost")
+    return search
 
 
 def cheapest_path(engine: Driver, search: BestFirstSearch) -> Path:
@@ -71,3 +79,37 @@ def census(engine: Driver, search: BestFirstSearch) -> Census:
     states, last = search.states, range(sum(sizes[:-1]), sum(sizes))
     farthest = LazyStates(len(last), lambda: Selection(states, last))
     return Census(sizes, farthest, not is_cut_off, monitor.stats())
+
+
+def _numbered_distances(search: BestFirstSearch, stats: Stats, is_finished: bool) -> Distances:
+    if is_finished or search.f is None or not search.problem.weighted:
+        return Distances(search.states, search.costs, stats)
+    is_final = bytes(map(ge, repeat(search.f), search.cost_column()))
+    numbers = array("I", compress(count(), is_final))
+    return Distances(Selection(search.states, numbers), [*compress(search.costs, is_final)], stats)
+
+
+def distances(
+    engine: Driver,
+    search: BestFirstSearch,
+    collect: Callable[[Any, Stats, bool], Distances] = _numbered_distances,
+) -> Distances:
+    """The costs from a search with no goal. If it is cut off, `collect` takes the final ones."""
+    try:
+        run_search(search, engine, probes=False)
+        finish(engine, search)
+    except LimitReached as error:
+        if error.partial is None:
+            error.partial = collect(search, engine.monitor.stats(), False)
+        raise
+    return collect(search, engine.monitor.stats(), True)
+
+
+def finish(engine: Driver, search: BestFirstSearch) -> None:
+    """Check the claims and the limit on states, once a search with no goal has ended."""
+    monitor = engine.monitor
+    if search.problem.checks_claims:
+        AssumptionChecker(search.problem).check_among(search.some_states())
+    if len(search.states) > monitor.max_states:
+        monitor.check(len(search.states), monitor.bound)
+    monitor.states = len(search.states)

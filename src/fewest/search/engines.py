@@ -28,12 +28,11 @@ class Engine(Driver, Protocol):
     def explore(self) -> Census:
         """The size of each layer, without keys."""
 
-    def depths(self, plan: Plan, finish: Callable[..., Distances]) -> Distances:
-        """The distances by unit moves, without keys.
+    def cheapest_paths(self, algorithm: str) -> BestFirstSearch:
+        """A finished search whose tight edges include those of every cheapest path."""
 
-        Unless the engine has a better way, it calls `finish` with itself and with a function that
-        starts a best-first search.
-        """
+    def distances(self, algorithm: str, plan: Plan) -> Distances:
+        """The least cost of each state within the horizon."""
 
     def best_first(self, algorithm: str, plan: Plan) -> BestFirstSearch:
         """A best-first search from the starts towards the goals."""

@@ -149,6 +149,10 @@ class SearchMonitor(MemoryBudget):
             self._next_report = seconds + _REPORT_SECONDS
             self._report(seconds)
 
+    def check_again(self) -> None:
+        """The same for work that adds no state, after a search that may have passed its limit."""
+        self.check(min(self.states, self.max_states), self.bound)
+
     def at_milestone(self) -> None:
         """A subclass may move the milestone on here, or raise to end the search."""
 

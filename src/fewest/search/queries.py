@@ -1,28 +1,15 @@
 """Each public call as a question that either engine can answer, with its choice of algorithm."""
 
-from array import array
-from collections.abc import Callable
-from itertools import compress, count, repeat
-from operator import ge
-
 from fewest.model.errors import LimitReached
 from fewest.model.results import Census, Path
 from fewest.search import best_first_results
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.best_first import (
-    ALL_EDGES,
-    TIGHT_EDGES,
-    BestFirstSearch,
-    Plan,
-    run_search,
-)
-from fewest.search.best_first_results import reach_goal
+from fewest.search.best_first import ALL_EDGES, Plan, run_search
 from fewest.search.distances import Distances
 from fewest.search.engines import Engine
 from fewest.search.graph import Graph
 from fewest.search.problem import Problem
 from fewest.search.python.best_first import StateList
-from fewest.search.registry_subset import Selection
 from fewest.search.solutions import Solutions
 
 
@@ -53,44 +40,25 @@ def a_star(engine: Engine) -> Path:
 
 def solutions(engine: Engine) -> Solutions:
     """Every cheapest path."""
-    problem = engine.problem
-    search = engine.best_first(_algorithm(problem), Plan(TIGHT_EDGES))
-    reach_goal(engine, search)
-    return Solutions(search, engine.monitor)
+    return Solutions(engine.cheapest_paths(_algorithm(engine.problem)), engine.monitor)
 
 
 def distances(engine: Engine) -> Distances:
     """The least cost of each state within `max_cost`."""
-    problem, plan = engine.problem, Plan(horizon=engine.monitor.max_cost)
-    if problem.weighted or problem.key is not None:
-        return _distances(engine, lambda: engine.best_first(_algorithm(problem), plan))
     try:
-        return engine.depths(plan, _distances)
+        return engine.distances(_algorithm(engine.problem), Plan(horizon=engine.monitor.max_cost))
     except LimitReached as error:
         if error.partial is None:
-            error.partial = _settled(engine, None)
+            starts, stats = engine.problem.starts, engine.monitor.stats()
+            error.partial = Distances(StateList.of(starts), [0] * len(starts), stats)
         raise
-
-
-def _distances(engine: Engine, start: Callable[[], BestFirstSearch]) -> Distances:
-    monitor = engine.monitor
-    search = None
-    try:
-        search = start()
-        run_search(search, engine, probes=False)
-        _finish(engine, search)
-    except LimitReached as error:
-        if error.partial is None:
-            error.partial = _settled(engine, search)
-        raise
-    return Distances(search.states, search.costs, monitor.stats())
 
 
 def graph(engine: Engine) -> Graph:
     """Every reachable state and move."""
     search = engine.best_first(_algorithm(engine.problem), Plan(ALL_EDGES))
     is_cut_off = run_search(search, engine)
-    _finish(engine, search)
+    best_first_results.finish(engine, search)
     if is_cut_off:
         raise engine.monitor.limit_reached("max_cost")
     return Graph(search, engine.monitor)
@@ -108,23 +76,3 @@ def explore(engine: Engine) -> Census:
 
 def _algorithm(problem: Problem) -> str:
     return "Dijkstra" if problem.weighted else "breadth-first"
-
-
-def _settled(engine: Engine, search: BestFirstSearch | None) -> Distances:
-    """The distances that a search had made final when it was cut off."""
-    starts, stats = engine.problem.starts, engine.monitor.stats()
-    if search is None:
-        return Distances(StateList.of(starts), [0] * len(starts), stats)
-    if search.f is None or not engine.problem.weighted:
-        return Distances(search.states, search.costs, stats)
-    is_final = bytes(map(ge, repeat(search.f), search.cost_column()))
-    numbers = array("I", compress(count(), is_final))
-    return Distances(Selection(search.states, numbers), [*compress(search.costs, is_final)], stats)
-
-
-def _finish(engine: Engine, search: BestFirstSearch) -> None:
-    if engine.problem.checks_claims:
-        AssumptionChecker(engine.problem).check_among(search.states)
-    if len(search.states) > engine.monitor.max_states:
-        engine.monitor.check(len(search.states), engine.monitor.bound)
-    engine.monitor.states = len(search.states)

@@ -1,4 +1,4 @@
-"""Four or eight bytes for each rank, which is all that a best-first search needs for one path.
+"""Four or eight bytes for each rank, which is all that a best-first search needs.
 
 A cell is 0 until its state is reached, and then holds a number that rises as the cost falls. So a
 greater cell is always a better one, and relaxing is one comparison. Its lowest bit marks a goal.
@@ -6,6 +6,10 @@ greater cell is always a better one, and relaxing is one comparison. Its lowest 
 Dijkstra's algorithm has no more use for the cost of a state that it has expanded. So that *narrow*
 cell then holds `CLOSED` plus the rank of the parent. A* and searches from both ends do look at such
 costs again, so their cells are *wide*: each is followed by the rank of the parent.
+
+For `distances`, narrow cells are never closed. For `solutions`, a state with several equally good
+parents has `TIE` plus the number of a *tie* in the parent's place. That holds one parent, and what
+stood in the place before.
 
 An *offer* is a word that proposes a cost for a state: the cell for that cost, above the rank.
 """
@@ -32,6 +36,7 @@ from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.state_registry import RegistryData
 
 GOAL, CLOSED, RANK = 1, 1 << 31, (1 << 32) - 1
+TIE = 1 << 31
 NARROW, WIDE = 1, 2
 CELL_BYTES = 4
 """Those of a narrow cell."""

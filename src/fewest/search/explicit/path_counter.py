@@ -108,7 +108,7 @@ class PathCounter:
             total += sum(digits[:starts]) << shift
             shift += _DIGIT_BITS
             if has_carries[0]:
-                self._monitor.check(min(states, self._monitor.max_states), self._monitor.bound)
+                self._monitor.check_again()
         return total
 
 

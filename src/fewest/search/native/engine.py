@@ -23,6 +23,7 @@ from fewest.search.replay import replay
 
 if TYPE_CHECKING:
     from fewest.search.native.best_first.search import NativeBestFirst
+    from fewest.stores.queue import Queue
 
 MAX_NUMBERED_STATES = 500_000
 """A plain breadth-first search that reaches more starts again, layer by layer."""
@@ -95,13 +96,43 @@ class NativeEngine:
 
         return queries.explore(expander, self.pool)
 
-    def depths(self, plan: Plan, finish: Callable[..., Distances]) -> Distances:
-        """The distances by unit moves, by breadth-first search."""
+    def cheapest_paths(self, algorithm: str) -> BestFirstSearch:
+        """A finished search whose tight edges include those of every cheapest path.
+
+        In a large space, a search without edges first finds the states on those paths.
+        """
+        expander, plan = Expander(self.problem, self.monitor, self._samples), Plan(TIGHT_EDGES)
+        if self.problem.key is not None:
+            return best_first_results.reach_goal(self, self._start(expander, algorithm, plan))
+        found: BestFirstSearch | Queue | None
+        if self.problem.weighted:
+            from fewest.search.native.best_first.all_costs import cheapest_paths
+
+            found = cheapest_paths(self, expander, lambda: self.pool, plan)
+        elif (search := self._while_small(expander, plan, best_first_results.reach_goal)) is None:
+            from fewest.search.native.breadth_first import queries
+
+            found = queries.on_shortest_paths(expander, self.pool)
+        else:
+            return search
+        if isinstance(found, BestFirstSearch):
+            return found
+        from fewest.search.native.best_first.restricted import search_among
+
+        self._max_numbered = math.inf
+        return search_among(found, self, expander, lambda: self.pool, plan)
+
+    def distances(self, algorithm: str, plan: Plan) -> Distances:
+        """The least cost of each state within the horizon."""
         expander = Expander(self.problem, self.monitor, self._samples)
+        if self.problem.key is not None:
+            return best_first_results.distances(self, self._start(expander, algorithm, plan))
+        if self.problem.weighted:
+            from fewest.search.native.best_first.all_costs import distances
+
+            return distances(self, expander, lambda: self.pool, plan)
         # The store decides the order of the states, so the cache must have no say in choosing it.
-        found = self._while_small(
-            expander, plan, lambda _, search: finish(self, lambda: search), is_eager=False
-        )
+        found = self._while_small(expander, plan, best_first_results.distances, is_eager=False)
         if found is not None:
             return found
         from fewest.search.native.breadth_first import queries

@@ -161,6 +161,11 @@ class Expander:
         self._has_tried_optimizing, self._in_order = True, in_order
         return self._is_optimized
 
+    def require_order(self) -> None:
+        """Forget optimized moves that give successors in any order, for a search that needs it."""
+        if not self._in_order:
+            self._is_optimized = self._has_tried_optimizing = False
+
     def packed_goals(self) -> list[int]:
         """The goal states, or their keys. One that does not pack equals no state reached so far."""
         problem = self.problem

@@ -7,8 +7,8 @@ from typing import Any
 from fewest.model.moves import Cost, State
 from fewest.model.results import Census, Path
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.best_first import BestFirstSearch, Plan
-from fewest.search.best_first_results import cheapest_path
+from fewest.search.best_first import TIGHT_EDGES, BestFirstSearch, Plan
+from fewest.search.best_first_results import cheapest_path, distances, reach_goal
 from fewest.search.distances import Distances
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
@@ -55,8 +55,14 @@ class PythonEngine:
         self._reached = {}
         return breadth_first.explore(self.problem, self.monitor, self._pace, self._reached)
 
-    def depths(self, plan: Plan, finish: Callable[..., Distances]) -> Distances:
-        """The distances by unit moves, by breadth-first search."""
+    def cheapest_paths(self, algorithm: str) -> BestFirstSearch:
+        """A finished search with all its tight edges."""
+        return reach_goal(self, self.best_first(algorithm, Plan(TIGHT_EDGES)))
+
+    def distances(self, algorithm: str, plan: Plan) -> Distances:
+        """The least cost of each state within the horizon."""
+        if self.problem.weighted or self.problem.key is not None:
+            return distances(self, self.best_first(algorithm, plan))
         self._reached = {}
         return breadth_first.distances(self.problem, self.monitor, self._pace, self._reached)
 

@@ -48,21 +48,23 @@ class Restart(BaseException):
 
 
 def cell_width(search: NativeBestFirst) -> int:
-    return WIDE if search.plan.both_ends or search.problem.heuristic is not None else NARROW
+    plan = search.plan
+    return WIDE if plan.both_ends or plan.edges or search.problem.heuristic is not None else NARROW
 
 
 def expected_states(search: NativeBestFirst) -> int:
     return reached(search) * min(search.expander.eagerness, indexing.MAX_EAGERNESS)
 
 
-def choose_ranking(search: NativeBestFirst) -> Chosen | None:
+def choose_ranking(search: NativeBestFirst, states: int = 0) -> Chosen | None:
+    """One whose cell tables would pay for so many states, or else for those that are expected."""
     expander, rank_bytes = search.expander, CELL_BYTES * cell_width(search) << search.plan.both_ends
 
     def fits(size: int) -> bool:
         return size <= rank_bytes * MAX_RANKS // 2 and expander.monitor.can_reserve(size)
 
     return expander.ranking.choose(
-        expected_states(search),
+        states or expected_states(search),
         fits,
         bits_a_rank=8 * rank_bytes,
         hashed_bytes=_BYTES_A_STATE,
@@ -166,8 +168,8 @@ class CompactSearch(NativeBestFirst):
 
     def _variant(self) -> Variant:
         algorithm = DIJKSTRA if self.problem.heuristic is None else A_STAR
-        words = self.expander.layout.words
-        return Variant(algorithm, words, 0, False, self._table.width, self.plan.both_ends)
+        words, has_ties = self.expander.layout.words, bool(self.plan.edges)
+        return Variant(algorithm, words, 0, has_ties, self._table.width, self.plan.both_ends)
 
     def _choose_index(self) -> None:
         self._monitor.store = "cost for each rank"
@@ -192,7 +194,7 @@ class CompactSearch(NativeBestFirst):
         raise Restart
 
     def _expand_in_python(self, source: int) -> bool:
-        if self._table.width == NARROW:
+        if self._table.width == NARROW and not self._workspace.variant.keeps_costs:
             entry = self._search.stack[self._progress.committed]
             self._table[entry & RANK] = CLOSED | entry >> 32
         return super()._expand_in_python(source)

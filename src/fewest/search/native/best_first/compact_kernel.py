@@ -25,6 +25,7 @@ from fewest.stores.cell_table import (
     MAX_COST,
     NARROW,
     RANK,
+    TIE,
     WIDE,
     CellTableData,
     cell_for,
@@ -131,6 +132,8 @@ def relax(search: Search, part: Slice, first: int, variant: Variant) -> int:
         rank, cell = offer & RANK, offer >> 32
         old = cells[rank * variant.cells]
         if cell <= old:
+            if variant.records_edges and cell == old & ~GOAL and not part.are_starts:
+                _add_tie(search, cells + (rank * WIDE + 1), source & RANK)
             continue
         if variant.algorithm == A_STAR and is_stale(search, source, variant):
             continue  # an earlier state of the round has overtaken it
@@ -151,6 +154,14 @@ def relax(search: Search, part: Slice, first: int, variant: Variant) -> int:
     return met
 
 
+def _add_tie(search: Search, parents: HalfWords, source: int) -> None:
+    """Put one more parent at the head of a state's list."""
+    tie = search.progress.edges
+    search.progress.edges = tie + 1
+    search.edge_sources[tie], search.edge_targets[tie] = source, parents[0]
+    parents[0] = TIE | tie
+
+
 def _better_offers(cells: HalfWords, offers: Words, count: int, variant: Variant) -> int:
     """A bit for each of up to 64 offers that beats its cell. It starts loading the next 64."""
     kept = 0
@@ -158,5 +169,6 @@ def _better_offers(cells: HalfWords, offers: Words, count: int, variant: Variant
         prefetch(offers + (128 + 8 * line))
     for child in range(count - 1, -1, -1):
         prefetch(cells + (offers[child + 64] & RANK) * variant.cells)
-        kept += kept + (offers[child] >> 32 > cells[(offers[child] & RANK) * variant.cells])
+        cell = (offers[child] >> 32) + 2 * variant.records_edges  # so that ties count too
+        kept += kept + (cell > cells[(offers[child] & RANK) * variant.cells])
     return kept

@@ -25,13 +25,13 @@ class Recorder:
         """Those recorded so far."""
         return Edges(*(column.view[: self._search.progress.edges] for column in self._columns))
 
-    def reserve(self, wanted: int) -> None:
-        """Make room for so many more edges and goals."""
+    def reserve(self, wanted: int, most: int = MAX_NUMBERED) -> None:
+        """Make room for so many more edges and goals, but not for over `most` edges in all."""
         search, progress = self._search, self._search.progress
         if progress.edges + wanted > search.edge_room:
-            if progress.edges + wanted > MAX_NUMBERED:
+            if progress.edges + wanted > most:
                 raise self._monitor.limit_reached("max_memory")
-            room = min(2 * (progress.edges + wanted) + _FIRST_ROOM, MAX_NUMBERED)
+            room = min(2 * (progress.edges + wanted) + _FIRST_ROOM, most)
             for column in self._columns[: 2 + self._has_costs]:
                 column.reserve(room)
             sources, targets, costs = (column.address for column in self._columns)

@@ -1,7 +1,9 @@
 """What the best-first kernel shares with Python, and its threads with each other."""
 
+import math
 from typing import NamedTuple
 
+from fewest.model.moves import Cost
 from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words
 
 BREADTH_FIRST, DIJKSTRA, A_STAR = range(3)
@@ -21,6 +23,14 @@ MAX_SOURCES = 256
 """The most states in a slice, so that a byte tells them apart."""
 
 
+def rounded_down(cost: Cost) -> float:
+    """The greatest double that does not exceed a number."""
+    if cost == math.inf:
+        return math.inf
+    nearest = float(min(cost, 2**1000))
+    return nearest if nearest <= cost else math.nextafter(nearest, -math.inf)
+
+
 class Variant(NamedTuple):
     """What a kernel is compiled for."""
 
@@ -29,6 +39,7 @@ class Variant(NamedTuple):
     key_words: int
     """0 if there is no `key`."""
     records_edges: bool
+    """With a cell table, the edges are its ties."""
     cells: int = 0
     """`NARROW` or `WIDE` if a cell table takes the place of the registry."""
     meets: bool = False

@@ -236,7 +236,7 @@ def _note_meeting(
     progress = search.progress
     if search.opposite and not variant.cells:
         cost += RegistryData.from_address(search.opposite).costs[there]
-    if (variant.records_edges or variant.keeps_costs) and search.finds_all and part.test:
+    if variant.records_edges and search.finds_all and part.test:
         search.goals[progress.goals] = here
         progress.goals += 1
     if cost < INFINITY and (not progress.has_incumbent or cost < progress.incumbent_cost):

@@ -32,6 +32,7 @@ from fewest.search.native.best_first.records import (
     RUNNING,
     UNRANKED,
     Variant,
+    rounded_down,
 )
 from fewest.search.native.best_first.registry import NativeCosts, NativeStates
 from fewest.search.native.best_first.workspace import MAX_INJECTED, Workspace
@@ -39,6 +40,7 @@ from fewest.search.native.expander import Expander
 from fewest.search.native.spot_check import has_repeated
 from fewest.search.native.workers import WorkerPool
 from fewest.states.batch import Batch
+from fewest.states.compiled_rule import CompiledRule
 from fewest.stores.cell_table import cell_for
 from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.recycling import Recycler
@@ -97,7 +99,9 @@ class NativeBestFirst(BestFirstSearch):
         search.horizon = rounded_down(plan.horizon)
         self._progress.f, self._progress.is_new_f = -self.min_step, 1
         if plan.edges:
-            self._recorder = Recorder(search, monitor, self.goals, not self.min_step)
+            self._recorder = Recorder(
+                search, monitor, self.goals, not (self.min_step or variant.cells)
+            )
 
     @classmethod
     def start(
@@ -214,7 +218,7 @@ class NativeBestFirst(BestFirstSearch):
         problem, expander = self.problem, self.expander
         names = self.rule, "key", "heuristic", "goal"
         self._is_checked = False
-        self._rules = [expander.fastest(name) if expander.has(name) else None for name in names]
+        self._rules = [self._rule(name) if expander.has(name) else None for name in names]
         self._batches: list[list[Batch | None]] = []
         self._hot_code: list[jit.Code | None] = []
         self._bind_slices(1)
@@ -230,6 +234,9 @@ class NativeBestFirst(BestFirstSearch):
             self._goal_states = state_buffer(goals, self._workspace.variant.identity_words)
             self._search.goal_states = Words(ctypes.addressof(self._goal_states))
             self._search.goal_count = len(goals)
+
+    def _rule(self, name: str) -> CompiledRule:
+        return self.expander.fastest(name)
 
     def _bind_slices(self, count: int) -> None:
         """Give each of the first slices its own batch for each rule."""
@@ -389,11 +396,3 @@ class NativeBestFirst(BestFirstSearch):
                 side._workspace.adopt(side._variant())
             side._bind()
         self._choose_index()
-
-
-def rounded_down(cost: Cost) -> float:
-    """The greatest double that does not exceed a number."""
-    if cost == math.inf:
-        return math.inf
-    nearest = float(min(cost, 2**1000))
-    return nearest if nearest <= cost else math.nextafter(nearest, -math.inf)

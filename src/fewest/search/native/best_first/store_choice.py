@@ -4,6 +4,8 @@ The search with numbered states runs first, until a ranking for a cell table pay
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from fewest.model.moves import Cost
 from fewest.model.results import Path
@@ -22,24 +24,38 @@ from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.stores.cell_table import WIDE
 
-_MIN_RANKS_A_STATE = 8
+MIN_RANKS_A_STATE = 8
 """A search that has covered more of its space would not repay compiling and starting again."""
+
+_Answer = TypeVar("_Answer")
 
 
 def cheapest_path(
     engine: Driver, expander: Expander, pool: Callable[[], WorkerPool], algorithm: str, plan: Plan
 ) -> Path:
     """The path that a best-first search finds, on whichever store suits it."""
-    monitor, chosen, is_final = engine.monitor, None, False
+    finish = partial(best_first_results.cheapest_path, engine)
+    return on_best_store(expander, pool, algorithm, plan, finish, _Numbered, CompactSearch)
+
+
+def on_best_store(
+    expander: Expander,
+    pool: Callable[[], WorkerPool],
+    algorithm: str,
+    plan: Plan,
+    finish: Callable[[NativeBestFirst], _Answer],
+    numbered: type[NativeBestFirst],
+    compact: type[NativeBestFirst],
+) -> _Answer:
+    """What `finish` makes of a search, which is of one of these kinds and may raise `Restart`."""
+    monitor, chosen, is_final = expander.monitor, None, False
     while True:
         monitor.begin("native", algorithm, "")
         monitor.expanded = monitor.generated = monitor.fallbacks = 0
-        kind = CompactSearch if chosen else NativeBestFirst if is_final else _Numbered
+        kind = compact if chosen else NativeBestFirst if is_final else numbered
         try:
             # Nothing here may hold the search, or its memory would outlast it.
-            return best_first_results.cheapest_path(
-                engine, kind.start(expander, pool, plan, *chosen or ())
-            )
+            return finish(kind.start(expander, pool, plan, *chosen or ()))
         except Restart as restart:
             chosen, is_final = restart.chosen, restart.is_final
 
@@ -62,7 +78,7 @@ class _Numbered(NativeBestFirst):
             if chosen is not None and cell_width(self) == WIDE and not chosen[0].is_of_ranges:
                 expander.ranking.next_attempt = states
                 self._stay_numbered()
-            elif chosen is not None and chosen[0].size > _MIN_RANKS_A_STATE * states:
+            elif chosen is not None and chosen[0].size > MIN_RANKS_A_STATE * states:
                 raise Restart(chosen)
         super().advance(opposite_f, cost_bound, size)
 

@@ -2,17 +2,16 @@
 
 from array import array
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
-from fewest.compiler import Unsupported
 from fewest.model.moves import State
 from fewest.model.packed_mapping import NativeLookup
 from fewest.search.native.breadth_first.closed_list import ClosedList
 from fewest.search.native.breadth_first.depth_list import DepthList
 from fewest.search.native.breadth_first.layers import Layers
 from fewest.search.native.breadth_first.store_transfer import Copier
+from fewest.search.native.packed_table import PackedTable
 from fewest.search.native.workers import WorkerPool
 from fewest.stores.bitmap import Bitmap
 from fewest.stores.depth_array import DepthArray, depth_array_size
@@ -26,7 +25,7 @@ _LISTED_BYTES = 20
 """What a `DepthList` takes for a state of one word."""
 
 
-class Depths:
+class Depths(PackedTable):
     """Takes over the finished layers of a search. Its states come nearest first."""
 
     def __init__(
@@ -57,19 +56,8 @@ class Depths:
         """The depths, in the order of the states."""
         return chain.from_iterable(map(repeat, range(len(self.store.sizes)), self.store.sizes))
 
-    def cost_of(self, state: object) -> int | None:
-        """The depth of a state, if it was reached."""
-        hash(state)
-        try:
-            packed = self.layout.find_often(state)
-        except Unsupported:
-            return self._unpacked.get(state)
-        return None if packed is None else self.store.depth_of(packed)
-
-    @cached_property
-    def _unpacked(self) -> dict[object, int]:
-        """For looking up an object whose equality only CPython knows."""
-        return dict(zip(self, self.costs(), strict=True))
+    def _cost_at(self, packed: int) -> int | None:
+        return self.store.depth_of(packed)
 
     def packed(self) -> "PackedCosts":
         """The states and their depths as plain columns."""

@@ -14,7 +14,7 @@ from fewest.runtime.lowlevel import (
 from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.memory import UNCOUNTED, Block, Budget
 from fewest.stores.packed_states import same_state, state_buffer
-from fewest.stores.queue import Pages
+from fewest.stores.queue import Pages, Queue
 
 MAX_SPARE_SLOTS = 2048
 """Empty slots make most tests end at the first look. So many still fit the nearest cache."""
@@ -134,6 +134,14 @@ class MembershipTest:
         only_page = ctypes.c_uint64(ctypes.addressof(buffer))
         test._states = buffer
         test.fill(Pages(Words(ctypes.addressof(only_page)), shift=48), 0, len(states))
+        return test
+
+    @classmethod
+    def of_queue(cls, states: Queue, budget: Budget) -> "MembershipTest":
+        """The test for all the states of a queue, which are distinct."""
+        test = cls(states.words, budget)
+        test._states = states
+        test.fill(states.shared, 0, states.tail)
         return test
 
 

@@ -97,11 +97,7 @@ class PathRecovery:
     def waypoints(self, goal_test: BatchSource) -> list[State]:
         """The states of the path, from a start to a goal."""
         try:
-            pipeline = self._pipeline(goal_test)
-            pipeline.begin(self._layers[self._layers.depth])
-            self._mark(pipeline)
-            self._finish_layer(pipeline, lambda state: bool(self._goal_after(state)))
-            self._mark_earlier_layers()
+            self.mark_all(goal_test)
             if self._expander.compiled("moves").keeps_order:
                 waypoints = list(map(self._layout.unpack, self._follow_marks()))
             else:
@@ -112,6 +108,15 @@ class PathRecovery:
         if not goal:
             raise moves_changed(waypoints[-1])
         return waypoints + goal
+
+    def mark_all(self, goal_test: BatchSource) -> Queue:
+        """The states on any shortest path, but for the goals."""
+        pipeline = self._pipeline(goal_test)
+        pipeline.begin(self._layers[self._layers.depth])
+        self._mark(pipeline)
+        self._finish_layer(pipeline, lambda state: bool(self._goal_after(state)))
+        self._mark_earlier_layers()
+        return self._marked
 
     def _mark_earlier_layers(self) -> None:
         trace, layers, bounds = self._trace, self._layers, self._bounds

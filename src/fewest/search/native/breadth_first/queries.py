@@ -1,7 +1,7 @@
-"""`solve`, `explore` and `distances` by breadth-first search in native code."""
+"""`solve`, `solutions`, `explore` and `distances` by breadth-first search in native code."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from fewest.model.errors import LimitReached
@@ -15,31 +15,46 @@ from fewest.search.native.breadth_first.sorting import in_order
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.search.replay import replay
+from fewest.stores.queue import Queue
 
 
 def solve(expander: Expander, pool: WorkerPool) -> Path:
     """A path of the fewest moves."""
     problem, monitor = expander.problem, expander.monitor
+    with _reaching_goal(expander, pool) as search:
+        waypoints = search.waypoints() if isinstance(search, BreadthFirstSearch) else search
+        return replay(problem, waypoints, monitor)
+
+
+def on_shortest_paths(expander: Expander, pool: WorkerPool) -> Queue | None:
+    """The states on any path of the fewest moves, but for the goals; or None if a start is one."""
+    with _reaching_goal(expander, pool) as search:
+        return search.on_shortest_paths() if isinstance(search, BreadthFirstSearch) else None
+
+
+@contextmanager
+def _reaching_goal(
+    expander: Expander, pool: WorkerPool
+) -> Iterator[BreadthFirstSearch | list[State]]:
+    """A search that has found a goal, or else a list of the first start that is one."""
+    problem, monitor = expander.problem, expander.monitor
     search = BreadthFirstSearch(expander, pool, keeps_all=True)
     try:
-        goals, failure = first_goal(problem.starts, problem.goal_test())
-        if goals:
-            monitor.states = len(problem.starts)
-            return replay(problem, goals, monitor)
-        if failure is not None:
-            raise failure
-        if search.run():
-            raise monitor.no_solution(search.closed.total)
-        raise monitor.limit_reached("max_cost")
-    except GoalFound:
-        pass
-    except BaseException:
-        search.closed.layers.free()
-        raise
-    finally:
-        search.closed.free_seen()
-    try:
-        return replay(problem, search.waypoints(), monitor)
+        try:
+            goals, failure = first_goal(problem.starts, problem.goal_test())
+            if goals:
+                monitor.states = len(problem.starts)
+            elif failure is not None:
+                raise failure
+            elif search.run():
+                raise monitor.no_solution(search.closed.total)
+            else:
+                raise monitor.limit_reached("max_cost")
+        except GoalFound:
+            pass
+        finally:
+            search.closed.free_seen()
+        yield goals or search
     finally:
         search.closed.layers.free()
 

@@ -28,6 +28,7 @@ from fewest.search.native.breadth_first.pipeline import (
 from fewest.search.native.breadth_first.store_transfer import Unranked, states_of
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
+from fewest.stores.queue import Queue
 
 _MAX_STEPS = 4096
 _FALLBACK_SAMPLE = 64
@@ -78,10 +79,19 @@ class BreadthFirstSearch:
 
     def waypoints(self) -> list[State]:
         """After `GoalFound`, the states of the first shortest path. It uses up the layers."""
+        recovery, goal_test = self._recovery()
+        return recovery.waypoints(goal_test)
+
+    def on_shortest_paths(self) -> Queue:
+        """Likewise, the states on any shortest path, but for the goals."""
+        recovery, goal_test = self._recovery()
+        return recovery.mark_all(goal_test)
+
+    def _recovery(self) -> tuple[PathRecovery, BatchSource]:
         layers, words = self.closed.layers, self._expander.layout.words
         self._monitor.states, self._monitor.bound = self.closed.total, layers.depth + 1
         recovery = PathRecovery(self._expander, self._pool, layers)
-        return recovery.waypoints(self._test or MembershipTest.of([], words))
+        return recovery, self._test or MembershipTest.of([], words)
 
     def _bind(self, *, tests: bool = True) -> None:
         """Make all that depends on the layout."""
