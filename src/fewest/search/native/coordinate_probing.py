@@ -88,8 +88,8 @@ class _Prober:
             if thread_time() > self._deadline:
                 raise TimeoutError
             middle, stride = min((reached + limit) // 2, reached + stride), 2 * stride
-            following = (sign * value for value in self._next_values(part, sign * middle))
-            if (farthest := max(following, default=middle)) > middle:
+            following = self._next_values(part, sign * middle) or [sign * middle]
+            if (farthest := max(following) if sign > 0 else -min(following)) > middle:
                 reached = farthest
             else:
                 limit = middle
@@ -97,10 +97,11 @@ class _Prober:
 
     def _next_values(self, part: Range, value: int) -> list[int]:
         """What the field becomes in one move from this value."""
-        batch, mask = self._batch, (1 << part.width) - 1
-        states = [each & ~(mask << part.offset) | value << part.offset for each in self._probes]
+        batch, offset, mask = self._batch, part.offset, (1 << part.width) - 1
+        others, field = ~(mask << offset), value << offset
+        states = [each & others | field for each in self._probes]
         buffer = state_buffer(states, self._words)
         batch.states, batch.count = Words(ctypes.addressof(buffer)), len(states)
         self._moves.run(batch)
         successors = read_states(batch.results.address, batch.produced, self._words)
-        return [each >> part.offset & mask for each in successors]
+        return [each >> offset & mask for each in successors]

@@ -7,7 +7,7 @@ Fields are read from the lowest: each starts a structure, such as a permutation,
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
 from fewest.states.ranking import structures
@@ -176,7 +176,7 @@ class _Planner(NamedTuple):
             return [each for column in run for each in self._ranges([column])]
         values = range(count)
         if 2 < count <= 1 << MAX_FIELD_BITS:
-            fair = [value for column in run for value in column.values[: self.fair]]
+            fair = list(chain.from_iterable(column.values[: self.fair] for column in run))
             outliers = [value for column in run for value in column.values[self.fair :]]
             failures = self.failures
             if self.is_thrifty:
@@ -232,7 +232,7 @@ def _items(columns: list[Column], group: int) -> list[Column]:
         fields = columns[start : start + group]
         if [field.width for field in fields] != widths:
             break
-        items.append(joined(fields))
+        items.append(joined(fields) if group > 1 else fields[0])
     return items
 
 

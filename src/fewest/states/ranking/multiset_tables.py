@@ -116,7 +116,7 @@ def _add_unranking(
 ) -> tuple[int, int]:
     """Returns the first row, and how many fields are listed."""
     rows: dict[_Remainder, int] = {}
-    orders: dict[_Remainder, list[int]] = {}
+    orders: dict[_Remainder, bytes] = {}
     listed = 0
     for length, group in groupby(reversed(choices), sum):
         remainders = list(group)
@@ -124,13 +124,11 @@ def _add_unranking(
         if not rows and is_few and width * length <= MAX_FIELD_BITS:
             listed, shift = length, width * (length - 1)
             orders = {
-                remainder: [
-                    last + order
+                remainder: b"".join(
+                    _with_bits(orders[rest], values[choice] << shift)
                     for choice, _, rest in choices[remainder]
-                    for last in [values[choice] << shift]
-                    for order in orders[rest]
-                ]
-                or [0]
+                )
+                or bytes(8)
                 for remainder in remainders
             }
             continue
@@ -143,11 +141,19 @@ def _add_unranking(
     return (rows or _add_lists(tables, orders))[next(iter(choices))], listed
 
 
-def _add_lists(tables: "array[int]", orders: dict[_Remainder, list[int]]) -> dict[_Remainder, int]:
+def _with_bits(words: bytes, bits: int) -> bytes:
+    """Some words, with these bits set in each. One long integer is quicker than many short ones."""
+    repeated = bits.to_bytes(8, "little") * (len(words) // 8)
+    merged = int.from_bytes(words, "little") | int.from_bytes(repeated, "little")
+    return merged.to_bytes(len(words), "little")
+
+
+def _add_lists(tables: "array[int]", orders: dict[_Remainder, bytes]) -> dict[_Remainder, int]:
     rows = {}
     for remainder, listed in orders.items():
         rows[remainder] = len(tables)
-        tables.fromlist([len(listed), *listed])
+        tables.append(len(listed) // 8)
+        tables.frombytes(listed)
     return rows
 
 

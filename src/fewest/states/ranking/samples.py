@@ -1,5 +1,6 @@
 """Sample states as columns, one for each bit field, and the range that each column suggests."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -72,7 +73,8 @@ def likely_range(fair: Sequence[int], outliers: Sequence[int], count: int, failu
     Where the fair samples stop abruptly, they have met a bound. Where they thin out, or the
     outliers pass them, the search has further to go, and each failed guess allows it more.
     """
-    fair_low, fair_high = min(fair), max(fair)
+    counts = Counter(fair)
+    fair_low, fair_high = min(counts), max(counts)
     low, high = min([fair_low, *outliers]), max([fair_high, *outliers])
     span, edge = high - low + 1, (high - low) // _EDGE_SHARE
     gap = 4 * span // len(fair)
@@ -82,12 +84,12 @@ def likely_range(fair: Sequence[int], outliers: Sequence[int], count: int, failu
     def is_bound(at_edge: int) -> bool:
         return span > 1 and at_edge * _MIN_AT_EDGE >= len(fair)
 
-    if high == fair_high and is_bound(sum(value >= high - edge for value in fair)):
+    if high == fair_high and is_bound(sum(n for it, n in counts.items() if it >= high - edge)):
         stop = high + 1 + gap
     else:
         stop = high + 1 + growth
         stop = count if count <= 2 * stop - low else stop + -stop % step
-    if low == fair_low and is_bound(sum(value <= low + edge for value in fair)):
+    if low == fair_low and is_bound(sum(n for it, n in counts.items() if it <= low + edge)):
         start = low - gap
     else:
         start = (low - growth) // step * step
