@@ -51,6 +51,11 @@ SPACES = {
         fields_of((5, 2, 3), (1, 3, 5), (2, 1, 2)),
         list(product(*[range(3)] * 5, range(5), (0, 1), (0, 1))),
     ),
+    "many ranges": (fields_of((10, 2, 3)), list(product(range(3), repeat=10))),
+    "ranges that start high and lie far apart": (
+        fields_of((1, 3, 8), (1, 14, 1 << 14), (1, 20, 1 << 20), (1, 2, 4), (1, 16, 1 << 16)),
+        list(product(range(3, 8), range(900, 905), range(70_000, 70_003), range(4), range(50, 57))),
+    ),
     "permutation": (fields_of((6, 3, 8)), orders(*range(6))),
     "permutation with gaps": (fields_of((5, 4, 16)), orders(1, 3, 4, 9, 14)),
     "permutation of large values": (fields_of((5, 5, 32)), orders(0, 1, 15, 16, 31)),

@@ -82,7 +82,7 @@ class RankingPlan(NamedTuple):
                 fixed &= ~((1 << width) - 1 << offset)
         masks, values = self._signed_words(fixed), self._signed_words(self.example & fixed)
         oriented = next((it for it, _ in digits if isinstance(it, OrientedPermutation)), None)
-        return Ranking(self.words, weight, tuple(digits), masks, values, oriented), tables
+        return Ranking(self.words, 1, (), masks, values, oriented).with_digits(digits), tables
 
     def _signed_words(self, bits: int) -> tuple[int, ...]:
         words = ((bits >> 64 * word) + (1 << 63) for word in range(self.words))

@@ -1,5 +1,7 @@
 """The ranking of a whole state: the ranks of its parts are the digits of one number."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fewest.runtime.lowlevel import Words
@@ -8,6 +10,43 @@ from fewest.states.ranking.table_parts import OrientedPermutation
 
 _FACTOR_BITS = 31
 """Vector units multiply so many bits in one step."""
+
+
+class RangeSum(NamedTuple):
+    """Ranks the ranges of a word in three operations each, and guards them all in a few more.
+
+    Once the origin is taken away, a field that was below its range is above it. Adding `spare`
+    then makes any field that is above its range carry. None may reach the word's top bit.
+    """
+
+    origin: int
+    spare: int
+    carries: int
+    terms: tuple[tuple[int, int, int], ...]
+    """For each field, a mask, a shift and a factor. The shifted word holds some higher fields
+    too, whose own factors make up for that."""
+
+    @classmethod
+    def of(cls, ranges: Sequence[tuple[Range, int]], origin: int) -> "RangeSum":
+        spare = carries = stop = 0
+        terms: list[tuple[int, int, int]] = []
+        for (offset, width, low, size), weight in sorted(ranges, reverse=True):
+            origin += low << offset
+            spare += (1 << width) - size << offset
+            carries += (size < 1 << width) << offset + width
+            if 0 < stop - offset <= _FACTOR_BITS:
+                mask, higher, factor = terms.pop()
+                terms.append((mask, higher, factor - (weight << higher - offset)))
+            else:
+                stop = offset + width
+            terms.append(((1 << stop) - 1, offset, weight))
+        return cls(origin, spare, carries, tuple(terms))
+
+    def rank(self, word: int) -> tuple[int, int]:
+        word, rank = word - self.origin, 0
+        for mask, shift, factor in self.terms:
+            rank += ((word & mask) >> shift) * factor
+        return rank, (word + self.spare ^ word ^ self.spare) & self.carries
 
 
 class Ranking(NamedTuple):
@@ -25,6 +64,21 @@ class Ranking(NamedTuple):
     fixed_values: tuple[int, ...]
     oriented: OrientedPermutation | None
     """The first part of that kind."""
+    shortcut: RangeSum | None = None
+
+    def with_digits(self, digits: Sequence[tuple[Part, int]]) -> "Ranking":
+        """The ranking of the same bits that has these digits."""
+        ranges = [
+            (part, weight)
+            for part, weight in digits
+            if isinstance(part, Range) and 0 <= part.low <= (1 << part.width) - part.size
+        ]
+        is_short = len(ranges) == len(digits) and self.words == 1 and self.fixed[0] < 0
+        return self._replace(
+            size=math.prod(part.size for part, _ in digits),
+            digits=tuple(digits),
+            shortcut=RangeSum.of(ranges, self.fixed_values[0]) if is_short else None,
+        )
 
     @property
     def memo_words(self) -> int:
@@ -57,11 +111,12 @@ class Ranking(NamedTuple):
         return 0 if self.oriented is None else self.oriented.look_up(state, tables)
 
     def _rank(self, state: Words, tables: Words, looked_up: int) -> tuple[int, int]:
-        if self.words == 1 and self.fixed[0] < 0 and self.is_of_ranges:
-            return self._rank_ranges(state[0])
         rank = faults = 0
         for word in range(self.words):
             faults |= state[word] & self.fixed[word] ^ self.fixed_values[word]
+        if self.shortcut is not None:
+            rank, fault = self.shortcut.rank(state[0])
+            return rank, faults | fault
         for part, weight in self.digits:
             if isinstance(part, OrientedPermutation) and self._is_oriented(part):
                 digit, fault = part.rank_of(looked_up)
@@ -71,26 +126,6 @@ class Ranking(NamedTuple):
             rank += (digit & 0xFFFFFFFF if weight > 1 and part.size >> 32 == 0 else digit) * weight
             faults |= fault
         return rank, faults
-
-    def _rank_ranges(self, word: int) -> tuple[int, int]:
-        """Three operations a field, and a few for all the guards together. The top bit is fixed."""
-        ranges = [(part, weight) for part, weight in self.digits if isinstance(part, Range)]
-        faults = word & self.fixed[0] ^ self.fixed_values[0]
-        # A field below its range borrows, and is then above it. One that is above it carries.
-        word -= self.fixed_values[0] + sum(part.low << part.offset for part, _ in ranges)
-        spare = carries = rank = stop = higher = 0
-        for (offset, width, _, size), weight in sorted(ranges, reverse=True):
-            if size < 1 << width:
-                spare += (1 << width) - size << offset
-                carries += 1 << offset + width
-            # A field is only shifted down, so the multiple of those above it is taken away again.
-            if 0 < stop - offset <= _FACTOR_BITS:
-                rank -= ((word & (1 << stop) - 1) >> higher) * (weight << higher - offset)
-            else:
-                stop = offset + width
-            rank += ((word & (1 << stop) - 1) >> offset) * weight
-            higher = offset
-        return rank, faults | (word + spare ^ word ^ spare) & carries
 
     def _is_oriented(self, part: OrientedPermutation) -> bool:
         return self.oriented is not None and part.offset == self.oriented.offset

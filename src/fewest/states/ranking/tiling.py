@@ -29,7 +29,7 @@ def tiled(plan: RankingPlan) -> tuple[Ranking, "array[int]"]:
     for part in parts:
         digits.insert(0, (part, weight))
         weight *= part.size
-    return ranking._replace(size=weight, digits=tuple(digits)), tables
+    return ranking.with_digits(digits), tables
 
 
 def _tiles_along(axis: Range) -> Range:
