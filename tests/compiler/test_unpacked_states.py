@@ -143,20 +143,6 @@ def test_very_large_states_of_two_types():
     assert fewest.distances((0, 0), moves, weighted=True, engine="native")[9, 0] == 3
 
 
-def test_an_effect_in_a_handler_that_only_cpython_enters():
-    def moves(x):
-        alias = bonus
-        try:
-            len(x if x == 500 else ())
-        except TypeError:
-            alias[0] = 1
-        return [x + 1 + bonus[0]] if x < 600 else []
-
-    bonus = [0]
-    census = fewest.explore(0, moves, engine="native")
-    assert (census.total, "may outlive the call" in census.stats.reason) == (551, True)
-
-
 @dataclasses.dataclass
 class Board:
     rows: list

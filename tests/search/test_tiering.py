@@ -265,18 +265,3 @@ def test_long_assembly_waits_for_a_large_search(monkeypatch, tmp_path, goal, eng
     monkeypatch.setattr(History, "is_due", lambda *_: True)
     path = fewest.solve(0, moves, goal)
     assert (path.cost, path.stats.engine) == (goal // 3, engine)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_an_effect_that_is_over_before_compiling_keeps_the_search_in_python(monkeypatch, weighted):
-    ladders = {3: 1000}
-
-    def moves(x):
-        if x < 5000:
-            yield fewest.Move(x + 1)
-        if x in ladders:
-            yield fewest.Move(ladders.pop(x))
-
-    monkeypatch.setattr(History, "is_due", lambda *_: True)
-    path = fewest.solve(0, moves, 5000, weighted=weighted)
-    assert (path.cost, path.stats.engine) == (4004, "python")

@@ -4,11 +4,31 @@ import functools
 import os
 import sys
 import types
-from typing import Any
+from typing import Any, NamedTuple
 
 from fewest.compiler.errors import Unsupported
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class Site(NamedTuple):
+    """A call or a store. In a tree that was rebuilt from bytecode, `end_column` is 0."""
+
+    file: str
+    function: str
+    """The qualified name of the outermost one."""
+    line: int
+    end_line: int
+    end_column: int
+    variable: str
+    """The one that it updates in place, if it is such."""
+
+    def holds(self, positions: Any) -> bool:
+        """Whether an instruction with these positions may belong to it."""
+        if self.end_column and positions.end_col_offset is not None:
+            ends = positions.end_lineno, positions.end_col_offset
+            return ends == (self.end_line, self.end_column)
+        return bool(self.line <= (positions.lineno or 0) <= self.end_line)
 
 
 @functools.cache

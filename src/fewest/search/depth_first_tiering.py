@@ -1,5 +1,8 @@
 """IDA* on the user's own states: in CPython at first, and in native code from a fixed count on."""
 
+import math
+from contextlib import suppress
+
 from fewest.compiler import Unsupported, reason_for
 from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost
@@ -9,6 +12,7 @@ from fewest.search.monitor import SearchMonitor
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.python.depth_first import PythonDepthFirst
+from fewest.search.repetition import not_repeatable, quiet_monitor
 
 PYTHON_NODES = 20_000
 
@@ -23,7 +27,7 @@ def ida_star(problem: Problem, monitor: SearchMonitor, within: float) -> Path:
         pool.close()
 
 
-class _TimeToCompile(BaseException):
+class _Pause(BaseException):
     """Passes by the handlers that hold the rules' own errors."""
 
 
@@ -36,6 +40,8 @@ class _TieredSearcher:
         self._searcher: Searcher | None = (
             None if monitor.wanted_engine == "native" else self._python
         )
+        self._at_first = monitor.expanded, monitor.max_memory
+        self._thresholds: list[Cost] = []
         self._may_compile = monitor.wanted_engine == "auto"
         monitor.begin("native" if self._searcher is None else "python", weights.algorithm, STORE)
 
@@ -45,12 +51,13 @@ class _TieredSearcher:
 
     def iterate(self, threshold: Cost) -> Iteration:
         monitor = self._monitor
+        self._thresholds.append(threshold)
         while True:
             try:
                 self._searcher = self._searcher or self._compile()
                 return self._searcher.iterate(threshold)
-            except _TimeToCompile:
-                self._searcher, self._may_compile = None, False
+            except _Pause:
+                pass
             except Unsupported as error:
                 reason = reason_for(error, self._problem.moves)
                 if monitor.wanted_engine == "native":
@@ -58,8 +65,36 @@ class _TieredSearcher:
                 self._searcher, monitor.engine, monitor.reason = self._python, "python", reason
 
     def _offer(self) -> None:
-        if self._may_compile and self._monitor.generated >= PYTHON_NODES:
-            raise _TimeToCompile
+        """Leave the iteration for native code. After a refusal, it goes on where it was."""
+        if not self._may_compile or self._monitor.generated < PYTHON_NODES:
+            return
+        self._may_compile = False
+        try:
+            searcher = self._compile()
+            if not self._repeats():
+                raise not_repeatable()
+        except Unsupported as error:
+            self._monitor.engine = "python"
+            self._monitor.reason = reason_for(error, self._problem.moves)
+        else:
+            self._searcher = searcher
+            raise _Pause
+
+    def _repeats(self) -> bool:
+        """Whether the iterations so far go the same way again. See `repetition`."""
+        monitor = quiet_monitor(self._monitor)
+        monitor.expanded, monitor.max_memory = self._at_first
+
+        def pause() -> None:
+            if monitor.expanded >= self._monitor.expanded:
+                raise _Pause
+
+        second = PythonDepthFirst(self._problem, monitor, self._weights, pause)
+        monitor.max_seconds = monitor.max_memory = math.inf
+        with suppress(_Pause, Exception):
+            for threshold in self._thresholds:
+                second.iterate(threshold)
+        return second.progress() == self._python.progress()
 
     def _compile(self) -> Searcher:
         from fewest.search.native.depth_first.rules import RuleSearcher

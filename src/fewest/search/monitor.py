@@ -4,17 +4,17 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from fewest.model.errors import LimitReached, NoSolution
-from fewest.model.moves import Cost, State
+from fewest.model.moves import Cost
 from fewest.model.options import Options, Progress, bytes_in
 from fewest.model.results import Stats
 from fewest.search import cgroups
 from fewest.search.memory_budget import MemoryBudget
+from fewest.search.supervisor import Supervisor
 
 SLOW_SECONDS = 1.0
 """A run this long gets a progress bar, and says what kept it in Python."""
@@ -66,15 +66,7 @@ class SearchMonitor(MemoryBudget):
     reason: str | None = None
     is_limited = False
     """Whether the caller gave a limit on states, time or memory."""
-    compiling: Callable[[], AbstractContextManager[None]] = nullcontext
-    """The context in which the rules are compiled. Entering it may end a native search."""
-    restarts_cheaply = True
-    """False if a native search that starts again would have to compile its rules again."""
-    on_cache_miss: Callable[[], object] | None = None
-    """Called before rules that no earlier call has left are compiled. It may end the search too."""
-
-    paused_at: tuple[int, State, Cost] | None = None
-    """Of a Python search that waits: the number of its last state, that state, and its bound."""
+    supervisor = Supervisor()
 
     milestone: float = math.inf
     """`check` calls `at_milestone` once there are so many states."""

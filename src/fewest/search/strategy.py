@@ -17,6 +17,7 @@ from fewest.model.errors import InvalidArgument, LimitReached, NoSolution, brief
 from fewest.model.results import Path
 from fewest.search import switching
 from fewest.search.problem import Problem
+from fewest.search.supervisor import Supervisor
 from fewest.search.switching import Search, Switch
 
 if TYPE_CHECKING:
@@ -106,8 +107,11 @@ class Strategy:
 
     def after_search(self) -> None:
         """Pass the last milestones, so that it does not matter when `check` was called."""
-        if self._monitor.states >= self._monitor.milestone and not self._is_path_settled():
-            self.at_milestone()
+        try:
+            if self._monitor.states >= self._monitor.milestone and not self._is_path_settled():
+                self.at_milestone()
+        finally:
+            self._monitor.supervisor = Supervisor()  # it was kept for `may_start_again`
 
     def after_shortage(self, error: LimitReached) -> Search | None:
         """What to try when memory has run out."""
@@ -226,6 +230,8 @@ class Strategy:
             else:
                 afresh = self._preferences.within > 1 or not (derive or self._may_skip_ahead())
                 found = derivation.derive(self._rules(), problem.starts, fuel, afresh=afresh)
+            if not self._monitor.supervisor.may_start_again():
+                raise NotDerivable("the rules gave other results when the search began again")
         except NotDerivable as error:
             self._monitor.heuristic = f"nothing derived: {error}"
             self._may_derive = is_early or (isinstance(error, OutOfFuel) and fuel < MAX_FUEL)

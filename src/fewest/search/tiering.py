@@ -3,14 +3,15 @@
 The switch goes by the clock and by earlier calls (see `history`). That changes no result, since
 both engines break ties alike. The native search starts again from the start states, which is far
 quicker than packing what CPython has reached. Meanwhile the Python search waits, and it goes on
-while LLVM is at work, or for good if the rules do not compile.
+while LLVM is at work, or for good if the rules do not compile. `repetition` makes sure that
+starting again changes nothing.
 """
 
-from collections.abc import Collection, Iterator, Reversible
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from time import thread_time
-from typing import Generic, cast
+from typing import TYPE_CHECKING, Generic
 
 from fewest.model.errors import LimitReached
 from fewest.model.moves import State
@@ -22,6 +23,10 @@ from fewest.search.identity_objects import is_known_by_identity, states_to_repay
 from fewest.search.monitor import SLOW_SECONDS, SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
+from fewest.search.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from fewest.states.rules import PackedRules
 
 FIXED_SWITCH_STATES = 20_000
 """Rules whose ties native code breaks in its own way switch at this size, whatever the clock."""
@@ -47,8 +52,8 @@ class _Answered(BaseException):
     """Carries the native engine's answer out of the Python search that was waiting for it."""
 
 
-class _OverBudget(BaseException):
-    """Ends a native search that does little but compile, until CPython has done more work."""
+class _Postponed(BaseException):
+    """Ends a native search until CPython has done more work: to repay compiling, or for samples."""
 
 
 class _Uncached(BaseException):
@@ -77,31 +82,78 @@ def run_query(query: Query[Answer], problem: Problem, monitor: SearchMonitor) ->
     return attempt.answer_or_refuse(query, problem, monitor)
 
 
-class _Tiering(Generic[Answer]):
+class _Tiering(Supervisor, Generic[Answer]):
     """One call with `engine="auto"`."""
 
-    _attempt_seconds = 0.0
+    _attempt_seconds = _repeating_seconds = 0.0
     _next_count, _least_states = 512, 0
     _admitted_at = 0
     _is_refused = _is_large = False
     _recompiling_seconds: float | None = None
     _python_progress: tuple[float, int] | None = None
+    _python: PythonEngine | None = None
+    _rules: "PackedRules | None" = None
+    _repeated_at = 0
+    """The position of the Python search when it was last found to be repeatable."""
+    _footprint: object = None
+    """Of the rules' data at that time, if that can show that they have had no effect since."""
 
     def __init__(self, query: Query[Answer], problem: Problem, monitor: SearchMonitor) -> None:
         self._query, self._problem, self._monitor = query, problem, monitor
         self._history = history_of(problem.moves, query)
 
     def answer(self) -> Answer:
-        history = self._history
+        history, monitor, is_final = self._history, self._monitor, True
+        outer, monitor.supervisor = monitor.supervisor, self
         try:
             if history.starts_native and not history.has_own_tie_order:
                 self._attempt([])
-            return ask(self._query, PythonEngine(self._problem, self._monitor, self._offer))
+            self._python = PythonEngine(self._problem, monitor, self._offer)
+            result = ask(self._query, self._python)
+            is_final = monitor.states < monitor.milestone  # or else the strategy may ask yet
         except _Answered as answered:
-            result: Answer = answered.args[0]
-            return result
+            result = answered.args[0]
         finally:
             self._settle_account()
+            self._rules = None
+            if is_final:
+                self._python, monitor.supervisor = None, outer
+        return result
+
+    def compiling(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._history.has_own_tie_order else self._within_budget()
+
+    def on_cache_miss(self) -> None:
+        seconds, _ = self._python_progress or (0.0, 0)
+        history = self._history
+        if not (self._is_large or history.is_compiled or history.may_compile(seconds)):
+            raise _Uncached
+        self._monitor.before_compiling()
+
+    def may_sample(self) -> bool:
+        """Only the Python search may run the rules, or it could miss an effect."""
+        if self._python is None:
+            raise _Postponed
+        return False
+
+    def on_compiled(self, rules: "PackedRules") -> None:
+        if not self.may_start_again():
+            from fewest.search.repetition import not_repeatable
+
+            raise not_repeatable()
+        self._rules = rules
+
+    def may_start_again(self) -> bool:
+        if self._python is None or self._python.position == self._repeated_at:
+            return True
+        from fewest.search.repetition import repeats
+
+        started = self._monitor.seconds
+        is_unchanged = self._footprint is not None and self._footprint == self._footprint_now()
+        if is_unchanged or repeats(self._query, self._problem, self._python):
+            self._repeated_at = self._python.position
+        self._repeating_seconds += self._monitor.seconds - started
+        return self._repeated_at == self._python.position
 
     def _offer(self, seen: Collection[State]) -> None:
         """The Python search has reached these states: try native code if it is time."""
@@ -127,12 +179,7 @@ class _Tiering(Generic[Answer]):
         elif history.has_own_tie_order is not False or not (
             _is_compiling() or self._is_over_budget(seconds)
         ):
-            last = next(reversed(cast(Reversible[State], seen)))
-            monitor.paused_at = len(seen) - 1, last, monitor.bound
-            try:
-                self._attempt(list(islice(seen, 0, None, len(seen) // _MAX_SAMPLES + 1)))
-            finally:
-                monitor.paused_at = None
+            self._attempt(list(islice(seen, 0, None, len(seen) // _MAX_SAMPLES + 1)))
 
     def _attempt(self, samples: list[State]) -> None:
         """Raise the outcome of a native search, or return to let the Python search go on."""
@@ -147,22 +194,22 @@ class _Tiering(Generic[Answer]):
         restart_states = 0 if is_fixed else 2 * paused.states + _RESTART_STATES
         monitor.reason = history.reason = None
         history.has_own_tie_order, history.is_uncached = is_fixed, False
-        monitor.compiling = nullcontext if is_fixed else self._within_budget
-        monitor.on_cache_miss = self._on_cache_miss
 
         def may_restart() -> bool:
-            return monitor.restarts_cheaply and monitor.states < restart_states
+            is_cheap = self._rules is None or self._rules.are_kept
+            return is_cheap and monitor.states < restart_states
 
         try:
             with jit.without_waiting(may_restart, self._admit):
                 result = attempt.answer(self._query, self._problem, monitor, samples, is_fixed)
-        except (jit.StillCompiling, _OverBudget):
-            pass
+        except (jit.StillCompiling, _Postponed):
+            self._note_footprint()
         except _Uncached:
             self._recompiling_seconds = None
             history.has_own_tie_order, history.is_uncached = None, True
         except engine.OwnTieOrder:
             history.has_own_tie_order = True
+            self._note_footprint()
         except Unsupported as error:
             self._is_refused, history.reason = True, reason_for(error, self._problem.moves)
         except LimitReached as error:
@@ -172,7 +219,6 @@ class _Tiering(Generic[Answer]):
         else:
             raise _Answered(result)
         finally:
-            del monitor.compiling, monitor.on_cache_miss
             self._attempt_seconds += monitor.seconds - started
         self._python_progress = None
         monitor.restore(paused)
@@ -182,12 +228,13 @@ class _Tiering(Generic[Answer]):
         if history.has_own_tie_order and not is_fixed and self._is_large:
             self._attempt(samples)
 
-    def _on_cache_miss(self) -> None:
-        seconds, _ = self._python_progress or (0.0, 0)
-        history = self._history
-        if not (self._is_large or history.is_compiled or history.may_compile(seconds)):
-            raise _Uncached
-        self._monitor.before_compiling()
+    def _note_footprint(self) -> None:
+        """The Python search goes on, and should not have to be repeated again."""
+        if self._python is not None and self._python.position == self._repeated_at:
+            self._footprint = self._footprint_now()
+
+    def _footprint_now(self) -> object:
+        return None if self._rules is None else self._rules.footprint()
 
     def _admit(self, length: int) -> None:
         """Keep long assembly from LLVM until the search is large enough to repay it."""
@@ -195,7 +242,7 @@ class _Tiering(Generic[Answer]):
         _, states = self._python_progress or (0.0, 0)
         if length > _LONG_ASSEMBLY and max(states, self._monitor.states) < wanted:
             self._admitted_at = wanted
-            raise _OverBudget
+            raise _Postponed
 
     @contextmanager
     def _within_budget(self) -> Iterator[None]:
@@ -203,7 +250,7 @@ class _Tiering(Generic[Answer]):
         seconds, states = self._python_progress or (0.0, 0)
         rate = seconds / states if states else self._history.seconds_a_state
         if self._is_over_budget(max(seconds, self._monitor.states * rate)):
-            raise _OverBudget
+            raise _Postponed
         started, spent = thread_time(), self._recompiling_seconds
         try:
             yield
@@ -220,7 +267,9 @@ class _Tiering(Generic[Answer]):
         was_quick = history.refused_seconds < SLOW_SECONDS
         history.note_python(*self._python_progress or in_python)
         if self._attempt_seconds and not history.is_uncached:
-            history.note_native(self._attempt_seconds, max(monitor.states, 1) * ended_natively)
+            # A call that starts in native code repeats nothing.
+            seconds = max(self._attempt_seconds - self._repeating_seconds, 0)
+            history.note_native(seconds, max(monitor.states, 1) * ended_natively)
         if was_quick and history.refused_seconds >= SLOW_SECONDS:
             monitor.explain()
 

@@ -8,6 +8,7 @@ from fewest.compiler import driver
 from fewest.compiler.backend.builder import (
     CompilationUnit,
     builder,
+    checkpoint,
     compiling,
     load_word,
     stack_words,
@@ -16,6 +17,7 @@ from fewest.compiler.backend.if_conversion import if_convert
 from fewest.compiler.backend.ir import SPECULATIVE, CountResult, Parameter
 from fewest.compiler.backend.printer import assembly_of
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
+from fewest.compiler.frontend.coverage import skipped_sites
 from fewest.compiler.frontend.inlining import Function
 from fewest.compiler.frontend.subroutines import keeps_memo
 from fewest.compiler.operations import (
@@ -39,8 +41,8 @@ from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import floats, integers, objects
-from fewest.compiler.values.abstract import ZERO, Cell, Float, Int, Items, Value, known
-from fewest.compiler.values.guards import fail, guard
+from fewest.compiler.values.abstract import FALSE, ZERO, Cell, Float, Int, Items, Value, known
+from fewest.compiler.values.guards import fail, guard, guard_output
 from fewest.compiler.values.words import Word
 from fewest.runtime import context_slots
 from fewest.runtime.jit import ENTRY
@@ -195,6 +197,7 @@ class RuleCompiler:
         rule.guards_set_order = self._unit.guards_set_order
         rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.skips_writes = objects.skips_writes(self.memo)
+        rule.skipped_sites = skipped_sites(self._unit)
         rule.has_memos = self._unit.memo_slots > 0
         return rule
 
@@ -328,9 +331,14 @@ class RuleCompiler:
         return result
 
     def _encode(self, state: Value, strict: bool = True) -> Word:
-        fit = FitCheck(strict)
-        code = self.target.shape.code_of(state, fit)
-        guard(fit.ok)
+        fit, rollback = FitCheck(strict), checkpoint()
+        try:
+            code = self.target.shape.code_of(state, fit)
+        except Unreachable:
+            rollback()
+            guard_output(FALSE)
+            return Word(0, self.target.bits)
+        guard_output(fit.ok)
         if ranges.has_ranges(self.target.shape):
             ranges.guard_canonical(self.target.shape.value_of(code))
         return code

@@ -15,7 +15,7 @@ from fewest.runtime import processor
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
-from fewest.states.reuse.lookup import Lookup, Tables
+from fewest.states.reuse.lookup import MAX_EXAMPLES, Lookup, Tables
 from fewest.states.roles import Role, Rules
 from fewest.states.sampling import subsample
 
@@ -59,7 +59,7 @@ class PackedRules:
         search_briefly: Callable[[], Sequence[Any]] | None = None,
         on_cache_miss: Callable[[], object] | None = None,
     ) -> None:
-        self._rules = Rules(functions, weighted, move_type)
+        self._rules, self._starts = Rules(functions, weighted, move_type), starts
         self._widenings, self._is_inherited = 0, False
         allow_list.forget()
         with _Blame(self._rules):
@@ -85,6 +85,15 @@ class PackedRules:
     def are_kept(self) -> bool:
         """Whether another search could take them from the cache, and need not compile them."""
         return not self._lookup.is_unverifiable
+
+    def footprint(self) -> object:
+        """A value that stays equal while the rules have no effect, or None if there is none."""
+        if not any(rule.skipped_sites for rule in self._compiled_rules.values()):
+            return ()
+        from fewest.states.reuse.substitution import snapshot_of_all
+
+        snapshot = snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
+        return snapshot.digest if snapshot.is_verifiable else None
 
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]

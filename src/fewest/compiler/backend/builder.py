@@ -50,6 +50,10 @@ class CompilationUnit:
         self.memo = memo
         self.hints: dict[Hashable, Any] = {}
         self.uses_arena = self.guards_set_order = self.guards_zero_sign = False
+        self.inlined: dict[Any, Any] = {}
+        """The syntax tree of each of the user's functions that was entered, and that function."""
+        self.met: set[Any] = set()
+        """The calls and stores that were compiled, as nodes."""
         self.memo_slots = 0
         self.loops = 0
         self.doubts = 0

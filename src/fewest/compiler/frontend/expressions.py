@@ -142,6 +142,7 @@ class Expressions(Frame):
             return None
         if (memo := self.visit(fill.memo)).kind is not dict or type(memo) is Cell:
             return None
+        builder.unit.met.update(ast.walk(node))  # a copy is compiled in its place
         callee = Const(FillCall(fill.definition, self.function))
         return call(callee, list(map(self.load, fill.parameters)), {})
 
@@ -278,6 +279,7 @@ class Expressions(Frame):
     def on_Call(self, node: ast.Call) -> Value:
         with builder.inside(node):
             if (whole := idiom(node, self.visit)) is not None:
+                builder.unit.met.add(node)
                 return whole  # type: ignore[no-any-return]
             callee = self.visit(node.func)
             arguments: list[Value] = []
@@ -290,6 +292,7 @@ class Expressions(Frame):
                 else:
                     arguments += containers.spread(self.visit(argument.value))
             if starred is not None and not node.keywords:
+                builder.unit.met.add(node)
                 return containers.call_starred(callee, starred)
             keywords: dict[str, Value] = {}
             for keyword in node.keywords:
@@ -303,6 +306,7 @@ class Expressions(Frame):
             if type(callee) is Const and callee.value is super and not arguments:
                 first = (self.scope.node.args.posonlyargs or self.scope.node.args.args)[0]
                 arguments = [self.load("__class__"), self.load(first.arg)]
+            builder.unit.met.add(node)
             return call(callee, arguments, keywords)
 
     def on_Yield(self, node: ast.Yield) -> Value:

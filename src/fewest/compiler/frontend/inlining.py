@@ -66,6 +66,8 @@ class Call(Statements):
             error = TooDeep("recursion", "use a loop with a list as its stack")
             error.scope = self.scope
             raise error
+        if self.parent is None and not self.scope.is_rewritten:
+            builder.unit.inlined[self.scope.node] = self.function
         builder.state.slots.update(((self, name), value) for name, value in variables.items())
         self.end.drop_dead = lambda: self.keep_only(frozenset())
         try:

@@ -165,10 +165,9 @@ def assigned_in(node: Any) -> list[str]:
     return node.assigned  # type: ignore[no-any-return]
 
 
-def stores_in(node: ast.AST) -> list[ast.AST]:
-    """The names, items and attributes that a node assigns to or deletes, in its own scope."""
-    parts = _walk([node], without_entering=_NESTED)
-    return [each for each in parts if type(getattr(each, "ctx", None)) in (ast.Store, ast.Del)]
+def names_bound_in(nodes: Sequence[ast.AST]) -> set[str]:
+    """The variables and parameters that some nodes bind, in whatever scope."""
+    return {*_bound(nodes), *(node.arg for node in nodes if type(node) is ast.arg)}
 
 
 def _assigned_first(test: ast.expr) -> Names:

@@ -13,7 +13,7 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
-from fewest.compiler.frontend.scopes import assigned_in, stores_in
+from fewest.compiler.frontend.scopes import assigned_in
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.control_flow import Label, loop
@@ -21,7 +21,7 @@ from fewest.compiler.operations.dispatch import call_special, overrides, run
 from fewest.compiler.operations.iteration import Consumer, iterate
 from fewest.compiler.operations.tie_analysis import has_written_order
 from fewest.compiler.values import memory
-from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Cell, Value, known, wrap
+from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Value, known, wrap
 from fewest.compiler.values.guards import fail
 
 
@@ -128,7 +128,9 @@ class Statements(Patterns):
     def on_AugAssign(self, node: ast.AugAssign) -> None:
         operation, target = OPERATORS[type(node.op)], node.target
         if isinstance(target, ast.Name):
-            return self._update(target.id, operation, node.value, in_place=True)
+            self._update(target.id, operation, node.value, in_place=True)
+            builder.unit.met.add(node)
+            return
         owner = self.visit(target.value)
         if isinstance(target, ast.Attribute):
             name = self.mangled(target.attr)
@@ -138,15 +140,16 @@ class Statements(Patterns):
             old = call_special(owner, "__getitem__", index)
             put = functools.partial(call_special, owner, "__setitem__", index)
         put(arithmetic.binary(operation, old, self.visit(node.value), in_place=True))
-        return None
+        builder.unit.met.update((node, target))
 
     def assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
             self.store(target.id, value)
         elif isinstance(target, ast.Attribute):
             attributes.put(self.visit(target.value), self.mangled(target.attr), value)
+            builder.unit.met.add(target)
         elif isinstance(target, ast.Subscript):
-            call_special(self.visit(target.value), "__setitem__", self.visit(target.slice), value)
+            self._change_item(target, "__setitem__", value)
         else:
             targets = target.elts  # type: ignore[attr-defined]
             stars = [index for index, each in enumerate(targets) if isinstance(each, ast.Starred)]
@@ -154,10 +157,15 @@ class Statements(Patterns):
             for each, item in zip(targets, items, strict=True):
                 self.assign(each.value if isinstance(each, ast.Starred) else each, item)
 
+    def _change_item(self, target: ast.Subscript, method: str, *value: Value) -> None:
+        owner, index = self.visit(target.value), self.visit(target.slice)
+        builder.unit.met.add(target)
+        call_special(owner, method, index, *value)
+
     def on_Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
             if isinstance(target, ast.Subscript):
-                call_special(self.visit(target.value), "__delitem__", self.visit(target.slice))
+                self._change_item(target, "__delitem__")
             elif isinstance(target, ast.Name):
                 self.load(target.id)
                 self.store(target.id, UNBOUND)
@@ -276,20 +284,8 @@ class Statements(Patterns):
         except Unsupported:
             rollback()
             fail()
+        builder.unit.met.add(node.exc)
         fail(kind if issubclass(kind, Exception) else None)
-
-    def _require_local_stores(self, handler: ast.ExceptHandler, slots: dict[Any, Value]) -> None:
-        """Only some errors are followed into a handler, so CPython may run one that was skipped."""
-        for target in stores_in(handler):
-            root = target
-            while isinstance(root, (ast.Subscript, ast.Attribute)):
-                root = root.value
-            frame = self.owner(name := getattr(root, "id", ""))
-            if frame is None or (root is not target and type(slots.get((frame, name))) is not Cell):
-                raise OnceCompiled(
-                    f"a change to {ast.unparse(target)} in a handler, which may outlive the call",
-                    "keep the rules pure",
-                )
 
     def on_Try(self, node: ast.Try) -> None:
         if node.finalbody:
@@ -307,16 +303,12 @@ class Statements(Patterns):
         if not all(map(_names_errors, caught)):
             raise OnceCompiled("this except clause", "name an exception, or a tuple of them")
 
-        before = builder.state.slots.copy()
-
         def attempt() -> None:
             with builder.handling(*reversed(list(zip(caught, labels, strict=True)))):
                 self.block(node.body)
             self.block(node.orelse)
 
         def handle(handler: ast.ExceptHandler, label: Label) -> None:
-            if not any(target is label for target, _ in builder.jumps):
-                self._require_local_stores(handler, before)
             label.enter()
             if handler.name:
                 self.store(handler.name, UNBOUND)  # reading the exception asks CPython

@@ -96,6 +96,13 @@ def guard_resource(truth: Int) -> None:
     builder.unit.doubts = doubts
 
 
+def guard_output(truth: Int) -> None:
+    """A guard that a result fits. CPython goes on regardless, so later code assumes nothing."""
+    if not truth.known:
+        builder.unit.doubts += 1
+        builder.state.block.statements.append(Guard(bit_of(truth)))
+
+
 def fail(error: type[BaseException] | None = None) -> NoReturn:
     """End this path: in an `except` clause that takes the error, or else by asking CPython."""
     if (handler := _handler(error)) is not None:

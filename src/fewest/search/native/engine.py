@@ -198,7 +198,6 @@ class NativeEngine:
         eagerness = expander.eagerness if is_eager else 1
         self._max_numbered = search.pause_above = MAX_NUMBERED_STATES // eagerness
         search.may_infer_ranking, self._allowance = False, allowance
-        search.repeats_python = expander.compiled("moves").keeps_order
         with suppress(_TooLarge):
             return finish(self, search)
         self.monitor.expanded = self.monitor.generated = self.monitor.fallbacks = 0

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice, product
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, Move, State
@@ -23,13 +23,16 @@ from fewest.search.best_first import StateRegistry
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
-from fewest.search.native.sampling import first_states
+from fewest.search.native.sampling import Sampler
 from fewest.search.native.spot_check import SpotChecker
 from fewest.search.native.unpacking_check import UnpackingCheck
 from fewest.search.problem import Problem, Step
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.rules import PackedRules, Repack, Role
+
+if TYPE_CHECKING:
+    from fewest.search.native.effect_watch import EffectWatch
 
 MIN_VECTORIZED_STATES = 1_000_000
 """A smaller search would not repay compiling the moves again, as vector code."""
@@ -40,6 +43,8 @@ _SLOW_ITEMS = 1_000_000
 _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
+
+_Result = TypeVar("_Result")
 
 _JUDGES = "goal", "heuristic", "key"
 
@@ -74,7 +79,8 @@ class Expander:
             for name, (function, role) in offered.items()
             if function is not None
         }
-        with monitor.compiling():
+        supervisor, sampler = monitor.supervisor, Sampler(problem, monitor)
+        with supervisor.compiling(), sampler:
             self.rules = PackedRules(
                 functions=self._functions,
                 starts=problem.starts + (problem.goals if both_ends else ()),
@@ -83,10 +89,10 @@ class Expander:
                 weighted=problem.weighted,
                 move_type=Move,
                 layout=layout,
-                search_briefly=lambda: first_states(problem, monitor),
-                on_cache_miss=monitor.on_cache_miss,
+                search_briefly=sampler.first_states,
+                on_cache_miss=supervisor.on_cache_miss,
             )
-        monitor.restarts_cheaply = self.rules.are_kept
+        supervisor.on_compiled(self.rules)
         if problem.key is None:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         else:
@@ -96,6 +102,7 @@ class Expander:
         self._is_optimized = self._has_tried_optimizing = self._in_order = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
+        self._watches: dict[str, EffectWatch] = {}
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
         is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
         self.spot_checker = SpotChecker(problem, self.rules, is_shared)
@@ -183,7 +190,8 @@ class Expander:
     ) -> tuple[list[Step], Exception | None]:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
-        steps, error = self.problem.expand(state, self._functions[name][0])
+        moves = self._functions[name][0]
+        steps, error = self._watched(name, self.problem.expand, state, moves)
         if any(map(self._unpacking.applies_to, self._functions)):
             children = [step[0] for step in steps]
             self._unpacking.check(name, state, children, has_raised=error is not None)
@@ -200,19 +208,21 @@ class Expander:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""
         self._count_fallback()
         self._unpacking.check("goal", state)
-        try:
-            return bool(self._functions["goal"][0](state)), None
-        except Exception as error:
-            return False, error
+        verdict, error = self.judge("goal", state)
+        return bool(verdict), error
 
     def estimate_in_python(self, state: State) -> tuple[Cost | None, Exception | None]:
         """The fallback for the heuristic: its estimate, or else its error."""
         self._count_fallback()
         self._unpacking.check("heuristic", state)
-        try:
-            return self.problem.estimate(state), None
-        except Exception as error:
-            return None, error
+        return self.judge("heuristic", state)
+
+    def judge(self, name: str, state: State) -> tuple[Any, Exception | None]:
+        """What CPython gives for the goal's predicate, the heuristic or the key, or its error."""
+        # For a state outside the layout, the rule has yet to be compiled.
+        if self.has(name) and self.compiled(name).skipped_sites and self.layout.holds([state]):
+            return self._watched(name, _judged, self.problem, name, state)
+        return _judged(self.problem, name, state)
 
     def pack(
         self, states: Iterable[State], *, are_keys: bool = False
@@ -229,8 +239,9 @@ class Expander:
 
     def widen(self, states: Sequence[State], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. The caller repacks what it holds."""
-        with self.monitor.compiling():
+        with self.monitor.supervisor.compiling():
             repack = self.rules.widen(states, keys)
+        self._watches.clear()
         self._unpacking.note_widening()
         if self.problem.key is None:
             self.ranking.note_widening(self.layout, states)
@@ -254,6 +265,16 @@ class Expander:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         self.spot_checker.note_check(started)
 
+    def _watched(self, name: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """What a call gives that runs a rule in CPython, unless that might have an effect."""
+        if not (sites := self.compiled(name).skipped_sites):
+            return function(*arguments)
+        from fewest.search.native.effect_watch import EffectWatch
+
+        if name not in self._watches:
+            self._watches[name] = EffectWatch(sites)
+        return self._watches[name].run(function, *arguments)
+
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1
         if self._may_give_up and self.monitor.fallbacks > self._allowance:
@@ -262,6 +283,15 @@ class Expander:
                 "as when integers pass 64 bits",
                 "keep numbers within 64 bits, and avoid raising errors",
             )
+
+
+def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:
+    try:
+        if name == "goal":
+            return problem.is_goal is not None and bool(problem.is_goal(state)), None
+        return (problem.identify if name == "key" else problem.estimate)(state), None
+    except Exception as error:
+        return None, error
 
 
 def _walk(rules: PackedRules, origins: list[int]) -> list[int]:

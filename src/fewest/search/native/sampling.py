@@ -5,8 +5,13 @@ have shown them.
 """
 
 import heapq
-from itertools import count
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, islice
+from typing import TypeAlias
 
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, State
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
@@ -14,34 +19,65 @@ from fewest.search.problem import Problem
 MAX_EXPANDED = 300
 MAX_REACHED = 2000
 
-
-def first_states(problem: Problem, monitor: SearchMonitor) -> list[State]:
-    """The states that are reached first. An error or a limit ends the list, and is met again."""
-    states = list(problem.starts)
-    try:
-        _search(problem, monitor, states)
-    except Exception:
-        return states
-    return states
+_Reached: TypeAlias = tuple[State, Cost, Cost]
+"""A state, its cost, and the f of its parent."""
 
 
-def _search(problem: Problem, monitor: SearchMonitor, states: list[State]) -> None:
+class Sampler:
+    """Takes those steps for the compiler, and again to see that they had no effect."""
+
+    _log: list[_Reached] | None = None
+    _expanded = MAX_EXPANDED
+
+    def __init__(self, problem: Problem, monitor: SearchMonitor) -> None:
+        self._problem, self._monitor = problem, monitor
+
+    def first_states(self) -> list[State]:
+        """The states reached first. An error or a limit ends the list, and is met again."""
+        if self._monitor.supervisor.may_sample():
+            self._log = self._run(self._monitor.max_seconds)
+        return [*self._problem.starts, *(state for state, _, _ in self._log or ())]
+
+    def __enter__(self) -> None:
+        """The context of compiling, after which a search begins in one engine or the other."""
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        goes_on = error is None or isinstance(error, OnceCompiled)
+        if self._log is not None and goes_on and self._run(math.inf) != self._log:
+            from fewest.search.repetition import not_repeatable
+
+            raise not_repeatable() from None
+
+    def _run(self, max_seconds: float) -> list[_Reached]:
+        log: list[_Reached] = []
+        with suppress(Exception):
+            for expanded in islice(_search(self._problem, self._monitor, log), self._expanded + 1):
+                if self._monitor.seconds > max_seconds:
+                    self._expanded = expanded
+                    break
+        return log
+
+
+def _search(problem: Problem, monitor: SearchMonitor, log: list[_Reached]) -> Iterator[int]:
+    """Before each expansion, it gives how many it has made."""
     is_goal, order = problem.goal_test(), count()
     estimate = problem.estimate if problem.heuristic else lambda _: 0
     tests_on_sight = not problem.weighted and problem.heuristic is None
-    costs: dict[object, Cost] = {problem.identify(state): 0 for state in states}
-    queue = sorted((estimate(state), next(order), 0, state) for state in states)
-    for _ in range(MAX_EXPANDED):
-        if not queue or len(states) > min(MAX_REACHED, monitor.max_states):
+    costs: dict[object, Cost] = {problem.identify(state): 0 for state in problem.starts}
+    queue = sorted((estimate(state), next(order), 0, state) for state in problem.starts)
+    room = MAX_REACHED - len(problem.starts)
+    for expanded in count():
+        if not queue or len(log) > room or len(costs) > monitor.max_states:
             return
+        yield expanded
         bound, _, cost, state = heapq.heappop(queue)
-        if bound >= monitor.max_cost or monitor.seconds > monitor.max_seconds or is_goal(state):
+        if bound >= monitor.max_cost or is_goal(state):
             return
         for result in problem.results(state):
             child, _, step = problem.step(state, result)
             if costs.get(key := problem.identify(child), cost + step + 1) > cost + step:
                 costs[key] = total = cost + step
-                states.append(child)
-                if (tests_on_sight and is_goal(child)) or len(states) > MAX_REACHED:
+                log.append((child, total, bound))
+                if (tests_on_sight and is_goal(child)) or len(log) > room:
                     return
                 heapq.heappush(queue, (total + estimate(child), next(order), total, child))

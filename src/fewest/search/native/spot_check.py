@@ -11,9 +11,8 @@ from weakref import WeakKeyDictionary
 
 from fewest.compiler import Unsupported
 from fewest.model.errors import brief
-from fewest.model.moves import Cost, State
+from fewest.model.moves import State
 from fewest.runtime import jit
-from fewest.search.best_first import BestFirstSearch
 from fewest.search.history import kept_for
 from fewest.search.native.single_states import SingleStateRunner
 from fewest.search.problem import Problem
@@ -116,22 +115,6 @@ class SpotChecker:
             agrees = False
         if not agrees:
             raise _disagreement(name, state)
-
-
-def has_repeated(search: BestFirstSearch, number: int, state: State, bound: Cost) -> bool:
-    """Whether a search has come as far as the Python one had, whose last state and bound these are.
-
-    Almost any difference in the moves so far gives that state another number or another depth.
-    """
-    if len(search.states) > number:
-        is_as_deep = not search.min_step or abs(search.costs[number] - bound) <= 1
-        if is_as_deep and search.states[number] == state:
-            return True
-    elif search.f is not None:
-        return False
-    raise Unsupported(
-        "rules that gave other moves when the search began again", "keep the rules pure"
-    )
 
 
 def _code(layout: Layout, state: State) -> int | None:

@@ -102,6 +102,12 @@ class PythonBestFirst(BestFirstSearch):
         ancestry = self.ancestry(number)
         return self.states.at(ancestry), [self._names.get(n) for n in ancestry[1:]]
 
+    def progress(self) -> object:
+        """All that the rules have decided on this side."""
+        reached = self.states, self.costs, self.parents, self._names, self.edges
+        found = self.goals, self.incumbent, type(self.error)
+        return reached, found, self._buckets, self._stack, self._round
+
     def advance(self, opposite_f: Cost, cost_bound: Cost, size: int) -> None:
         # One long loop over local variables, since a call for each move would double its time.
         problem, moves, f = self.problem, self._moves, self.f

@@ -20,10 +20,13 @@ _NOTHING: Any = object()
 
 
 def solve(
-    problem: Problem, monitor: SearchMonitor, pace: Pace, parents: dict[State, State]
+    problem: Problem,
+    monitor: SearchMonitor,
+    pace: Pace,
+    parents: dict[State, State],
+    names: dict[State, Any],
 ) -> Path:
     """A path of the fewest moves. A state is tested for the goal as soon as it is reached."""
-    names: dict[State, Any] = {}
     state, _, is_cut_off = _search(problem, monitor, pace, problem.goal_test(), parents, names, [])
     if state is _NOTHING:
         monitor.states = len(parents)

@@ -73,6 +73,10 @@ class PythonDepthFirst:
             raise self._error
         return Iteration([], 0, next_f)
 
+    def progress(self) -> object:
+        """What the rules have decided so far, for comparing with another search."""
+        return self._reached, self.samples, self._iteration, type(self._error)
+
     def _expand(self, state: State) -> Iterator[Step]:
         steps, error = self._problem.expand(state)
         self._error = self._error or error

@@ -27,8 +27,12 @@ class PythonEngine:
     It raises to end the search here, or returns to let it go on.
     """
 
+    position = 0
+    """About how many states it has expanded. Equal searches stop at equal positions."""
+
     _reached: Any = ()
-    _expanded = 0
+    _names: Any = None
+    _search: PythonBestFirst | None = None
     _stride = 0
     _checked_at = (0, -1.0)
     _next_assumption_check = _next_offer = _STRIDE
@@ -43,8 +47,10 @@ class PythonEngine:
 
     def solve(self) -> Path:
         """A path of the fewest moves, by breadth-first search."""
-        self._reached = {}
-        return breadth_first.solve(self.problem, self.monitor, self._pace, self._reached)
+        self._reached, self._names = {}, {}
+        return breadth_first.solve(
+            self.problem, self.monitor, self._pace, self._reached, self._names
+        )
 
     def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
         """A cheapest path, by best-first search."""
@@ -78,7 +84,7 @@ class PythonEngine:
             if plan.both_ends:
                 forward.opposite.opposite = forward
                 forward.opposite.begin()
-        self._reached = forward.states
+        self._search, self._reached = forward, forward.states
         forward.begin()
         return forward
 
@@ -86,24 +92,30 @@ class PythonEngine:
         """The first state that a move gave, if any did."""
         return islice(self._reached, starts := len(self.problem.starts), starts + 1)
 
+    def progress(self) -> object:
+        """All that the rules have decided so far, for comparing with another search."""
+        if (search := self._search) is None:
+            return list(self._reached), list(self._reached.values()), self._names
+        return search.progress(), search.opposite and search.opposite.progress()
+
     def tick(self, search: BestFirstSearch, states: int, bound: Cost) -> None:
         """Check the limits and the claims between two advances of a search."""
         assert isinstance(search, PythonBestFirst)
-        self._expanded += self._stride
+        self.position += self._stride
         if self._is_time_for_assumptions():
             AssumptionChecker(self.problem).check(search.states[-1], search.states)
         search.stride = self._poll(search.states, states, bound)
 
     def _pace(self, seen: Collection[State], latest: State, bound: int) -> int:
-        self._expanded += self._stride or (1 if self.monitor.is_limited else _STRIDE)
+        self.position += self._stride or (1 if self.monitor.is_limited else _STRIDE)
         if self._is_time_for_assumptions():
             AssumptionChecker(self.problem).check(latest)
         return self._poll(seen, len(seen), bound)
 
     def _is_time_for_assumptions(self) -> bool:
-        if self._expanded < self._next_assumption_check or not self.problem.checks_claims:
+        if self.position < self._next_assumption_check or not self.problem.checks_claims:
             return False
-        self._next_assumption_check = self._expanded + min(max(self._expanded // 8, _STRIDE), 1024)
+        self._next_assumption_check = self.position + min(max(self.position // 8, _STRIDE), 1024)
         return True
 
     def _poll(self, seen: Collection[State], states: int, bound: Cost) -> int:
@@ -114,13 +126,13 @@ class PythonEngine:
         if (
             states > min(monitor.max_states, checked_states + _CHECK_STATES)
             or seconds > min(monitor.max_seconds, checked_seconds + _CHECK_SECONDS)
-        ) and (monitor.is_limited or self._expanded):
+        ) and (monitor.is_limited or self.position):
             self._checked_at = states, seconds
             monitor.check(states, bound)
-        if self._offer is not None and self._expanded >= self._next_offer:
-            self._next_offer = self._expanded + _STRIDE
+        if self._offer is not None and self.position >= self._next_offer:
+            self._next_offer = self.position + _STRIDE
             monitor.states, monitor.bound = states, bound
             self._offer(seen)
-        is_long = self._expanded >= 16 * _LONG_STRIDE
+        is_long = self.position >= 16 * _LONG_STRIDE
         self._stride = 1 if monitor.is_limited else _LONG_STRIDE if is_long else _STRIDE
         return self._stride

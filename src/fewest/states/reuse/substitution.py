@@ -7,7 +7,7 @@ copied because nothing depends on its identity.
 
 import functools
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.environment import GLOBAL, Reads
@@ -38,15 +38,31 @@ def with_implicit_reads(snapshot: Snapshot, reads: Reads) -> tuple[Reads, bool]:
     for function in special:
         names = anatomy.names_in(function.__code__)
         is_open |= not methods.isdisjoint(names) or any(_varies(function, it) for it in names)
+    return reads | _mentions(things if is_open else special), is_open
+
+
+def snapshot_of_all(functions: Sequence[Any], examples: Sequence[Any]) -> Snapshot:
+    """One that follows every name that the code mentions, even where the compiler never came."""
+    reads = _mentions(functions)
+    while True:
+        snapshot = Snapshot(functions, examples, reads)
+        more = reads | _mentions(snapshot.things)
+        if more == reads or not snapshot.is_verifiable:
+            return snapshot
+        reads = more
+
+
+def _mentions(things: Iterable[Any]) -> Reads:
+    """All that the user's functions among some objects might read."""
     variables, attributes = set(), set()
-    for function in filter(None, map(_unwrapped, things)) if is_open else special:
+    for function in filter(None, map(_unwrapped, things)):
         code = function.__code__
         attributes |= (names := anatomy.names_in(code))
         variables |= {
             (code.co_qualname, name if name in code.co_freevars else GLOBAL + name)
             for name in names
         }
-    return reads | Reads(frozenset(variables), frozenset(attributes)), is_open
+    return Reads(frozenset(variables), frozenset(attributes))
 
 
 def _unwrapped(member: Any) -> types.FunctionType | None:

@@ -62,9 +62,10 @@ def expand(side: Side, source: int) -> list[Successor] | None:
             side.allow_fractions()
         else:
             side.costs.has_integers = True
-        try:
-            successors.append((child, problem.identify(child), float(cost), 0.0))
-        except Exception as error:
+        identity, error = side.expander.judge("key", child)
+        if error is None:
+            successors.append((child, identity, float(cost), 0.0))
+        else:
             side.fail(error)
     successors = _judged(side, side.costs[source], successors)
     if failure is not None:
@@ -103,20 +104,16 @@ def _with_verdicts(side: Side, spent: Cost, successors: list[Successor]) -> Iter
 
 
 def _is_goal(side: Side, state: State) -> bool:
-    is_goal = side.expander.problem.is_goal
-    assert is_goal is not None
-    try:
-        return bool(is_goal(state))
-    except Exception as error:
+    verdict, error = side.expander.judge("goal", state)
+    if error is not None:
         side.fail(error)
-        return False
+    return bool(verdict)
 
 
 def _estimate(side: Side, state: State) -> float:
     """The heuristic's estimate. An infinite one keeps the state from being opened."""
-    try:
-        estimate = side.expander.problem.estimate(state)
-    except Exception as error:
+    estimate, error = side.expander.judge("heuristic", state)
+    if error is not None:
         side.fail(error)
         return math.inf
     if type(estimate) not in (int, float, bool):

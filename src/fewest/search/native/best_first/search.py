@@ -37,7 +37,6 @@ from fewest.search.native.best_first.records import (
 from fewest.search.native.best_first.registry import NativeCosts, NativeStates
 from fewest.search.native.best_first.workspace import MAX_INJECTED, Workspace
 from fewest.search.native.expander import Expander
-from fewest.search.native.spot_check import has_repeated
 from fewest.search.native.workers import WorkerPool
 from fewest.states.batch import Batch
 from fewest.states.compiled_rule import CompiledRule
@@ -70,9 +69,6 @@ class NativeBestFirst(BestFirstSearch):
     may_infer_ranking = True
     pause_above = sys.maxsize
     """It pauses once it holds more states."""
-
-    repeats_python = False
-    """Whether it has yet to show that it numbers states as the waiting Python search did."""
 
     _workspace: Workspace
     _recorder: Recorder | None = None
@@ -160,8 +156,6 @@ class NativeBestFirst(BestFirstSearch):
         if expanded and not self._is_checked:
             self._is_checked = True
             self.expander.spot_checker.check_first_states(self.rule, self._some_expanded)
-        if self.repeats_python and monitor.paused_at is not None:
-            self.repeats_python = not has_repeated(self, *monitor.paused_at)
 
     def spot_check(self) -> None:
         """Spot-check a state just expanded, if it is time."""

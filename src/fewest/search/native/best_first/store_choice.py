@@ -69,8 +69,6 @@ class _Numbered(NativeBestFirst):
         expander, states = self.expander, reached(self)
         if self.costs.has_floats or self.min_step or self.problem.key is not None:
             self._stay_numbered()
-        if not self._progress.expanded and not self.plan.both_ends and self.problem.key is None:
-            self.repeats_python = expander.compiled("moves").keeps_order
         if not self.may_infer_ranking and indexing.is_due(expander, expected_states(self)):
             indexing.add_samples(expander, [side.states for side in self._sides])
             chosen = choose_ranking(self)

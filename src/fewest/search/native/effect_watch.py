@@ -1,0 +1,105 @@
+"""Stop a fallback just before it makes a call or a store that the compiler never checked.
+
+If that changed captured data, compiled code would keep the old data. Noticing afterwards is too
+late, since the Python search that takes over needs the data as it was. So CPython runs under a
+trace function, for those rules that have such code.
+"""
+
+import dis
+import functools
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any, TypeVar
+
+from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.source_locations import Site
+
+_Result = TypeVar("_Result")
+
+_MAY_CHANGE = (
+    *("CALL", "PRECALL", "BINARY_OP", "DELETE_"),
+    *("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL", "STORE_SLICE", "STORE_SUBSCR"),
+)
+_IMMUTABLE = int, bool, float, complex, str, bytes, tuple, frozenset
+
+
+class _Stop(BaseException):
+    """Passes by the handlers that hold the rules' own errors."""
+
+
+class EffectWatch:
+    """For the sites that the compiler skipped in one rule."""
+
+    def __init__(self, sites: tuple[Site, ...]) -> None:
+        self._sites = sites
+        self._tracers: dict[int, tuple[Any, CodeType]] = {}
+        self._reached: Site | None = None
+
+    def run(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """What a call gives. Raises `OnceCompiled` if it comes to a site."""
+        outer = sys.gettrace()
+        sys._getframe().f_trace_opcodes = True  # or Python 3.12 would trace none in any frame
+        sys.settrace(self._enter)
+        try:
+            return function(*arguments)
+        finally:
+            sys.settrace(outer)
+            if (site := self._reached) is not None:
+                refusal = OnceCompiled(
+                    "a call or a change that only CPython comes to, and that may outlive the call",
+                    "keep numbers within 64 bits, and avoid raising errors",
+                )
+                refusal.place = f"{site.file}:{site.line}"
+                raise refusal from None
+
+    def _enter(self, frame: FrameType, event: str, argument: object) -> Any:
+        code = frame.f_code
+        if (known := self._tracers.get(id(code))) is None:
+            known = self._tracers[id(code)] = self._tracer(code), code
+        return known[0]
+
+    def _tracer(self, code: CodeType) -> Any:
+        own = tuple(
+            site
+            for site in self._sites
+            if site.file == code.co_filename and code.co_qualname.startswith(site.function)
+        )
+        if not own:
+            return None
+        sites, lines = _instructions(code, code.co_filename, own)
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            if event == "line":
+                if frame.f_trace_opcodes != (frame.f_lineno in lines):
+                    frame.f_trace_opcodes = not frame.f_trace_opcodes
+            elif event == "opcode" and _may_have_effect(site := sites.get(frame.f_lasti), frame):
+                self._reached = site
+                raise _Stop
+            return trace
+
+        return trace if sites else None
+
+
+def _may_have_effect(site: Site | None, frame: FrameType) -> bool:
+    if site is None or not site.variable:
+        return site is not None
+    return type(frame.f_locals.get(site.variable)) not in _IMMUTABLE
+
+
+@functools.lru_cache(maxsize=256)
+def _instructions(
+    code: CodeType, file: str, sites: tuple[Site, ...]
+) -> tuple[dict[int, Site], set[int | None]]:
+    """The site of each instruction that has one, by its offset; and the lines of those."""
+    found, lines, start = {}, set(), None
+    for each in dis.get_instructions(code):
+        start = each.offset if start is None else start
+        if each.opname.startswith(_MAY_CHANGE) and each.positions is not None:
+            for site in sorted(sites, key=lambda it: not it.variable):  # the strictest last
+                if site.holds(each.positions):
+                    found[start] = found[each.offset] = site
+                    lines.add(each.positions.lineno)
+        if each.opname != "EXTENDED_ARG":  # which is traced in place of what it extends
+            start = None
+    return found, lines

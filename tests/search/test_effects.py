@@ -1,0 +1,256 @@
+"""Side effects that the compiler does not meet: those that are over, and those that it skips."""
+
+import sys
+from collections import defaultdict
+
+import pytest
+
+import fewest
+from fewest.search import depth_first_tiering, repetition, tiering
+from fewest.search.history import History
+
+END = 3000
+
+
+@pytest.fixture(autouse=True)
+def early_switch(monkeypatch):
+    monkeypatch.setattr(History, "is_due", lambda *_: True)
+
+
+def popped(at=3):
+    ladders = {at: at + 1000}
+
+    def moves(x):
+        if x < END:
+            yield fewest.Move(x + 1)
+        if x in ladders:
+            yield fewest.Move(ladders.pop(x))
+
+    return moves
+
+
+def flag():
+    used = False
+
+    def moves(x):
+        nonlocal used
+        if x < END:
+            yield fewest.Move(x + 1)
+        if x == 40 and not used:
+            used = True
+            yield fewest.Move(1000)
+
+    return moves
+
+
+def added_key():
+    seen = defaultdict(list)
+
+    def moves(x):
+        if x < END:
+            yield fewest.Move(x + 1)
+        if x == 40 and "door" not in seen:
+            yield fewest.Move(1000 + len(seen["door"]))
+
+    return moves
+
+
+def replaced():
+    def jump(x):
+        nonlocal step
+        step = lambda x: x + 1  # noqa: E731
+        return 1000
+
+    step = jump
+    return lambda x: [fewest.Move(step(x))] if x < END else []
+
+
+QUESTIONS = {
+    "solve": lambda moves, **how: fewest.solve(0, moves, END, **how).cost,
+    "Dijkstra": lambda moves, **how: fewest.solve(0, moves, END, weighted=True, **how).cost,
+    "key": lambda moves, **how: fewest.solve(0, moves, END, key=abs, **how).cost,
+    "explore": lambda moves, **how: fewest.explore(0, moves, **how).layers,
+    "distances": lambda moves, **how: dict(fewest.distances(0, moves, weighted=True, **how)),
+    "solutions": lambda moves, **how: fewest.solutions(0, moves, END, **how).cost,
+    "graph": lambda moves, **how: dict(fewest.graph(0, moves, **how).distances_to(END)),
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "make"),
+    [
+        *((question, popped) for question in QUESTIONS),
+        *(("solve", make) for make in (flag, added_key, replaced)),
+    ],
+)
+def test_an_effect_that_is_over_keeps_the_search_in_python(question, make):
+    ask = QUESTIONS[question]
+    assert ask(make(), check_claims=False) == ask(make(), check_claims=False, engine="python")
+
+
+@pytest.mark.parametrize("make", [flag, added_key])
+def test_an_effect_while_sampling_is_refused(make):
+    with pytest.raises(fewest.NotCompilable, match="when the search began again"):
+        fewest.solve(0, make(), END, engine="native")
+
+
+def test_a_call_that_starts_in_native_code_takes_no_samples(monkeypatch):
+    monkeypatch.setattr(History, "starts_native", True)
+    assert fewest.solve(0, flag(), END).cost == 41 + END - 1000
+
+
+def test_an_effect_between_two_attempts(monkeypatch):
+    from fewest.search.native import engine
+
+    def postpone(self, *arguments, **options):
+        monkeypatch.undo()
+        monkeypatch.setattr(History, "is_due", lambda _, seconds, states: states > 1000)
+        raise tiering._Postponed
+
+    monkeypatch.setattr(engine.NativeEngine, "_while_small", postpone)
+    used = False
+
+    def moves(x):
+        nonlocal used
+        if x < END:
+            yield x + 1
+        if x == 900 and not used:
+            used = True
+            yield 2000
+
+    assert fewest.solve(0, moves, END).cost == 901 + END - 2000
+
+
+def test_pure_rules_are_repeated_only_once(monkeypatch):
+    calls, repeats = [], repetition.repeats
+    monkeypatch.setattr(repetition, "repeats", lambda *it: calls.append(it) or repeats(*it))
+    monkeypatch.setattr(tiering, "FIXED_SWITCH_STATES", 1000)
+    steps, is_verbose = frozenset({1, 2}), False
+
+    def moves(x):
+        if is_verbose:
+            print(x)
+        for step in steps | {x % 3 + 1}:
+            yield x + step, 1
+
+    path = fewest.solve(0, moves, END, weighted=True)
+    assert (path.stats.engine, len(calls)) == ("native", 1)
+
+
+def test_a_table_that_is_filled_at_first_use_compiles():
+    table = []
+
+    def moves(x):
+        if not table:
+            table.extend([1, 7])
+        return [x + step for step in table]
+
+    path = fewest.solve(0, moves, 7000)
+    assert (path.cost, path.stats.engine) == (1000, "native")
+
+
+def test_depth_first_search_does_not_start_an_iteration_again(monkeypatch):
+    monkeypatch.setattr(depth_first_tiering, "PYTHON_NODES", 100)
+
+    def cost(**options):
+        traps = {10}
+
+        def heuristic(x):
+            if x in traps:
+                traps.remove(x)
+                return 500
+            return 400 - x
+
+        def moves(x):
+            return [(x + 1, 1), (x + 2, 3)] if x < 399 else [(400, 1)]
+
+        how = {"weighted": True, "depth_first": True, "check_claims": False, "within": 2}
+        return fewest.solve(0, moves, 400, heuristic=heuristic, **how, **options).cost
+
+    assert cost() == cost(engine="python") == 401
+
+
+def test_nothing_is_derived_from_rules_that_have_changed(monkeypatch):
+    monkeypatch.setattr(History, "is_due", lambda *_: False)
+    monkeypatch.setattr("fewest.search.strategy.BEST_FIRST_STATES", 4096)
+    start, goal = (3, 7, 1, 5, 0, 6, 2, 4), tuple(range(8))
+    shortcuts = [goal]
+
+    def moves(stack):
+        for size in range(2, 9):
+            yield stack[:size][::-1] + stack[size:], 2
+        if shortcuts:
+            yield shortcuts.pop(), 13
+
+    path = fewest.solve(start, moves, goal, weighted=True)
+    assert (path.cost, "began again" in path.stats.heuristic) == (13, True)
+
+
+SKIPPED = """
+bonus, total = [0], 0
+push = bonus.insert
+def bump(numbers):
+    numbers[0] = 1
+def moves(x):
+    global total
+    alias = bonus
+    bump([0])
+    {}
+    return [x + 1 + bonus[0] + total] if x < 600 else []
+"""
+IN_A_HANDLER = "try: x == 500 and x + None\n    except TypeError: {}"
+
+
+@pytest.mark.parametrize(
+    ("place", "effect"),
+    [
+        *((IN_A_HANDLER, it) for it in ("alias[0] = 1", "bump(bonus)", "push(0, 1)", "total = 1")),
+        *(
+            (IN_A_HANDLER, it)
+            for it in ("alias[:0] = [1]", "bonus[0] += 1", "alias *= 1; push(0, 1)")
+        ),
+        ("if x * 18446744073709552 // 4 >= 1 << 61: {}", "bonus.insert(0, 1)"),
+    ],
+)
+def test_an_effect_that_only_cpython_comes_to(place, effect, tmp_path):
+    (file := tmp_path / "rules.py").write_text(source := SKIPPED.format(place.format(effect)))
+    exec(compile(source, str(file), "exec"), rules := {})
+    tracer = sys.gettrace()
+    census = fewest.explore(0, rules["moves"])
+    assert (census.total, census.stats.engine, sys.gettrace()) == (551, "python", tracer)
+    assert "only CPython comes to" in census.stats.reason
+
+
+def test_an_effect_in_a_goal_that_only_cpython_comes_to():
+    target = [900]
+
+    def is_goal(x):
+        try:
+            if x == 500:
+                x + None
+        except TypeError:
+            target[0] = 700
+        return x == target[0]
+
+    assert fewest.solve(0, lambda x: [(x + 1) % 1000], is_goal, engine="native").cost == 700
+
+
+def test_skipped_code_that_nothing_comes_to_lets_the_layout_widen():
+    errors, doors = {"count": 0}, {}
+
+    def moves(x):
+        if x is None:
+            return
+        found = []
+        try:
+            found.append(x + 1 if x not in doors else doors.pop(x))
+        except ValueError:
+            errors["count"] += 1
+        yield from found
+        if x == 2000:
+            yield from (3 * x, None)
+            found.clear()
+
+    path = fewest.solve(0, moves, lambda x: x == 7000, engine="native")
+    assert (path.cost, path.stats.engine) == (3001, "native")
+    assert path.stats.fallbacks > 0
