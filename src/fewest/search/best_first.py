@@ -123,6 +123,11 @@ class BestFirstSearch(ABC):
         """The states reached, or a fair sample of them."""
         return self.states
 
+    def take_edges(self) -> Edges:
+        """The edges of a finished search, which lets go of them."""
+        edges, self.edges = self.edges, Edges((), (), ())
+        return edges
+
     def cost_column(self) -> Any:
         """The costs as the algorithms of `explicit` take them."""
         return self.costs

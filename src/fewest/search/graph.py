@@ -49,8 +49,10 @@ class Graph:
             self._find = lru_cache(_MAX_FOUND)(self._find)
         runner = Runner(monitor, search.edges.costs)
         self._shortest_paths = ShortestPaths(
-            runner, self._size, search.edges, search.problem.weighted
+            runner, self._size, search.take_edges(), search.problem.weighted
         )
+        if runner.is_native:  # in CPython that waits for a query, which may make compiling pay
+            self._shortest_paths.build()
         # Doubles stand for ints too, so the type of a cost is told from those of the search.
         self._has_integer_costs = type(search.costs[len(search.costs) - 1]) is not float
         self._lock = allocate_lock()

@@ -5,7 +5,7 @@ from typing import Any
 
 from fewest.stores.memory import Block, Budget
 
-_ITEM_BYTES = {"B": 1, "I": 4, "Q": 8, "d": 8}
+_ITEM_BYTES = {"B": 1, "H": 2, "I": 4, "Q": 8, "d": 8}
 
 
 class Column:

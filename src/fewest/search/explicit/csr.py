@@ -1,38 +1,101 @@
-"""The edges of a graph, grouped by the state at one of their ends."""
+"""The edges of a graph, grouped by the state at one of their ends.
 
+An edge takes 4 bytes in each direction. Its cost takes 8 more or, if all are small integers, 2.
+"""
+
+from array import array
 from typing import Any
 
-from fewest.runtime.lowlevel import Floats, HalfWords, Struct
+from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Shorts, Struct
+from fewest.search.best_first import Edges
 from fewest.search.explicit.runner import Record, Runner
+
+_MAX_SHORT = 0xFFFF
 
 
 class CSR(Struct):
-    """The neighbours of state n, and their costs, lie from `offsets[n]` up to `offsets[n + 1]`."""
+    """The neighbours of state n, and their costs, lie from `starts[n]` up to `ends[n]`."""
 
-    offsets: HalfWords
+    starts: HalfWords
+    ends: HalfWords
     neighbours: HalfWords
+    has_shorts: int
+    """Which of the next two holds the costs. The other is empty."""
+    short_costs: Shorts
     edge_costs: Floats
 
 
-def build_csr(runner: Runner, states: int, tails: Any, heads: Any, edge_costs: Any) -> Any:
-    """The links that lead from each tail to its heads, in the order given."""
-    edges = len(tails)
+def edge_cost(csr: CSR, edge: int) -> float:
+    """The cost of an edge."""
+    return float(csr.short_costs[edge]) if csr.has_shorts else csr.edge_costs[edge]
+
+
+def by_source(runner: Runner, states: int, edges: Edges) -> Any:
+    """The edges that a search recorded. It expanded each state once, so they stay in place."""
+    sources, targets, costs = map(runner.adopt, edges, "IId")
     csr = Record(
-        offsets=runner.numbers(states + 2),
-        neighbours=runner.numbers(edges),
-        edge_costs=runner.costs(len(edge_costs)),
+        starts=runner.column(states),
+        ends=runner.column(states),
+        neighbours=targets,
+        has_shorts=0,
+        short_costs=runner.column(0, "H"),
+        edge_costs=costs,
     )
-    runner.note_work(2 * edges)
-    # A counting sort. The counts start two places up, so that filling leaves them in place.
-    runner.run_over(_count, edges, csr.offsets, tails)
-    runner.run_over(_accumulate, states, csr.offsets)
-    runner.run_over(_fill, edges, csr, tails, heads, edge_costs, len(edge_costs))
+    runner.note_work(len(sources))
+    runner.run_over(_find_rows, len(sources), csr, sources)
+    if runner.is_native and len(costs):
+        shorts, has_others = runner.column(len(costs), "H"), array("B", [0])
+        runner.run_over(_shorten, len(costs), costs, shorts, has_others)
+        if not has_others[0]:
+            csr.has_shorts, csr.short_costs, csr.edge_costs = 1, shorts, runner.costs(0)
     return csr
 
 
-def _count(first: int, last: int, edges: int, offsets: HalfWords, tails: HalfWords) -> int:
+def transposed(runner: Runner, forward: Any) -> Any:
+    """The same edges by target. Those of one target are in the order of their sources."""
+    states, edges = len(forward.ends), len(forward.neighbours)
+    # A counting sort. The counts start two places up, so that filling leaves them in place.
+    offsets = memoryview(runner.column(states + 2))
+    csr = Record(
+        starts=offsets,
+        ends=offsets[1 : states + 1],
+        neighbours=runner.column(edges),
+        has_shorts=forward.has_shorts,
+        short_costs=runner.column(len(forward.short_costs), "H"),
+        edge_costs=runner.costs(len(forward.edge_costs)),
+    )
+    runner.note_work(2 * edges)
+    runner.run_over(_count, edges, offsets, forward.neighbours)
+    runner.run_over(_accumulate, states, offsets)
+    runner.run_over(_fill, states, csr, forward, len(forward.edge_costs))
+    return csr
+
+
+def _find_rows(first: int, last: int, edges: int, csr: CSR, sources: HalfWords) -> int:
+    starts, ends = csr.starts, csr.ends
     for edge in range(first, min(last, edges)):
-        offsets[tails[edge] + 2] += 1
+        source = sources[edge]
+        if edge == 0 or sources[edge - 1] != source:
+            starts[source] = edge
+        ends[source] = edge + 1
+    return edges
+
+
+def _shorten(
+    first: int, last: int, edges: int, costs: Floats, shorts: Shorts, has_others: Bytes
+) -> int:
+    for edge in range(first, min(last, edges)):
+        short = int(min(costs[edge], float(_MAX_SHORT)))
+        if float(short) != costs[edge]:
+            has_others[0] = 1
+            return 0
+        shorts[edge] = short
+    return edges
+
+
+def _count(first: int, last: int, edges: int, offsets: HalfWords, targets: HalfWords) -> int:
+    for edge in range(first, min(last, edges)):
+        offsets[targets[edge] + 2] += 1
     return edges
 
 
@@ -42,22 +105,16 @@ def _accumulate(first: int, last: int, states: int, offsets: HalfWords) -> int:
     return states
 
 
-def _fill(
-    first: int,
-    last: int,
-    edges: int,
-    csr: CSR,
-    tails: HalfWords,
-    heads: HalfWords,
-    edge_costs: Floats,
-    has_costs: int,
-) -> int:
-    offsets, neighbours = csr.offsets, csr.neighbours
-    for edge in range(first, min(last, edges)):
-        after = tails[edge] + 1
-        place = offsets[after]
-        offsets[after] = place + 1
-        neighbours[place] = heads[edge]
-        if has_costs:
-            csr.edge_costs[place] = edge_costs[edge]
-    return edges
+def _fill(first: int, last: int, states: int, csr: CSR, forward: CSR, has_floats: int) -> int:
+    ends, neighbours, targets = csr.ends, csr.neighbours, forward.neighbours
+    for source in range(first, min(last, states)):
+        for edge in range(forward.starts[source], forward.ends[source]):
+            target = targets[edge]
+            place = ends[target]
+            ends[target] = place + 1
+            neighbours[place] = source
+            if has_floats:
+                csr.edge_costs[place] = forward.edge_costs[edge]
+            elif csr.has_shorts:
+                csr.short_costs[place] = forward.short_costs[edge]
+    return states

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words
 from fewest.search.best_first import BestFirstSearch
-from fewest.search.explicit.csr import CSR, build_csr
+from fewest.search.explicit.csr import CSR, by_source, edge_cost, transposed
 from fewest.search.explicit.runner import Record, Runner
 from fewest.search.explicit.ties import is_tie, rounding_of
 from fewest.search.monitor import SearchMonitor
@@ -33,15 +33,13 @@ class PathCounter:
     """Which states lie on a cheapest path to the goals, and how many such paths there are."""
 
     def __init__(self, search: BestFirstSearch, monitor: SearchMonitor) -> None:
-        states, (sources, targets, edge_costs) = len(search.states), search.edges
+        states, edges = len(search.states), search.take_edges()
         self._monitor, self._weighted = monitor, search.problem.weighted
-        self._runner = runner = Runner(monitor, edge_costs)
-        edges = (
-            runner.adopt(targets, "I"),
-            runner.adopt(sources, "I"),
-            runner.adopt(edge_costs, "d"),
-        )
-        self.rounding = rounding = rounding_of(runner, edge_costs, states)
+        self._runner = runner = Runner(monitor, edges.costs)
+        self.rounding = rounding = rounding_of(runner, edges.costs, states)
+        back = by_source(runner, states, edges)
+        del edges  # and with them the memory that only one step needs
+        back = transposed(runner, back)
         found = (*search.goals, *map(search.states.find, search.problem.goals))
         goals = [
             number
@@ -51,7 +49,7 @@ class PathCounter:
         self._counts: Any = Record(
             least_cost=rounding.least_cost,
             max_terms=rounding.max_terms,
-            back=build_csr(runner, states, *edges),
+            back=back,
             costs=runner.adopt(search.cost_column() if self._weighted else [], "d"),
             marks=runner.numbers(states, "B"),
             degrees=runner.numbers(states),
@@ -80,7 +78,7 @@ class PathCounter:
         successors = {
             back.neighbours[edge]: state
             for state in stuck
-            for edge in range(back.offsets[state], back.offsets[state + 1])
+            for edge in range(back.starts[state], back.ends[state])
             if _is_tight(counts, edge, state, self._weighted)
         }
         state, visits = stuck[0], dict[int, int]()
@@ -116,7 +114,7 @@ def _is_tight(counts: Counts, edge: int, state: int, weighted: bool) -> bool:
     if not weighted:
         return True  # with unit costs, no other edge is recorded
     back = counts.back
-    cost = counts.costs[back.neighbours[edge]] + back.edge_costs[edge]
+    cost = counts.costs[back.neighbours[edge]] + edge_cost(back, edge)
     return is_tie(cost, counts.costs[state], counts.least_cost, counts.max_terms)
 
 
@@ -126,7 +124,7 @@ def _mark(done: int, last: int, listed: int, counts: Counts, *, weighted: bool) 
     while done < last and done < listed:
         state = order[done]
         done += 1
-        for edge in range(back.offsets[state], back.offsets[state + 1]):
+        for edge in range(back.starts[state], back.ends[state]):
             if _is_tight(counts, edge, state, weighted):
                 source = back.neighbours[edge]
                 counts.degrees[source] += 1
@@ -144,7 +142,7 @@ def _sort(done: int, last: int, listed: int, counts: Counts, *, weighted: bool) 
     while done < last and done < listed:
         state = order[done]
         done += 1
-        for edge in range(back.offsets[state], back.offsets[state + 1]):
+        for edge in range(back.starts[state], back.ends[state]):
             if _is_tight(counts, edge, state, weighted):
                 source = back.neighbours[edge]
                 unsorted[source] -= 1
@@ -176,7 +174,7 @@ def _add_digit(
         if carries[state]:
             has_carries[0] = 1
         if digit:
-            for edge in range(back.offsets[state], back.offsets[state + 1]):
+            for edge in range(back.starts[state], back.ends[state]):
                 if _is_tight(counts, edge, state, weighted):
                     carries[back.neighbours[edge]] += digit
     return size

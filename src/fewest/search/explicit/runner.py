@@ -7,12 +7,16 @@ from typing import Any
 
 from fewest.model.moves import Cost
 from fewest.search.monitor import SearchMonitor
+from fewest.stores.column import Column
+from fewest.stores.memory import UNCOUNTED
 
 EXACT_BELOW = 2**53
 """Whole numbers below this add exactly as doubles."""
 
 _JIT_THRESHOLD = 400_000
 """How many edges CPython may visit before loading the compiler pays."""
+
+_MIN_MAPPED = 1 << 18
 
 STRIDE = 1 << 16
 """How many items one call may handle, so that Ctrl-C need not wait for a whole graph."""
@@ -31,14 +35,28 @@ class Runner:
         self.is_native = monitor.engine == "native"
         self._work = 0
 
-    def numbers(self, count: int, kind: str = "I", fill: int = 0) -> Any:
-        """A column of numbers: 32-bit unless `kind` is another code of the `array` module."""
+    def numbers(self, count: int, kind: str = "I") -> Any:
+        """An array of zeros: 32-bit unless `kind` is another code of the `array` module."""
         self._monitor.reserve(count * array(kind).itemsize)
-        return array(kind, (fill,)) * count
+        return array(kind, (0,)) * count
+
+    def column(self, count: int, kind: str = "I") -> Any:
+        """The same, but a large one is a view of huge pages, and so are its slices."""
+        if count < _MIN_MAPPED:
+            return self.numbers(count, kind)
+        return Column(kind, self._monitor, rows=count).view
+
+    def room(self, count: int, kind: str = "I") -> Any:
+        """A column for a query, which no limit applies to. Few pages of it may ever be touched."""
+        if kind == "d" and not self.has_doubles:
+            return [0] * count
+        if count < _MIN_MAPPED:
+            return array(kind, (0,)) * count
+        return Column(kind, UNCOUNTED, rows=count).view
 
     def costs(self, count: int) -> Any:
         """A column of zero costs."""
-        return self.numbers(count, "d") if self.has_doubles else [0] * count
+        return self.column(count, "d") if self.has_doubles else [0] * count
 
     def adopt(self, column: Any, kind: str) -> Any:
         """A search's column in the form that compiled code can read, where there is one."""

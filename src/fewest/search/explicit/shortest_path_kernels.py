@@ -1,7 +1,7 @@
 """Searches over numbered states, from both ends or from a goal. They run compiled or in CPython."""
 
 from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words
-from fewest.search.explicit.csr import CSR
+from fewest.search.explicit.csr import CSR, edge_cost
 from fewest.search.explicit.ties import is_tie
 
 NOWHERE = 0xFFFF_FFFF
@@ -56,14 +56,14 @@ def seed_search(side: Side, seeds: HalfWords, first: int, last: int, *, weighted
 
 def _expand_layer(side: Side, other: Side, status: Words) -> None:
     """Go on with a layer while fuel lasts, stopping at a state that the other side holds."""
-    offsets, neighbours = side.csr.offsets, side.csr.neighbours
+    starts, ends, neighbours = side.csr.starts, side.csr.ends, side.csr.neighbours
     parents, reached, theirs = side.parents, side.reached, other.parents
     size, first = side.sizes[0], side.sizes[1]
     last = min(side.sizes[2], first + status[FUEL])
     status[FUEL] -= last - first
     for index in range(first, last):
         state = reached[index]
-        for edge in range(offsets[state], offsets[state + 1]):
+        for edge in range(starts[state], ends[state]):
             child = neighbours[edge]
             if parents[child] == NOWHERE:
                 parents[child] = state
@@ -115,8 +115,7 @@ def _pop(side: Side) -> int:
     side.sizes[1] = size
     cost, place, under = costs[size], 0, 1
     while under < size:
-        if under + 1 < size and costs[under + 1] < costs[under]:
-            under += 1
+        under += costs[under + 1] < costs[under]  # past the end lies `cost`, which stops the loop
         if costs[under] >= cost:
             break
         costs[place], states[place] = costs[under], states[under]
@@ -132,8 +131,8 @@ def _settle(side: Side) -> int:
     state = _pop(side)
     if spent > costs[state]:
         return NOWHERE
-    for edge in range(csr.offsets[state], csr.offsets[state + 1]):
-        child, cost = csr.neighbours[edge], spent + csr.edge_costs[edge]
+    for edge in range(csr.starts[state], csr.ends[state]):
+        child, cost = csr.neighbours[edge], spent + edge_cost(csr, edge)
         if parents[child] == NOWHERE:
             side.reached[side.sizes[0]] = child
             side.sizes[0] += 1
@@ -148,7 +147,7 @@ def _settle_and_meet(side: Side, other: Side, incumbent: int) -> int:
     """Expand one state; return the cheapest state known to both sides."""
     state, csr = _settle(side), side.csr
     if state != NOWHERE:
-        for edge in range(csr.offsets[state], csr.offsets[state + 1]):
+        for edge in range(csr.starts[state], csr.ends[state]):
             child = csr.neighbours[edge]
             if other.parents[child] != NOWHERE and (
                 incumbent == NOWHERE
@@ -258,7 +257,7 @@ def settle_all(
             state = _settle(side)
         else:
             state = side.reached[done]
-            for edge in range(csr.offsets[state], csr.offsets[state + 1]):
+            for edge in range(csr.starts[state], csr.ends[state]):
                 child = csr.neighbours[edge]
                 if parents[child] == NOWHERE:
                     side.reached[side.sizes[0]] = child
@@ -290,11 +289,11 @@ def mark_unique(
         state = order[index]
         is_goal = parents[state] == state
         choices = 1 if is_goal else 0
-        for edge in range(forward.offsets[state], forward.offsets[state + 1]):
+        for edge in range(forward.starts[state], forward.ends[state]):
             child = forward.neighbours[edge]
             if parents[child] != NOWHERE and (
                 is_tie(
-                    side.costs[child] + forward.edge_costs[edge],
+                    side.costs[child] + edge_cost(forward, edge),
                     side.costs[state],
                     least_cost,
                     max_terms,

@@ -4,13 +4,14 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import isqrt
+from operator import sub
 from typing import Any
 
 from fewest.model.moves import Cost
 from fewest.search.best_first import Edges
 from fewest.search.explicit import shortest_path_kernels as kernels
-from fewest.search.explicit.csr import build_csr
-from fewest.search.explicit.runner import Record, Runner
+from fewest.search.explicit.csr import by_source, transposed
+from fewest.search.explicit.runner import STRIDE, Record, Runner
 from fewest.search.explicit.shortest_path_kernels import FUEL, NOWHERE
 from fewest.search.explicit.ties import rounding_of
 
@@ -27,48 +28,46 @@ class ShortestPaths:
 
     def __init__(self, runner: Runner, states: int, edges: Edges, weighted: bool) -> None:
         self.runner, self._states, self._weighted = runner, states, weighted
-        self._edges = Edges(*map(runner.adopt, edges, "IId"))
+        self._edges: Edges | None = Edges(*map(runner.adopt, edges, "IId"))
         self.edge_count = len(edges.sources)
-        self._paths = runner.numbers(2 * states + _PATH_ROOM)
-        if runner.is_native:
-            self._build_csr()
+        self._paths = runner.room(2 * states + _PATH_ROOM)
 
-    def _build_csr(self) -> None:
-        """Group the edges. In CPython that waits for a query, which may make compiling pay."""
-        sources, targets, edge_costs = self._edges
+    def build(self) -> None:
+        """Group the edges, if that is yet to be done."""
+        runner = self.runner
+        if self._edges is not None:
+            runner.note_work(3 * self.edge_count)
+            self._forward, self._edges = by_source(runner, self._states, self._edges), None
         if not self._sides:
-            self._sides = tuple(
-                self._side(build_csr(self.runner, self._states, tails, heads, edge_costs))
-                for tails, heads in ((sources, targets), (targets, sources))
-            )
-            self._edges = Edges((), (), ())
+            self._sides = self._side(self._forward), self._side(transposed(runner, self._forward))
 
     def degrees(self) -> Iterator[int]:
         """How many edges leave each state."""
-        self._build_csr()
-        offsets = self._sides[0].csr.offsets
-        return (offsets[state + 1] - offsets[state] for state in range(self._states))
+        self.build()
+        return map(sub, self._forward.ends, self._forward.starts)
 
     def _side(self, csr: Any) -> Any:
         runner, states = self.runner, self._states
         heap = len(csr.neighbours) + states if self._weighted else 0
-        return Record(
+        side = Record(
             csr=csr,
-            parents=runner.numbers(states, fill=NOWHERE),
-            reached=runner.numbers(states + 1),
+            parents=runner.column(states),
+            reached=runner.column(states + 1),
             sizes=runner.numbers(3, "Q"),
             costs=runner.costs(states if self._weighted else 0),
-            heap_costs=runner.costs(heap),
-            heap_states=runner.numbers(heap),
+            heap_costs=runner.room(heap, "d"),
+            heap_states=runner.room(heap),
         )
+        _forget_parents(side)
+        return side
 
     @contextmanager
     def _searching(self) -> Iterator[None]:
         """Lend the sides to a search. One that Ctrl-C cuts short may leave stray parents."""
-        self._build_csr()
+        self.build()
         if self._is_dirty:
             for side in self._sides:
-                side.parents[:] = array("I", (NOWHERE,)) * self._states
+                _forget_parents(side)
         self._is_dirty = True
         yield
         self._is_dirty = False
@@ -91,7 +90,7 @@ class ShortestPaths:
                 place = 0
                 for _ in range(first, last):
                     end = place + 1 + paths[place]
-                    found.append(paths[place + 1 : end])
+                    found.append(paths[place + 1 : end].tolist())
                     place = end
                 # Judge what remains by these queries.
                 spent = fuel - status[FUEL]
@@ -115,7 +114,7 @@ class ShortestPaths:
                 marking = side, order, depths, forward.csr, is_unique, *rounding
                 runner.run_over(kernels.mark_unique, len(order), *marking, weighted=weighted)
                 farthest = (state for state in farthest if is_unique[state])
-            return farthest, side.parents[:]
+            return farthest, _copy(side.parents)
 
     def costs_to(self, goals: Sequence[int]) -> tuple[Sequence[int], Sequence[Cost]]:
         """The states that can reach a goal, the nearest first, and the cost from every state.
@@ -125,14 +124,26 @@ class ShortestPaths:
         self.runner.note_work(2 * self.edge_count)
         with self._searching():
             order, depths = self._settle_from(goals)
-            return order, self._sides[1].costs[:] if self._weighted else depths
+            return order, _copy(self._sides[1].costs) if self._weighted else depths
 
-    def _settle_from(self, goals: Sequence[int]) -> tuple["array[int]", "array[int]"]:
+    def _settle_from(self, goals: Sequence[int]) -> tuple[Any, Any]:
         """Search backwards: the states in the order settled, and without weights their depths."""
         runner, states, weighted, side = self.runner, self._states, self._weighted, self._sides[1]
-        order, depths = array("I", (0,)) * states, array("I", (0,)) * (0 if weighted else states)
+        order, depths = runner.room(states), runner.room(0 if weighted else states)
         runner.run(kernels.seed_search, side, array("I", goals), 0, len(goals), weighted=weighted)
         count = runner.run_over(
             kernels.settle_all, len(goals), side, order, depths, weighted=weighted
         )
         return order[:count], depths
+
+
+def _forget_parents(side: Any) -> None:
+    some = array("I", (NOWHERE,)) * min(len(side.parents), STRIDE)
+    for first in range(0, len(side.parents), STRIDE):
+        side.parents[first : first + STRIDE] = some[: len(side.parents) - first]
+
+
+def _copy(column: Any) -> Any:
+    if not isinstance(column, memoryview):
+        return column[:]
+    return memoryview(column.tobytes()).cast(column.format)  # type: ignore[call-overload]

@@ -16,7 +16,7 @@ from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, State
 from fewest.runtime import jit
 from fewest.runtime.lowlevel import Struct, Words, address_of
-from fewest.search.best_first import BestFirstSearch, Plan
+from fewest.search.best_first import BestFirstSearch, Edges, Plan
 from fewest.search.native.best_first import fallback, indexing
 from fewest.search.native.best_first.pacing import Pacer
 from fewest.search.native.best_first.recording import Recorder
@@ -162,6 +162,10 @@ class NativeBestFirst(BestFirstSearch):
         if self._progress.expanded and self.expander.is_spot_check_due():
             packed = self.states.packed.packed(self._progress.last_source)
             self.expander.spot_check(packed, self.rule, self.states)
+
+    def take_edges(self) -> Edges:
+        self._recorder = None
+        return super().take_edges()
 
     def cost_column(self) -> Any:
         return self.costs.doubles()
