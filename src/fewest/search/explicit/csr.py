@@ -6,11 +6,12 @@ An edge takes 4 bytes in each direction. Its cost takes 8 more or, if all are sm
 from array import array
 from typing import Any
 
-from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Shorts, Struct
+from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Shorts, Struct, prefetch
 from fewest.search.best_first import Edges
 from fewest.search.explicit.runner import Record, Runner
 
 _MAX_SHORT = 0xFFFF
+_AHEAD = 24
 
 
 class CSR(Struct):
@@ -67,7 +68,8 @@ def transposed(runner: Runner, forward: Any) -> Any:
     runner.note_work(2 * edges)
     runner.run_over(_count, edges, offsets, forward.neighbours)
     runner.run_over(_accumulate, states, offsets)
-    runner.run_over(_fill, states, csr, forward, len(forward.edge_costs))
+    filling = csr, forward, edges, len(forward.edge_costs)
+    runner.run_over(_fill, states, *filling, prefetches=runner.is_native)
     return csr
 
 
@@ -105,10 +107,23 @@ def _accumulate(first: int, last: int, states: int, offsets: HalfWords) -> int:
     return states
 
 
-def _fill(first: int, last: int, states: int, csr: CSR, forward: CSR, has_floats: int) -> int:
+def _fill(
+    first: int,
+    last: int,
+    states: int,
+    csr: CSR,
+    forward: CSR,
+    edges: int,
+    has_floats: int,
+    *,
+    prefetches: bool,
+) -> int:
     ends, neighbours, targets = csr.ends, csr.neighbours, forward.neighbours
     for source in range(first, min(last, states)):
         for edge in range(forward.starts[source], forward.ends[source]):
+            if prefetches and edge + 2 * _AHEAD < edges:
+                prefetch(ends + targets[edge + 2 * _AHEAD])
+                prefetch(neighbours + ends[targets[edge + _AHEAD]], for_writing=True)
             target = targets[edge]
             place = ends[target]
             ends[target] = place + 1

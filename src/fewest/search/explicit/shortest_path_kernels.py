@@ -1,12 +1,14 @@
 """Searches over numbered states, from both ends or from a goal. They run compiled or in CPython."""
 
-from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words
+from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words, prefetch
 from fewest.search.explicit.csr import CSR, edge_cost
 from fewest.search.explicit.ties import is_tie
 
 NOWHERE = 0xFFFF_FFFF
 FUEL, IS_MIDWAY, INCUMBENT = range(3)
 """The places in `Queries.status`."""
+
+_AHEAD, _HEAP_TOP = 4, 7
 
 
 class Side(Struct):
@@ -240,6 +242,26 @@ def solve_many(
     return query
 
 
+def _prefetch_queue(side: Side, queue: HalfWords, depths: HalfWords) -> None:
+    """Start loading what later states will read: more of it, the nearer their turn."""
+    csr, soon = side.csr, queue[_AHEAD]
+    prefetch(csr.starts + queue[4 * _AHEAD])
+    prefetch(depths + queue[4 * _AHEAD])
+    prefetch(csr.neighbours + csr.starts[queue[2 * _AHEAD]])
+    for edge in range(csr.starts[soon], csr.ends[soon]):
+        prefetch(side.parents + csr.neighbours[edge])
+
+
+def _prefetch_heap(side: Side) -> None:
+    csr, states = side.csr, side.heap_states
+    for place in range(3, _HEAP_TOP):
+        prefetch(csr.starts + states[place])
+        prefetch(side.costs + states[place])
+    for place in range(1, 3):
+        prefetch(csr.neighbours + csr.starts[states[place]])
+        prefetch(csr.short_costs + csr.starts[states[place]])
+
+
 def settle_all(
     done: int,
     last: int,
@@ -249,13 +271,18 @@ def settle_all(
     depths: HalfWords,
     *,
     weighted: bool,
+    prefetches: bool,
 ) -> int:
     """List in `order` the states that reach the seeds, nearest first; return how many are known."""
     csr, parents = side.csr, side.parents
     while done < last and done < side.sizes[0]:
         if weighted:
+            if prefetches and side.sizes[1] > _HEAP_TOP:
+                _prefetch_heap(side)
             state = _settle(side)
         else:
+            if prefetches and done + 4 * _AHEAD < side.sizes[0]:
+                _prefetch_queue(side, side.reached + done, depths)
             state = side.reached[done]
             for edge in range(csr.starts[state], csr.ends[state]):
                 child = csr.neighbours[edge]

@@ -131,9 +131,8 @@ class ShortestPaths:
         runner, states, weighted, side = self.runner, self._states, self._weighted, self._sides[1]
         order, depths = runner.room(states), runner.room(0 if weighted else states)
         runner.run(kernels.seed_search, side, array("I", goals), 0, len(goals), weighted=weighted)
-        count = runner.run_over(
-            kernels.settle_all, len(goals), side, order, depths, weighted=weighted
-        )
+        constants = {"weighted": weighted, "prefetches": runner.is_native}
+        count = runner.run_over(kernels.settle_all, len(goals), side, order, depths, **constants)
         return order[:count], depths
 
 
