@@ -8,7 +8,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import NeedsUnrolling, Unsupported
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, primitive
-from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known
+from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known, wrap
 
 
 @primitive(split=0)
@@ -43,6 +43,18 @@ def drained(iterable: Value) -> Value:
     column = Items(tuple, (items, Const(_Dependencies(used))))
     still_valid(column)
     return column
+
+
+@primitive()
+def endless(iterator: Any) -> Value:
+    """The same generator, marked as one that cannot be drained."""
+    iterator.is_endless = True
+    return iterator  # type: ignore[no-any-return]
+
+
+@primitive()
+def is_endless(iterable: Value) -> Value:
+    return wrap(getattr(iterable, "is_endless", False))
 
 
 def watched_containers(arguments: Items) -> dict[Cell, Any]:

@@ -59,6 +59,8 @@ class Generator(Value):
     """Items that are made while they are consumed, which can happen only once."""
 
     kind = types.GeneratorType
+    is_endless = False
+    """A hint, on which nothing but speed depends."""
 
     def __init__(self, produce: Callable[..., None], *arguments: Value, is_closed: bool = False):
         """`produce` takes the arguments and a consumer. If closed, it holds no other values."""

@@ -3,10 +3,10 @@
 from itertools import product
 from types import FunctionType
 
-from fewest.compiler.backend.builder import builder
+from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.comparisons import same_in
-from fewest.compiler.operations.dispatch import find_method, primitive
+from fewest.compiler.operations.dispatch import PreludeHook, find_method, primitive, run
 from fewest.compiler.operations.sequences import item_shape, sequence
 from fewest.compiler.shapes.arrays import Array
 from fewest.compiler.shapes.base import Shape
@@ -20,7 +20,8 @@ from fewest.compiler.shapes.symbols import NOTHING, SymbolShape
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import FALSE, Value, wrap
 
-_CONTAINERS = {set, frozenset, list, dict}
+LISTED = PreludeHook("the members of a set as a list, in whatever order")
+_CONTAINERS = {set, frozenset, list, dict, *objects.VIEWS}
 _PLAIN_ORDERS = [kind.__lt__ for kind in (int, str, tuple, list, bytes)]
 
 
@@ -102,16 +103,37 @@ def indistinguishable(left: Value, right: Value) -> Value:
     return same_in(shape, left, right, strict=True)
 
 
+def _equal_kinds(left: Value, right: Value) -> list[tuple[type, type]]:
+    """The pairs of different types, one from within each, whose values can be equal."""
+    ours, theirs = (kinds_within(each) - _CONTAINERS for each in (left, right))
+    pairs = product(sorted(ours, key=repr), sorted(theirs, key=repr))
+    return [(a, b) for a, b in pairs if a is not b and objects.may_be_equal(a, b)]
+
+
+@primitive(split=0)
+def has_like_members(left: Value, right: Value) -> Value:
+    """Whether the types within two containers show that equal members are of equal types."""
+    try:
+        return wrap(not _equal_kinds(left, right))
+    except Unsupported:
+        return FALSE
+
+
 @primitive(split=0)
 def require_like_members(left: Value, right: Value) -> None:
     """An intersection keeps one of each two equal members, and which may show if types differ."""
-    ours, theirs = (kinds_within(each) - _CONTAINERS for each in (left, right))
-    for one, other in product(ours, theirs):
-        is_foreign = one not in theirs or other not in ours
-        if is_foreign and objects.may_be_equal(one, other):
-            raise OnceCompiled(
-                f"an intersection of {one.__name__} and {other.__name__} values", "use one type"
-            )
+    if not (pairs := _equal_kinds(left, right)):
+        return
+    one, other = (kind.__name__ for kind in pairs[0])
+    refusal = OnceCompiled(f"an intersection of {one} and {other} values", "use one type")
+    if any(b not in kinds_within(left) or a not in kinds_within(right) for a, b in pairs):
+        raise refusal
+    rollback = checkpoint()
+    try:  # each has both types, as `(row, has_key)` does, so ask whether one place holds both
+        key_shape(join(*(item_shape(sequence(run(LISTED, each))) for each in (left, right))))
+    except Unsupported:
+        raise refusal from None
+    rollback()
 
 
 @primitive()

@@ -4,7 +4,14 @@ import collections
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import defines, is_indexable, read_only, refuse, special
+from fewest.compiler.operations.builtins import (
+    defines,
+    is_indexable,
+    most,
+    read_only,
+    refuse,
+    special,
+)
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import empty
 from fewest.compiler.operations.dict_set import (
@@ -23,8 +30,11 @@ from fewest.compiler.operations.dict_set import (
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
+from fewest.compiler.operations.tie_analysis import has_like_members
 from fewest.compiler.values.abstract import MISSING
-from fewest.compiler.values.objects import VIEWS
+from fewest.compiler.values.objects import SETS, VIEWS
+
+MAX_SHORT_SET = 256
 
 
 @implements(dict)
@@ -198,8 +208,25 @@ def as_set(view: Any) -> Any:
     return set(view)
 
 
+def is_searched(view: Any, other: Any) -> Any:
+    """Whether a view is of many keys, in which it is better to look for the members of a set."""
+    if isinstance(view, View):
+        is_keys, keys = isinstance(view.part, int) and view.part == 0, view.mapping
+    else:
+        is_keys, keys = isinstance(view, VIEWS[0]), view
+    is_long = is_keys and isinstance(other, SETS) and most(len(keys)) > MAX_SHORT_SET
+    return is_long and most(len(other)) <= MAX_SHORT_SET and has_like_members(keys, other)
+
+
 def _on_views(method: Any) -> Any:
-    return lambda view, other: method(as_set(view), other)
+    def operate(view: Any, other: Any) -> Any:
+        if method is set.intersection and is_searched(view, other):
+            return {item for item in other if item in view}
+        if method is set.isdisjoint and is_searched(view, other):
+            return not any(item in view for item in other)
+        return method(as_set(view), other)
+
+    return operate
 
 
 for _name, _method in (

@@ -21,7 +21,7 @@ from fewest.compiler.operations.builtins import (
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import COLUMNS
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import drained, still_valid
+from fewest.compiler.operations.eager_iteration import drained, is_endless, still_valid
 from fewest.compiler.operations.tie_analysis import (
     for_comparing,
     has_weak_order,
@@ -206,9 +206,13 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
         return
     # An iterator may be endless, so draw only one more than the shortest sequence has.
     limits = [len(each) + 1 for each in iterables if is_indexable(each)]  # type: ignore[arg-type]
+    columns: Any = [None if is_endless(each) else _column(each, limits) for each in iterables]
+    limits = [len(column[0]) + 1 for column in columns if column is not None]
+    if not limits:
+        fall_back()
     columns = [
-        drained(each if is_indexable(each) or not limits else itertools.islice(each, min(limits)))
-        for each in iterables
+        _column(iterables[index], limits) if column is None else column
+        for index, column in enumerate(columns)
     ]
     lengths = [len(column[0]) for column in columns]
     if strict and min(lengths) != max(lengths):
@@ -218,6 +222,11 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
         for index, column in enumerate(columns):
             if is_scratch(still_valid(column)) and len(column[0]) != lengths[index]:
                 fall_back()
+
+
+def _column(iterable: Any, limits: Any) -> Any:
+    is_whole = is_indexable(iterable) or not limits
+    return drained(iterable if is_whole else itertools.islice(iterable, min(limits)))
 
 
 @implements(COLUMNS)

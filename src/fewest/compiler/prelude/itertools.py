@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import is_indexable, is_known, is_scratch, refuse
+from fewest.compiler.operations.builtins import defines, is_indexable, is_known, is_scratch, refuse
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import drained, still_valid
+from fewest.compiler.operations.eager_iteration import drained, endless, still_valid
 from fewest.compiler.operations.iteration import in_set_arrangement, in_set_order
 from fewest.compiler.operations.lists import clear_unordered, finish
 from fewest.compiler.values.abstract import MISSING
@@ -161,8 +161,15 @@ def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None
 
 @implements(itertools.count)
 def count(start: Any = 0, step: Any = 1) -> Any:
-    if isinstance(start, bool):
-        refuse("a count that starts from a bool", "use int(...)")
+    for number in start, step:
+        if not (isinstance(number, (int, complex)) or defines(number, "__float__")):
+            fall_back()
+    if isinstance(start, int) and isinstance(step, int) and type(start) is not int:
+        start = int(start) if int(step) == 1 else start  # CPython then counts in a C integer
+    return endless(_count(start, step))
+
+
+def _count(start: Any, step: Any) -> Any:
     while True:
         yield start
         start = start + step
@@ -170,11 +177,17 @@ def count(start: Any = 0, step: Any = 1) -> Any:
 
 @implements(itertools.repeat)
 def repeat(item: Any, times: int = MISSING) -> Any:
-    return (item for _ in (count() if times is MISSING else range(times)))
+    if times is MISSING:
+        return endless(item for _ in count())
+    return (item for _ in range(times))
 
 
 @implements(itertools.cycle)
 def cycle(iterable: Iterable[Any]) -> Any:
+    return endless(_cycle(iterable))
+
+
+def _cycle(iterable: Any) -> Any:
     column = _snapshot(iterable)
     items = tuple(column[0])
     while items:

@@ -3,18 +3,18 @@
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import is_iterator, is_known, most, refuse
+from fewest.compiler.operations.builtins import is_iterator, is_known, is_scratch, most, refuse
 from fewest.compiler.operations.containers import DIFFERENCE_OF_ALL, ONLY_ITEM, UNION_OF_ALL, empty
 from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, include, position_of
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, still_valid
-from fewest.compiler.operations.tie_analysis import require_like_members
-from fewest.compiler.prelude.dicts import View, as_set
+from fewest.compiler.operations.lists import clear_unordered
+from fewest.compiler.operations.tie_analysis import LISTED, require_like_members
+from fewest.compiler.prelude.dicts import MAX_SHORT_SET, View, as_set, is_searched
 from fewest.compiler.prelude.iterables import commutes
 from fewest.compiler.values.objects import SETS, VIEWS
 
 MAX_REMOVED_ONE_BY_ONE = 8
-MAX_SHORT_SET = 256
 
 
 @implements(set)
@@ -85,8 +85,27 @@ def update(members: Any, *others: Any) -> None:
 @implements(set.difference_update)
 def difference_update(members: Any, *others: Any) -> None:
     for other in others:
-        for item in other:
-            exclude(members, item)
+        if _is_long_table(other) and len(other) > len(members):
+            _exclude_all(members, [item for item in members if item in other])
+        else:
+            _exclude_all(members, other)
+
+
+def _exclude_all(members: Any, items: Any) -> None:
+    for item in items:
+        exclude(members, item)
+
+
+def _is_long_table(other: Any) -> Any:
+    """Whether it may be better searched than looped over."""
+    is_table = isinstance(other, (set, frozenset, dict))
+    return is_table and not is_scratch(other) and most(len(other)) > MAX_SHORT_SET
+
+
+@implements(LISTED)
+def listed(members: Any) -> Any:
+    clear_unordered(items := list(members))
+    return items
 
 
 @implements(set.intersection_update)
@@ -120,6 +139,8 @@ def _changed_copy(change: Any) -> Any:
 def _operator(method: Any, in_place: bool = False) -> Any:
     def operate(members: Any, other: Any) -> Any:
         if not in_place and isinstance(other, (View, VIEWS[0], VIEWS[2])):
+            if method is intersection and is_searched(other, members):
+                return _common(members, other)
             return method(set(members), as_set(other))
         if not isinstance(other, SETS):
             return _foreign(other)
@@ -137,10 +158,11 @@ def _foreign(other: Any) -> Any:
 
 @implements(*methods_named(SETS, "intersection"))
 def intersection(members: Any, *others: Any) -> Any:
-    if len(others) != 1 or not isinstance(others[0], SETS):
-        return _changed_copy(intersection_update)(members, *others)
-    require_like_members(members, others[0])
-    return _like(members, _by_the_smaller(_common, members, others[0]))
+    if not others:
+        return copy(members)
+    require_like_members(members, first := _as_set(others[0]))
+    intersection_update(common := _by_the_smaller(_common, members, first), *others[1:])
+    return _like(members, common)
 
 
 def _common(few: Any, many: Any) -> Any:

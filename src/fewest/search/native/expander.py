@@ -105,7 +105,7 @@ class Expander:
         self._watches: dict[str, EffectWatch] = {}
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
         is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
-        self.spot_checker = SpotChecker(problem, self.rules, is_shared)
+        self.spot_checker = SpotChecker(problem, self.rules, is_shared, self._may_give_up)
         monitor.discount_memory()
 
     @property

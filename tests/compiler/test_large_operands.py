@@ -1,0 +1,63 @@
+"""Operations of which CPython walks only a small part, and rules that lose by compiling."""
+
+import itertools
+
+import pytest
+from differential import compare
+from tables import differences, expressions
+
+import fewest
+from fewest.search.history import History
+
+TABLES = """
+WALLS, ROOMS = set(range(0, 2100, 7)), dict.fromkeys(range(1, 900, 3), "#")
+"""
+
+CASES = """
+    WALLS.intersection(row) ; WALLS.intersection((n + a for n in row), three)
+    ROOMS.keys() & {a, b} ; {a, b} & ROOMS.keys() ; ROOMS.keys().isdisjoint({a, b})
+    members - WALLS ; members.difference(ROOMS) ; members.difference(WALLS, row, ROOMS)
+    members.intersection() ; members.difference(n for n in row)
+    list(zip(itertools.cycle((1, 3)), map(abs, row))) ; list(zip(evens(row), itertools.count(a)))
+    list(map(operator.mul, evens(row), itertools.repeat(2))) ; next(itertools.count(a > 0))
+    next(itertools.count(Way(i))) ; next(itertools.count(a > 0, 2))
+    next(itertools.count(text, text)) ; {(a, b > 0), (1, True)} & {(b, a > 0), (1, True)}
+"""
+
+
+def test_they_agree_with_cpython():
+    assert differences(expressions(CASES), TABLES) == ({}, {})
+
+
+def test_they_agree_on_data_that_is_passed_at_run_time():
+    source = (
+        f"{TABLES}def moves(n):\n    yield 0, len({{n, 7}} - WALLS) + len(ROOMS.keys() & {{n}})"
+    )
+    assert compare(source, range(30), inputs=["WALLS", "ROOMS"]).agreed == 30
+
+
+def test_an_intersection_whose_types_change_places_is_left_to_cpython():
+    def moves(x):
+        hits = {(x, 2.0), (-1, 2.0)} & {(29.0, 2), (30.0, 2)}
+        return [x + 1] * (x < 40) + [50 if isinstance(hit[0], float) else 60 for hit in hits]
+
+    assert max(fewest.distances(0, moves, engine="native")) == 50
+
+
+HEIGHTS = list(range(300_000))
+
+
+def copies(x):
+    return [x + next(zip(HEIGHTS, map(abs, HEIGHTS), strict=False))[0] + 1] if x < 3000 else []
+
+
+def exhausts_the_arena(x):
+    odd = (2 * n + x for n in itertools.count())
+    return [next(itertools.pairwise(odd))[1] - 1] if x < 3000 else []
+
+
+@pytest.mark.parametrize("moves", [copies, exhausts_the_arena])
+def test_rules_that_are_far_slower_once_compiled_go_back_to_python(monkeypatch, moves):
+    monkeypatch.setattr(History, "is_due", lambda *_: True)
+    census = fewest.explore(0, moves)
+    assert (census.total, "slower once compiled" in census.stats.reason) == (3001, True)
