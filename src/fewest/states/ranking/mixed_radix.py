@@ -1,7 +1,9 @@
 """The ranking of a whole state: the ranks of its parts are the digits of one number."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from fewest.runtime.lowlevel import Words
@@ -16,9 +18,11 @@ class RangeSum(NamedTuple):
     """Ranks the ranges of a word in three operations each, and guards them all in a few more.
 
     Once the origin is taken away, a field that was below its range is above it. Adding `spare`
-    then makes any field that is above its range carry. None may reach the word's top bit.
+    then makes any field that is above its range carry.
     """
 
+    word: int
+    bits: int
     origin: int
     spare: int
     carries: int
@@ -26,11 +30,17 @@ class RangeSum(NamedTuple):
     """For each field, a mask, a shift and a factor. The shifted word holds some higher fields
     too, whose own factors make up for that."""
 
+    @staticmethod
+    def can_take(part: Range) -> bool:
+        """Whether a range lies within its field, and the field's carry within its word."""
+        return part.offset % 64 + part.width < 64 and 0 <= part.low <= (1 << part.width) - part.size
+
     @classmethod
-    def of(cls, ranges: Sequence[tuple[Range, int]], origin: int) -> "RangeSum":
-        spare = carries = stop = 0
+    def of(cls, word: int, ranges: Sequence[tuple[Range, int]]) -> "RangeSum":
+        bits = origin = spare = carries = stop = 0
         terms: list[tuple[int, int, int]] = []
         for (offset, width, low, size), weight in sorted(ranges, reverse=True):
+            bits += (1 << width) - 1 << offset
             origin += low << offset
             spare += (1 << width) - size << offset
             carries += (size < 1 << width) << offset + width
@@ -40,10 +50,10 @@ class RangeSum(NamedTuple):
             else:
                 stop = offset + width
             terms.append(((1 << stop) - 1, offset, weight))
-        return cls(origin, spare, carries, tuple(terms))
+        return cls(word, bits, origin, spare, carries, tuple(terms))
 
-    def rank(self, word: int) -> tuple[int, int]:
-        word, rank = word - self.origin, 0
+    def rank(self, state: Words) -> tuple[int, int]:
+        word, rank = (state[self.word] & self.bits) - self.origin, 0
         for mask, shift, factor in self.terms:
             rank += ((word & mask) >> shift) * factor
         return rank, (word + self.spare ^ word ^ self.spare) & self.carries
@@ -64,20 +74,23 @@ class Ranking(NamedTuple):
     fixed_values: tuple[int, ...]
     oriented: OrientedPermutation | None
     """The first part of that kind."""
-    shortcut: RangeSum | None = None
+    sums: tuple[RangeSum, ...] = ()
+    others: tuple[tuple[Part, int], ...] = ()
+    """The digits again, as ranking takes them: most ranges together, and the rest one by one."""
 
     def with_digits(self, digits: Sequence[tuple[Part, int]]) -> "Ranking":
         """The ranking of the same bits that has these digits."""
-        ranges = [
-            (part, weight)
-            for part, weight in digits
-            if isinstance(part, Range) and 0 <= part.low <= (1 << part.width) - part.size
-        ]
-        is_short = len(ranges) == len(digits) and self.words == 1 and self.fixed[0] < 0
+        by_word, others = defaultdict[int, list[tuple[Range, int]]](list), []
+        for part, weight in digits:
+            if isinstance(part, Range) and RangeSum.can_take(part):
+                by_word[part.offset // 64].append((part._replace(offset=part.offset % 64), weight))
+            else:
+                others.append((part, weight))
         return self._replace(
             size=math.prod(part.size for part, _ in digits),
             digits=tuple(digits),
-            shortcut=RangeSum.of(ranges, self.fixed_values[0]) if is_short else None,
+            sums=tuple(starmap(RangeSum.of, by_word.items())),
+            others=tuple(others),
         )
 
     @property
@@ -114,10 +127,10 @@ class Ranking(NamedTuple):
         rank = faults = 0
         for word in range(self.words):
             faults |= state[word] & self.fixed[word] ^ self.fixed_values[word]
-        if self.shortcut is not None:
-            rank, fault = self.shortcut.rank(state[0])
-            return rank, faults | fault
-        for part, weight in self.digits:
+        for ranges in self.sums:
+            digits, fault = ranges.rank(state)
+            rank, faults = rank + digits, faults | fault
+        for part, weight in self.others:
             if isinstance(part, OrientedPermutation) and self._is_oriented(part):
                 digit, fault = part.rank_of(looked_up)
             else:

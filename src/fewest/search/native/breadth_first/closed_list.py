@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import cast
 
+from fewest.search.native import ranking_policy
+from fewest.search.native.breadth_first import ranking_cache
 from fewest.search.native.breadth_first.bitmap_layers import DifferenceLayer, MarkedLayer
 from fewest.search.native.breadth_first.kernel import MIN_PARALLEL
 from fewest.search.native.breadth_first.layers import Layers
@@ -32,6 +34,9 @@ _MAX_HASHED_BYTES = 21
 
 _FIRST_CAPACITY = 4096
 _SMALL_HASH_SET = 4 << 20
+_RECALLED_SOONER = 16
+"""A ranking that an earlier search left is tried at so many times fewer states than a new one."""
+
 _MAX_RANKS_A_STATE = 512
 """Reading a bitmap beats reading a list down to one state in so many ranks."""
 
@@ -57,6 +62,7 @@ class ClosedList:
         self._needs_new_states = problem.is_goal is not None
         self._dense: DifferenceLayer | MarkedLayer | None = None
         self._spares: list[Bitmap] = []
+        self._next_recall, self._is_recalled = sys.maxsize, False
         self._copier = self._new_copier()
         words = expander.layout.words
         self.total = 0
@@ -81,7 +87,11 @@ class ClosedList:
         """How many more states may be added before `begin_layer` should look for a ranking."""
         if isinstance(self.seen, Bitmap):
             return sys.maxsize
-        return self._ranking.next_attempt - self.seen.count
+        return min(self._ranking.next_attempt, self._next_recall) - self.seen.count
+
+    def allow_recall(self) -> None:
+        """The store may be an earlier search's. That changes the order within layers."""
+        self._next_recall = ranking_policy.MIN_RANKED // _RECALLED_SOONER
 
     def count(self, added: int) -> None:
         """Note states that a kernel inserted."""
@@ -119,6 +129,8 @@ class ClosedList:
         if self._dense:
             return
         spares, self._spares = self._spares, []
+        if isinstance(self.seen, HashSet) and self.seen.count + expected >= self._next_recall:
+            self._recall()
         if isinstance(self.seen, HashSet) and self._ranking.is_due(self.seen.count + expected):
             self._ranking.add_samples(self._samples())
             self._move(None, self.seen.count + expected, is_optional=True)
@@ -268,13 +280,35 @@ class ClosedList:
                 assert isinstance(seen, Bitmap)
                 self._ranking.note_failure(seen.unranked(failure.states))
                 seen.free()
-        seen.count = self.seen.count
+        if isinstance(seen, Bitmap) or isinstance(self.seen, Bitmap):
+            # A recalled ranking that fails is forgotten, or it would grow looser with each search.
+            ranked = (seen.index, seen.tables) if isinstance(seen, Bitmap) else None
+            moves = self._expander.compiled("moves")
+            ranking_cache.keep(moves, None if self._is_recalled else ranked)
+        self._adopt(seen, copier, is_repacked=repack is not None)
+
+    def _recall(self) -> None:
+        """Move to a bitmap with an earlier search's ranking, if that covers the states so far."""
+        self._next_recall = sys.maxsize
+        ranked = ranking_cache.recall(self._expander.compiled("moves"))
+        # Under a tight limit, what is in the cache must not decide whether the search fits.
+        if ranked is None or not self._monitor.can_reserve(16 * ranking_policy.SMALL_STORE):
+            return
+        seen = Bitmap(*ranked, self._monitor, self._pool.threads)
+        try:
+            self._copier.copy(self.seen.everything(), seen)
+        except Unranked:
+            seen.free()
+        else:
+            self._ranking.add_samples(self._samples())
+            self._is_recalled = True
+            self._adopt(seen, self._copier, is_repacked=False)
+
+    def _adopt(self, seen: HashSet | Bitmap, copier: Copier, *, is_repacked: bool) -> None:
+        """Change to a store that already holds all the states seen, and move the layers to suit."""
+        layers, seen.count = self.layers, self.seen.count
         self.seen.free()
         self.seen, self._monitor.store = seen, seen.name
-        self._move_layers(copier, is_repacked=repack is not None)
-
-    def _move_layers(self, copier: Copier, *, is_repacked: bool) -> None:
-        layers, seen = self.layers, self.seen
         separate: dict[int, Bitmap | Queue] = {}
         for depth in layers.separate:
             span = layers[depth]

@@ -39,6 +39,7 @@ def _reaching_goal(
     """A search that has found a goal, or else a list of the first start that is one."""
     problem, monitor = expander.problem, expander.monitor
     search = BreadthFirstSearch(expander, pool, keeps_all=True)
+    search.closed.allow_recall()
     try:
         try:
             goals, failure = first_goal(problem.starts, problem.goal_test())
@@ -68,6 +69,7 @@ def explore(expander: Expander, pool: WorkerPool) -> Census:
         error.partial = Census([len(problem.starts)], problem.starts, False, monitor.stats())
         error.lower_bound = 0
         raise
+    search.closed.allow_recall()
     try:
         return _census(search, monitor, is_complete=search.run())
     except LimitReached as error:
