@@ -14,7 +14,7 @@ from fewest.search.native.breadth_first import ranking_cache
 from fewest.search.native.breadth_first.bitmap_layers import DifferenceLayer, MarkedLayer
 from fewest.search.native.breadth_first.kernel import MIN_PARALLEL
 from fewest.search.native.breadth_first.layers import Layers
-from fewest.search.native.breadth_first.pipeline import BatchSource
+from fewest.search.native.breadth_first.pipeline import MANY_LAYERS, BatchSource
 from fewest.search.native.breadth_first.store_transfer import (
     Copier,
     Unranked,
@@ -39,6 +39,9 @@ _RECALLED_SOONER = 16
 
 _MAX_RANKS_A_STATE = 512
 """Reading a bitmap beats reading a list down to one state in so many ranks."""
+
+_MAX_RANKS_AMONG_MANY = 128
+"""The same among many layers. A list then follows a front, which stays in the cache."""
 
 MAX_MARKED = 128 << 20
 """The most bytes in all the threads' own bitmaps."""
@@ -138,7 +141,8 @@ class ClosedList:
         if isinstance(seen, HashSet) or layers.is_next_begun or expected < MIN_PARALLEL:
             return
         # A bitmap gives its states in order, which is quicker even where a list would be smaller.
-        is_quicker = expected * _MAX_RANKS_A_STATE >= seen.index.size
+        ranks = _MAX_RANKS_AMONG_MANY if layers.depth > MANY_LAYERS else _MAX_RANKS_A_STATE
+        is_quicker = expected * ranks >= seen.index.size
         is_cheap = not self._keeps_all and 3 * seen.size <= HASHED_BYTES * self.total
         is_smaller = 8 * seen.words * expected >= seen.size
         if is_smaller or (is_quicker and is_cheap):

@@ -44,8 +44,9 @@ from fewest.stores.queue import Queue
 _SLICE_SECONDS = 0.02
 _MAX_FUEL = 1 << 14
 _MAX_STRIDE = 1 << 15
-_MANY_LAYERS = 100
-_SMALL_AMONG_MANY = 4
+MANY_LAYERS = 100
+_SMALL_AMONG_MANY = 32
+_STEP_SPREAD = 4
 _SHARED_STEP = 4
 _MAX_STEPPING_THREADS = 4
 """Small layers lie in few cache lines, for which more threads would only contend."""
@@ -67,7 +68,7 @@ def min_parallel_states(moves: CompiledRule) -> int:
 
 def max_small_layer(min_parallel: int, depth: int) -> int:
     """Up to what size a kernel goes on from layer to layer. Among many, Python's turns add up."""
-    return min_parallel * (_SMALL_AMONG_MANY if depth > _MANY_LAYERS else 1)
+    return min_parallel * (_SMALL_AMONG_MANY if depth > MANY_LAYERS else 1)
 
 
 class _WorkerMemory:
@@ -156,10 +157,15 @@ class Pipeline:
 
         Threads that need no starting repay far smaller layers than others.
         """
-        job, least = self.job, self._min_parallel // _SHARED_STEP
-        is_shared = span.states >= 2 * least
-        self.begin(span, min(span.states // least, _MAX_STEPPING_THREADS) if is_shared else 1)
-        job.min_step, job.max_step = (least, max_step) if is_shared else (1, 2 * least)
+        job, least, states = self.job, self._min_parallel // _SHARED_STEP, span.states
+        if states < 2 * least:
+            self.begin(span, 1)
+            job.min_step, job.max_step = 1, 2 * least
+        else:
+            few = min(states // least, _MAX_STEPPING_THREADS)
+            self.begin(span, max(few, states // self._min_parallel))
+            job.min_step = max(least, states // _STEP_SPREAD)
+            job.max_step = min(max_step, states * _STEP_SPREAD)
         job.counters[STEPS_LEFT], job.yield_processor = steps, yield_processor()
 
     def run(
