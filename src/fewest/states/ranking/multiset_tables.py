@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 
 from fewest.states.ranking.parts import BASE_SHIFT, MAX_FIELD_BITS, MultisetPermutation
+from fewest.states.ranking.table_parts import MAX_LISTED, add_to_each
 
 _CHUNK_BITS = 12
 DEAD_ROW = 1 << _CHUNK_BITS
@@ -25,7 +26,6 @@ _OUTER_CHUNK_BITS = 16
 _SKEW = 8
 """A gap that keeps rows from competing for the same sets of the cache."""
 
-_MAX_LISTED = 100_000
 _MAX_REMAINDERS = 1 << 13
 _MAX_ENTRIES = 1 << 19
 _MAX_STEPS = 60_000
@@ -120,12 +120,12 @@ def _add_unranking(
     listed = 0
     for length, group in groupby(reversed(choices), sum):
         remainders = list(group)
-        is_few = sum(map(count_permutations, remainders)) <= _MAX_LISTED
+        is_few = sum(map(count_permutations, remainders)) <= MAX_LISTED
         if not rows and is_few and width * length <= MAX_FIELD_BITS:
             listed, shift = length, width * (length - 1)
             orders = {
                 remainder: b"".join(
-                    _with_bits(orders[rest], values[choice] << shift)
+                    add_to_each(orders[rest], values[choice] << shift)
                     for choice, _, rest in choices[remainder]
                 )
                 or bytes(8)
@@ -139,13 +139,6 @@ def _add_unranking(
             for choice, earlier, rest in choices[remainder]:
                 tables[row + choice] = rows[rest] << BASE_SHIFT | earlier
     return (rows or _add_lists(tables, orders))[next(iter(choices))], listed
-
-
-def _with_bits(words: bytes, bits: int) -> bytes:
-    """Some words, with these bits set in each. One long integer is quicker than many short ones."""
-    repeated = bits.to_bytes(8, "little") * (len(words) // 8)
-    merged = int.from_bytes(words, "little") | int.from_bytes(repeated, "little")
-    return merged.to_bytes(len(words), "little")
 
 
 def _add_lists(tables: "array[int]", orders: dict[_Remainder, bytes]) -> dict[_Remainder, int]:

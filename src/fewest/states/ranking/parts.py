@@ -162,7 +162,19 @@ BASE_SHIFT = 40
 """An entry of a multiset's table has a row above this bit, and part of the rank below."""
 
 MEMO_HEAD = 3
-"""A part's memo is a first rank, a count of ranks and a row, and then the words of a state."""
+"""A part's memo is a first rank, a count of ranks and one more word, and then the words of a state."""
+
+
+def clear_memo(memo: Words, offset: int, width: int) -> None:
+    """Zero the words of a memo's state that hold some bits."""
+    for word in range(offset // 64, (offset + width + 63) // 64):
+        memo[MEMO_HEAD + word] = 0
+
+
+def copy_memo(memo: Words, offset: int, width: int, state: Words) -> None:
+    """Set in a state what those words have set."""
+    for word in range(offset // 64, (offset + width + 63) // 64):
+        state[word] |= memo[MEMO_HEAD + word]
 
 
 class MultisetPermutation(NamedTuple):
@@ -199,14 +211,11 @@ class MultisetPermutation(NamedTuple):
 
     def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
         # Ranks come in rising order, so most share their last fields with the one before.
-        words = range(self.offset // 64, (self.offset + self.width * self.length + 63) // 64)
         if not below(rank - memo[0], memo[1]):
-            for word in words:
-                memo[MEMO_HEAD + word] = 0
+            clear_memo(memo, self.offset, self.width * self.length)
             row, rest = self._unrank_last(rank, memo + MEMO_HEAD, tables)
             memo[0], memo[1], memo[2] = rank - rest, tables[row], row + 1
-        for word in words:
-            state[word] |= memo[MEMO_HEAD + word]
+        copy_memo(memo, self.offset, self.width * self.length, state)
         put_bits(state, self.offset, self.width * self.listed, tables[memo[2] + rank - memo[0]])
 
     def _unrank_last(self, rank: int, state: Words, tables: Words) -> tuple[int, int]:

@@ -2,13 +2,25 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fewest.runtime.lowlevel import Words, select
-from fewest.states.ranking.parts import MAX_FIELD_BITS, Permutation, bits_at, divide, put_bits
+from fewest.runtime.lowlevel import Words, below, select
+from fewest.states.ranking.parts import (
+    MAX_FIELD_BITS,
+    MEMO_HEAD,
+    Permutation,
+    bits_at,
+    clear_memo,
+    copy_memo,
+    divide,
+    put_bits,
+)
 
 MAX_ITEM_BITS = 12
+
+MAX_LISTED = 100_000
+"""Unranking looks the first few items up in a list of at most so many ways to choose them."""
 
 _CHUNK_BITS = 10
 _NO_PIECE = 15
@@ -19,6 +31,13 @@ _PLACE_SHIFT = 44
 """A combination's entry has its rank below this bit. Above is its place in the alphabet, from 1."""
 
 _RANK_BITS = (1 << _PLACE_SHIFT) - 1
+
+
+def add_to_each(words: bytes, number: int) -> bytes:
+    """Some words, each greater by a number. One long integer is quicker than many short ones."""
+    repeated = number.to_bytes(8, "little") * (len(words) // 8)
+    sums = int.from_bytes(words, "little") + int.from_bytes(repeated, "little")
+    return sums.to_bytes(len(words), "little")
 
 
 class OrientedPermutation(NamedTuple):
@@ -110,6 +129,11 @@ class Combination(NamedTuple):
     steps: int
     inverse: int
     """For each item, a row of 2 ** `steps` entries: a letter's value and its rank, in order."""
+    listed: int = 0
+    counts: int = 0
+    """For each letter of the item after those listed, in how many ways they can precede it."""
+    lists: int = 0
+    """Those ways. They come in the same order whatever follows them."""
 
     @classmethod
     def of(
@@ -120,7 +144,9 @@ class Combination(NamedTuple):
         alphabet: Sequence[int],
         repeats: bool,
         tables: "array[int]",
+        term: Callable[[int, int], int] | None = None,
     ) -> "Combination":
+        """A way is listed as the sum of a `term` for each item and value, or else as its bits."""
         size = math.comb(len(alphabet) + repeats * (length - 1), length)
         steps, rows, inverse = (len(alphabet) - 1).bit_length(), list[int](), list[int]()
         for item in range(length):
@@ -134,7 +160,26 @@ class Combination(NamedTuple):
             inverse += [size] * ((1 << steps) - len(alphabet))
         table = len(tables)
         tables.fromlist(rows + inverse)
-        return cls(offset, width, length, size, table, steps, table + len(rows))
+        listed, ways = 0, bytes(8)
+        while True:
+            counts = [
+                math.comb(letter + repeats * listed, listed) for letter in range(len(alphabet))
+            ]
+            if (
+                listed == length - 1
+                or sum(counts) > MAX_LISTED
+                or width * (listed + 2) > MAX_FIELD_BITS
+            ):
+                break
+            ways = b"".join(
+                add_to_each(ways[: 8 * count], term(listed, it) if term else it << width * listed)
+                for count, it in zip(counts, alphabet, strict=True)
+            )
+            listed += 1
+        places = table, steps, table + len(rows), listed, len(tables), len(tables) + len(counts)
+        tables.fromlist(counts)
+        tables.frombytes(ways)
+        return cls(offset, width, length, size, *places)
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
         rank, last, rises = 0, 0, -1
@@ -147,11 +192,17 @@ class Combination(NamedTuple):
         return rank & _RANK_BITS, ~rises >> 63
 
     def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
-        letter = (1 << self.steps) - 1
-        for item in range(self.length - 1, -1, -1):
-            letter, rank = self.last_letter(item, rank, letter, tables)
-            value = tables[self.inverse + letter] >> _PLACE_SHIFT
-            put_bits(state, self.offset + self.width * item, self.width, value)
+        # Ranks come in rising order, so most share their last items with the one before.
+        if not below(rank - memo[0], memo[1]):
+            letter, rest = (1 << self.steps) - 1, rank
+            clear_memo(memo, self.offset, self.width * self.length)
+            for item in range(self.length - 1, self.listed - 1, -1):
+                letter, rest = self.last_letter(item, rest, letter, tables)
+                value = tables[self.inverse + letter] >> _PLACE_SHIFT
+                put_bits(memo + MEMO_HEAD, self.offset + self.width * item, self.width, value)
+            memo[0], memo[1] = rank - rest, tables[self.counts + letter]
+        copy_memo(memo, self.offset, self.width * self.length, state)
+        put_bits(state, self.offset, self.width * self.listed, tables[self.lists + rank - memo[0]])
 
     def entry(self, item: int, value: int, tables: Words) -> int:
         return tables[self.table + (item << self.width) + value]
@@ -187,7 +238,12 @@ class Composition(NamedTuple):
     ) -> "Composition":
         # A row must hold any partial sum, even of a state that has no rank.
         bits = max(total, (length - 1) * ((1 << width) - 1)).bit_length()
-        sums = Combination.of(0, bits, length - 1, range(total + 1), True, tables)
+
+        def term(item: int, partial: int) -> int:
+            """What the items so far leave of the total moves on to the next."""
+            return (total - partial) * ((1 << width) - 1) << width * item
+
+        sums = Combination.of(0, bits, length - 1, range(total + 1), True, tables, term)
         return cls(offset, width, length, sums.size, total, sums)
 
     def rank(self, state: Words, tables: Words) -> tuple[int, int]:
@@ -199,9 +255,17 @@ class Composition(NamedTuple):
         return rank & _RANK_BITS, partial ^ self.total
 
     def unrank(self, rank: int, state: Words, tables: Words, memo: Words) -> None:
-        partial = self.total
-        for item in range(self.length - 1, 0, -1):
-            before, rank = self.sums.last_letter(item - 1, rank, partial, tables)
-            put_bits(state, self.offset + self.width * item, self.width, partial - before)
-            partial = before
-        put_bits(state, self.offset, self.width, partial)
+        sums, shift = self.sums, self.width * self.sums.listed
+        if not below(rank - memo[0], memo[1]):
+            partial, rest = self.total, rank
+            clear_memo(memo, self.offset, self.width * self.length)
+            for item in range(self.length - 1, sums.listed, -1):
+                before, rest = sums.last_letter(item - 1, rest, partial, tables)
+                place = self.offset + self.width * item
+                put_bits(memo + MEMO_HEAD, place, self.width, partial - before)
+                partial = before
+            memo[0], memo[1] = rank - rest, tables[sums.counts + partial]
+            memo[2] = self.total - (self.total - partial << shift)
+        copy_memo(memo, self.offset, self.width * self.length, state)
+        first = tables[sums.lists + rank - memo[0]] + memo[2]
+        put_bits(state, self.offset, shift + self.width, first)
