@@ -95,11 +95,6 @@ def _insert(shared: _Bits, states: Words, count: int, ranks: Words, *, words: in
     for first in range(0, count, 64):
         # Most successors are old. Filtering them out first leaves few of the slow atomic writes.
         unseen = _unseen(bits, ranks + first, min(count - first, 64))
-        # An atomic write waits for its line, so all are asked for first.
-        wanted = unseen if is_shared else 0
-        while wanted:
-            prefetch(bits + (ranks[first + trailing_zeros(wanted)] >> 6), for_writing=True)
-            wanted &= wanted - 1
         while unseen:
             item = first + trailing_zeros(unseen)
             unseen &= unseen - 1
@@ -120,7 +115,8 @@ def _unseen(bits: Words, ranks: Words, count: int) -> int:
     for first in range(0, count, _GROUP):
         group = 0
         for item in range(_GROUP):
-            prefetch(bits + (ranks[first + item + _AHEAD] >> 6))
+            # An atomic write would wait for a line that another core still holds.
+            prefetch(bits + (ranks[first + item + _AHEAD] >> 6), for_writing=True)
             rank = ranks[first + item]
             group |= (bits[rank >> 6] >> rank & 1) << item
         seen |= group << first

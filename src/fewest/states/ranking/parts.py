@@ -162,7 +162,7 @@ BASE_SHIFT = 40
 """An entry of a multiset's table has a row above this bit, and part of the rank below."""
 
 MEMO_HEAD = 3
-"""A part's memo is a first rank, a count of ranks and one more word, and then the words of a state."""
+"""A part's memo is a first rank, a count of ranks, a word of its own, and then a state."""
 
 
 def clear_memo(memo: Words, offset: int, width: int) -> None:

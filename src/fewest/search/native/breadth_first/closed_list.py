@@ -24,7 +24,7 @@ from fewest.search.native.breadth_first.store_transfer import (
 from fewest.search.native.expander import Expander
 from fewest.search.native.ranking_policy import HASHED_BYTES, MAX_SAMPLES
 from fewest.search.native.workers import WorkerPool
-from fewest.stores.bitmap import Bitmap, Marker
+from fewest.stores.bitmap import Bitmap, Marker, bitmap_size
 from fewest.stores.hash_set import HashSet, hash_set_size
 from fewest.stores.packed_states import python_hash
 from fewest.stores.queue import Queue
@@ -295,8 +295,9 @@ class ClosedList:
         """Move to a bitmap with an earlier search's ranking, if that covers the states so far."""
         self._next_recall = sys.maxsize
         ranked = ranking_cache.recall(self._expander.compiled("moves"))
-        # Under a tight limit, what is in the cache must not decide whether the search fits.
-        if ranked is None or not self._monitor.can_reserve(16 * ranking_policy.SMALL_STORE):
+        if ranked is None or not self._monitor.can_reserve(bitmap_size(ranked[0])):
+            return
+        if self._monitor.must_save_memory:  # the cache must not decide whether the search fits
             return
         seen = Bitmap(*ranked, self._monitor, self._pool.threads)
         try:
