@@ -8,6 +8,7 @@ import fewest
 from fewest import AnyOf
 from fewest.search.native import ranking_policy
 from fewest.search.native.best_first import pacing, search
+from fewest.search.native.delta_stepping import search as delta_stepping
 
 SIDE = 60
 STEPS = (0, 1), (1, 0), (0, -1), (-1, 0)
@@ -17,6 +18,7 @@ COMPACT = "cost for each rank"
 @pytest.fixture(autouse=True)
 def ranked_early(monkeypatch):
     monkeypatch.setattr(ranking_policy, "MIN_RANKED", 100)
+    monkeypatch.setattr(delta_stepping, "MIN_STEP", math.inf)
     monkeypatch.setattr(search, "_HOT_STATES", 5000)
     monkeypatch.setattr(pacing.Pacer, "fuel", 300)
     monkeypatch.setattr(pacing.Pacer, "note_call", lambda *_: None)

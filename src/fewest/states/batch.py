@@ -1,17 +1,12 @@
 """How a search calls compiled rules: a batch of packed states in, their results out."""
 
-from fewest.runtime.lowlevel import Bytes, Floats, HalfWords, Struct, Words, call
+from fewest.runtime.lowlevel import Floats, HalfWords, Struct, Words, call
 
 MAX_STATES = 4096
 """The most states in one batch."""
 
 MAX_RESULTS = 1 << 16
 """The most successors that one batch gives."""
-
-SPARE_OWNERS = 8
-"""How far past the last successor `find_owners` may write."""
-
-_EACH_BYTE = 0x0101_0101_0101_0101
 
 
 class Batch(Struct):
@@ -41,15 +36,3 @@ class Batch(Struct):
     def run(self) -> int:
         """How many states were dealt with: at least one, and all unless moves fill `results`."""
         return call(self.code, self)
-
-
-def find_owners(owners: Bytes, ends: HalfWords, states: int) -> None:
-    """Note which of up to 256 states gave each successor. Writing too many saves branches."""
-    child = 0
-    for state in range(states):
-        end = ends[state]
-        while True:
-            Words((owners + child).address)[0] = state * _EACH_BYTE
-            if (child := child + SPARE_OWNERS) >= end:
-                break
-        child = end

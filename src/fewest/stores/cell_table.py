@@ -70,6 +70,11 @@ def cost_in(cell: int) -> int:
     return MAX_COST - (cell >> 1)
 
 
+def whole_cost(step: float) -> int:
+    """The cost of a move as an integer, lowered to `MAX_COST`."""
+    return float_to_bits(min(step, float(MAX_COST)) + _UNIT_PLACE) & RANK
+
+
 def _make_offers(
     tables: Words, states: Words, steps: Floats, count: int, f: int, offers: Words, *, index: Index
 ) -> int:
@@ -80,7 +85,7 @@ def _make_offers(
     is_unranked, excess = rank_all(tables, states, count, offers, index=index) != 0, 0
     if steps.address:
         for item in range(count):
-            cost = f + (float_to_bits(min(steps[item], float(MAX_COST)) + _UNIT_PLACE) & RANK)
+            cost = f + whole_cost(steps[item])
             offers[item] |= cell_for(cost) << 32
             excess |= MAX_COST - 1 - cost
     else:
@@ -126,7 +131,7 @@ class CellTable:
     def __init__(self, index: Index, tables: "array[int]", width: int, budget: Budget) -> None:
         self._make_offers = kernel(_make_offers, index=index)
         self._unrank_all = kernel(_unrank_all, index=index)
-        self.width, self.words, self._tables = width, index.words, tables
+        self.index, self.width, self.words, self._tables = index, width, index.words, tables
         self.data = CellTableData(
             make_offers=self._make_offers.address, unrank_all=self._unrank_all.address
         )

@@ -18,6 +18,7 @@ from fewest.search.native.best_first.compact import CompactSearch, Restart, choo
 from fewest.search.native.best_first.records import Variant
 from fewest.search.native.best_first.search import NativeBestFirst
 from fewest.search.native.best_first.store_choice import MIN_RANKS_A_STATE, on_best_store
+from fewest.search.native.delta_stepping.search import DeltaSteppingSearch
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.stores.cell_table import TIE
@@ -83,7 +84,7 @@ class _Numbered(NativeBestFirst):
         return least
 
 
-class _Costs(CompactSearch):
+class _Costs(DeltaSteppingSearch):
     def distances(self, stats: Stats, is_finished: bool) -> Distances:
         from fewest.search.native.cell_costs import CellCosts
 

@@ -13,15 +13,17 @@ from fewest.search.native.best_first.records import (
     NEEDS_PYTHON,
     NOWHERE,
     RUNNING,
+    SPARE_OWNERS,
     UNRANKED,
     Search,
     Slice,
     Variant,
 )
-from fewest.states.batch import MAX_STATES, Batch, find_owners
+from fewest.states.batch import MAX_STATES, Batch
 from fewest.stores.packed_states import copy_state, precedes, same_state
 from fewest.stores.state_registry import Index, RegistryData, encode, index_of
 
+_EACH_BYTE = 0x0101_0101_0101_0101
 _CACHED_STATES = 1 << 14
 """A registry of fewer states gains nothing from prefetching."""
 
@@ -73,11 +75,16 @@ def _encode(search: Search, part: Slice, variant: Variant) -> int:
 
 
 def _find_owners(part: Slice) -> None:
-    if part.is_injected:
-        for child in range(part.count):
-            part.owners[child] = 0
-    elif part.count:
-        find_owners(part.owners, Batch.from_address(part.moves).ends, part.clean)
+    """Note the source of each successor. Writing a few too many saves most of the branches."""
+    owners, ends, child = part.owners, Batch.from_address(part.moves).ends, 0
+    is_injected, count = part.is_injected, part.count
+    for source in range(part.clean if count else 0):
+        end = count if is_injected else ends[source]
+        while True:
+            Words((owners + child).address)[0] = source * _EACH_BYTE
+            if (child := child + SPARE_OWNERS) >= end:
+                break
+        child = end
 
 
 def _apply(rule: int, states: Words, count: int, words: int, results: Words, width: int) -> int:

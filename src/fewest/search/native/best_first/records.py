@@ -16,6 +16,9 @@ INFINITY = float("inf")
 NOWHERE = 0xFFFF_FFFF
 """In `Slice.meetings`: the successor is no goal, and the opposite side has not reached it."""
 
+SPARE_OWNERS = 8
+"""How far past its end `Slice.owners` may be written."""
+
 RULES = 4
 """The moves, the key, the heuristic and the test: the first fields of a `Slice`."""
 

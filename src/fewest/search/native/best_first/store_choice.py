@@ -13,13 +13,13 @@ from fewest.search import best_first_results
 from fewest.search.best_first import Driver, Plan, reached
 from fewest.search.native.best_first import indexing
 from fewest.search.native.best_first.compact import (
-    CompactSearch,
     Restart,
     cell_width,
     choose_ranking,
     expected_states,
 )
 from fewest.search.native.best_first.search import NativeBestFirst
+from fewest.search.native.delta_stepping.one_path import PathSearch
 from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.stores.cell_table import WIDE
@@ -35,7 +35,7 @@ def cheapest_path(
 ) -> Path:
     """The path that a best-first search finds, on whichever store suits it."""
     finish = partial(best_first_results.cheapest_path, engine)
-    return on_best_store(expander, pool, algorithm, plan, finish, _Numbered, CompactSearch)
+    return on_best_store(expander, pool, algorithm, plan, finish, _Numbered, PathSearch)
 
 
 def on_best_store(

@@ -15,13 +15,14 @@ from fewest.search.native.best_first.records import (
     MAX_SOURCES,
     RULES,
     RUNNING,
+    SPARE_OWNERS,
     Progress,
     Search,
     Slice,
     Variant,
 )
 from fewest.search.native.workers import WorkerPool, yield_processor
-from fewest.states.batch import MAX_RESULTS, SPARE_OWNERS, Batch
+from fewest.states.batch import MAX_RESULTS, Batch
 from fewest.stores.column import Column
 from fewest.stores.memory import UNCOUNTED, Block
 from fewest.stores.radix_heap import RadixHeap
