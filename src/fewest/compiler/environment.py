@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from fewest.compiler.backend.builder import builder
+from fewest.compiler.premises import Premises
 
 GLOBAL = "global "
 """Comes before the name of a global or a built-in, to tell it from a cell's."""
@@ -43,6 +44,8 @@ class Environment:
         self._variables: set[tuple[str, str]] = set()
         self.attributes: set[str] = set()
         self.modules: set[str] = set()
+        self.premises = Premises()
+        self.cached_functions: list[Any] = []
         self.is_reusable = True
         """False if the code rests on something that no snapshot shows."""
         self.is_portable = True

@@ -21,6 +21,9 @@ class Supervisor:
         """Whether CPython may run the rules now, since few states are known to infer a layout."""
         return True
 
+    def while_checking(self) -> None:
+        """Captured data is being checked, which may take long. What is done so far is kept."""
+
     def on_compiled(self, rules: "PackedRules") -> None:
         """The rules have proved pure, and the native search is about to begin."""
 

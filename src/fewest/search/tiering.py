@@ -85,7 +85,7 @@ def run_query(query: Query[Answer], problem: Problem, monitor: SearchMonitor) ->
 class _Tiering(Supervisor, Generic[Answer]):
     """One call with `engine="auto"`."""
 
-    _attempt_seconds = _repeating_seconds = 0.0
+    _attempt_seconds = _repeating_seconds = _checking_since = 0.0
     _next_count, _least_states = 512, 0
     _admitted_at = 0
     _is_refused = _is_large = False
@@ -135,6 +135,15 @@ class _Tiering(Supervisor, Generic[Answer]):
         if self._python is None:
             raise _Postponed
         return False
+
+    def while_checking(self) -> None:
+        seconds, states = self._python_progress or (0.0, 0)
+        now = self._monitor.seconds
+        self._checking_since = self._checking_since or now
+        may_wait = self._rules is None and not self._is_large
+        if may_wait and now - self._checking_since > _FREE_RECOMPILING_SECONDS + seconds:
+            self._admitted_at = 2 * states
+            raise _Postponed
 
     def on_compiled(self, rules: "PackedRules") -> None:
         if not self.may_start_again():
@@ -190,6 +199,7 @@ class _Tiering(Supervisor, Generic[Answer]):
         monitor, history = self._monitor, self._history
         started, paused, limit = monitor.seconds, monitor.save(), None
         self._python_progress = started - self._attempt_seconds, paused.states
+        self._checking_since = 0.0
         is_fixed = bool(history.has_own_tie_order)
         restart_states = 0 if is_fixed else 2 * paused.states + _RESTART_STATES
         monitor.reason = history.reason = None

@@ -16,9 +16,11 @@ from fewest.compiler.backend.builder import (
 from fewest.compiler.backend.if_conversion import if_convert
 from fewest.compiler.backend.ir import SPECULATIVE, CountResult, Parameter
 from fewest.compiler.backend.printer import assembly_of
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
 from fewest.compiler.frontend.coverage import skipped_sites
 from fewest.compiler.frontend.inlining import Function
+from fewest.compiler.frontend.memo_keys import has_open_loops
 from fewest.compiler.frontend.subroutines import keeps_memo
 from fewest.compiler.operations import (
     attributes,
@@ -197,6 +199,7 @@ class RuleCompiler:
         rule.guards_set_order = self._unit.guards_set_order
         rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.skips_writes = objects.skips_writes(self.memo)
+        rule.premises = self._premises
         rule.skipped_sites = skipped_sites(self._unit)
         rule.has_memos = self._unit.memo_slots > 0
         return rule
@@ -239,6 +242,8 @@ class RuleCompiler:
                     builder.ret(self._produced().ref)
                 except Unreachable:
                     pass
+                self._premises = premises = environment().premises
+                premises.has_open_loops |= bool(premises.cached) and has_open_loops(unit.inlined)
                 self._unit, self._function = unit, function
                 self._role, self._size = role, builder.size
         if wide_integers.evidence(self.memo).bits > wide_bits:

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fewest.compiler.premises import Premises
 from fewest.compiler.source_locations import Site
 from fewest.runtime import context_slots, jit
 from fewest.runtime.lowlevel import Floats, HalfWords, Words
@@ -41,6 +42,8 @@ class CompiledRule:
     """Whether CPython would add keys to a memo or a defaultdict, which no other rule may show."""
     skipped_sites: tuple[Site, ...] = ()
     """The calls and stores that a fallback might come to, and that were never checked."""
+    premises = Premises()
+    """Those of all the rules that were compiled together."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
     is_hot = False

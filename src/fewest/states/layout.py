@@ -110,7 +110,9 @@ class Layout:
         try:
             code = self.shape.try_pack(thing, strict=False)
         except Unsupported:
-            code = self.shape.try_pack(thing := plain_equivalent(thing), strict=False)
+            code = self.shape.try_pack(plain_equivalent(thing), strict=False)
+        if code is not None and self.has_written_hash and hash(self.unpack(code)) != hash(thing):
+            raise AmbiguousStates("a __hash__ that differs between equal objects", "hash a tuple")
         if code is not None or self.overflow is None:
             return code
         for kind in objects.kinds_within([thing := plain_equivalent(thing)]):
@@ -118,6 +120,14 @@ class Layout:
         if is_oversized(thing, (int, float)):
             return 1 << self.bits - 1 | self.overflow.number(thing, is_state=False)
         return None
+
+    @cached_property
+    def has_written_hash(self) -> bool:
+        """Whether hashing a state runs a method of the user's, which may tell equal ones apart."""
+        shapes = [self.shape]
+        for shape in shapes:
+            shapes += shape.parts
+        return any(objects.has_written_hash(shape.kind) for shape in shapes)
 
     def _require_no_code(self, oversized: Any) -> None:
         if self.shape.try_pack(oversized, strict=False) is not None:

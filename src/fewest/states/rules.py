@@ -41,7 +41,7 @@ class PackedRules:
 
     `functions` must name one "moves". `seen` are states that a search has reached, earliest first.
     If they are few, and the rules have to be compiled, `search_briefly` is asked for more. A search
-    that resumes gives its `layout`, and then nothing is guessed.
+    that resumes gives its `layout`, and then nothing is guessed. Long checks call `pace`.
     """
 
     layout: Layout
@@ -58,7 +58,9 @@ class PackedRules:
         layout: Layout | None = None,
         search_briefly: Callable[[], Sequence[Any]] | None = None,
         on_cache_miss: Callable[[], object] | None = None,
+        pace: Callable[[], object] = lambda: None,
     ) -> None:
+        self._pace = pace
         self._rules, self._starts = Rules(functions, weighted, move_type), starts
         self._widenings, self._is_inherited = 0, False
         allow_list.forget()
@@ -75,6 +77,9 @@ class PackedRules:
                 if on_cache_miss is not None:
                     on_cache_miss()
                 self._start(starts, goals, seen, search_briefly)
+            if self.layout.has_written_hash:
+                for start in starts:
+                    self.layout.find(start)  # which compares its hash with an unpacked state's
 
     @property
     def is_specialized(self) -> bool:
@@ -170,6 +175,11 @@ class PackedRules:
     def _adopt(self, compiled: Compiled, tables: Tables) -> None:
         self.layout, self.key_layout, self._unbound, self._inputs = compiled
         self._tables = tables
+        if (premises := self._unbound["moves"].premises).cached or premises.mutable_keys:
+            from fewest.states.premises import check_premises
+
+            lookup = self._lookup
+            check_premises(premises, lookup.snapshot(), lookup.cached_functions, self._pace)
         # Optimized moves wait until they are wanted, since they may be for another processor.
         self._compiled_rules = {
             name: self._unbound[name].bound_to(tables) for name in self._rules.functions

@@ -25,6 +25,7 @@ from fewest.compiler.backend.ir import Parameter
 from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported, unknown_call
 from fewest.compiler.frontend.inlining import Call, Function, TooDeep
 from fewest.compiler.frontend.memo_dicts import FillCall, hand_memo
+from fewest.compiler.frontend.memo_keys import note_memoised_call
 from fewest.compiler.frontend.scopes import Scope, scope_of
 from fewest.compiler.frontend.source import COMPILER
 from fewest.compiler.operations import hash_tables
@@ -349,11 +350,12 @@ def _call_cached(cached: Any, arguments: Sequence[Value], keywords: Keywords) ->
         raise Unsupported("this cached function", "cache a plain function that returns a tuple")
     for argument in (*arguments, *keywords.values()):
         require_hashable(argument)
-    return _call_memoised(function, function.bind(arguments, keywords))
+    return _call_memoised(function, function.bind(arguments, keywords), cached)
 
 
-def _call_memoised(function: Function, variables: dict[str, Value]) -> Value:
+def _call_memoised(function: Function, variables: dict[str, Value], cached: Any = None) -> Value:
     """A function keeps a memo in native code too, unless it is cheaper than a look-up."""
+    note_memoised_call(function, variables, cached)
     costly = function.scope, "costly"
     if costly not in builder.unit.hints and function.scope not in builder.call_stack:
         rollback, loops = checkpoint(), builder.unit.loops

@@ -26,7 +26,7 @@ from fewest.compiler.operations.dispatch import (
     primitive,
     run,
 )
-from fewest.compiler.operations.hashing import is_hashing
+from fewest.compiler.operations.hashing import is_hashing, note_attributes
 from fewest.compiler.operations.sequences import item_at, sequence
 from fewest.compiler.shapes.arrays import KnownEntries
 from fewest.compiler.shapes.base import memoised
@@ -162,6 +162,7 @@ def _own(inner: Value, name: str, member: Any) -> Value | None:
     """An attribute that an object holds itself."""
     if type(inner) is Record:
         if name == "__dict__" and known(is_hashing()) and inner.kind.__dictoffset__:
+            note_attributes(inner.kind, (), None)
             names, parts = tuple(map(Const, inner.parts)), tuple(inner.parts.values())
             (snapshot := Cell(KnownEntries(dict, names, parts))).seal()
             return snapshot
@@ -247,6 +248,8 @@ def store(owner: Value, name: Value, value: Value) -> None:
     def change(record: Value) -> None:
         if type(record) is not Record:
             fail()
+        if known(name) not in record.parts:
+            note_attributes(owner.kind, record.parts, known(name))
         owner.set(Record(owner.kind, dict(sorted((record.parts | {known(name): value}).items()))))
 
     by_kind(owner.get(), change)

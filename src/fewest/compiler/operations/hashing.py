@@ -7,8 +7,10 @@ effects, and that it does not depend on the order of a set.
 import enum
 import sys
 import types
+from collections.abc import Iterable
 
 from fewest.compiler.backend.builder import builder, checkpoint
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
@@ -31,6 +33,7 @@ def require_hashable(key: Value) -> None:
         return
     if key.kind.__hash__ is None:
         fail()
+    _note_mutable_keys(key)
     parts = key.items if type(key) is Items else getattr(key, "alternatives", None)
     if has_written_hash(key.kind):
         call_written_hashes(key)
@@ -43,6 +46,31 @@ def require_hashable(key: Value) -> None:
         raise OnceCompiled(
             "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
         )
+
+
+def _note_mutable_keys(key: Value) -> None:
+    for kind in kinds_within(key) - allow_list.BUILT_IN:
+        is_value = objects.is_user_class(kind) and not objects.is_atom(kind)
+        if is_value and (has_written_hash(kind) or not objects.is_frozen(kind)):
+            environment().premises.mutable_keys.add(kind.__qualname__)
+
+
+def note_attributes(kind: type, earlier: Iterable[str], name: str | None) -> None:
+    """An instance gets an attribute after some others, or with None its `__dict__` is hashed.
+
+    Equal objects whose attributes were set in different orders could then have different hashes.
+    """
+    if name is not None and not has_written_hash(kind):
+        return
+    orders = builder.unit.memo.setdefault((kind, "attribute orders"), set())
+    orders.update([None] if name is None else [(each, name) for each in earlier])
+    if None in orders:
+        pairs = orders - {None} | objects.attribute_precedences(kind)
+        if any(pair[::-1] in pairs for pair in pairs):
+            raise OnceCompiled(
+                f"a __hash__ of the attributes of {kind.__name__}, which are set in several orders",
+                "name each attribute",
+            )
 
 
 def call_written_hashes(value: Value) -> None:
@@ -125,5 +153,5 @@ def has_plain_text(value: Value) -> Value:
         return is_known and all(it is None or objects.is_generated(it) for it in methods)
 
     if type(entries := contents(value)) is KnownEntries and entries.kind is dict:
-        value = entries.entries()  # such as an object's attributes, taken to be in one order
+        value = entries.entries()  # such as an object's attributes: see `note_attributes`
     return wrap(all(map(is_plain, kinds_within(value))) and not _shows_set_order(value))

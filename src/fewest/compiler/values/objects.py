@@ -189,13 +189,21 @@ def assemble(kind: Any, names: Sequence[str], parts: Sequence[Any]) -> Any:
     return thing
 
 
-_attribute_orders: "weakref.WeakKeyDictionary[type, list[str]]" = weakref.WeakKeyDictionary()
-"""That of the first instance of each class that was taken apart."""
+_attribute_orders: "weakref.WeakKeyDictionary[type, dict[tuple[str, ...], None]]"
+_attribute_orders = weakref.WeakKeyDictionary()
+"""Those of the instances of each class that were taken apart. The first is used to rebuild one."""
+
+
+def attribute_precedences(kind: type) -> set[tuple[str, str]]:
+    """Each two attributes that some instance has had in that order."""
+    orders = _attribute_orders.get(kind, ())
+    return {pair for order in orders for pair in itertools.combinations(order, 2)}
 
 
 def in_own_order(kind: type, names: Sequence[str]) -> Sequence[int]:
     """The places of some attributes, in the order in which `vars` shows them."""
-    order = _attribute_orders.get(kind) or list(getattr(kind, "__dataclass_fields__", ()))
+    first = next(iter(_attribute_orders.get(kind, ())), None)
+    order = first or list(getattr(kind, "__dataclass_fields__", ()))
     return list(map(names.index, order)) if sorted(order) == sorted(names) else range(len(names))
 
 
@@ -213,8 +221,8 @@ def parts_of(thing: Any) -> dict[str, Any] | None:
     elif numpy_types.is_scalar(kind):
         return {numpy_types.ITEM: numpy_types.plain(thing)}
     elif (proof := eq_analysis.prove(kind)) and not isinstance(thing, numbers.Number):
-        if kind.__dictoffset__ and kind not in _attribute_orders:
-            _attribute_orders[kind] = list(vars(thing))
+        if kind.__dictoffset__:
+            _attribute_orders.setdefault(kind, {})[tuple(vars(thing))] = None
         found = attributes(thing)
         return found if proof.covers(tuple(found)) else None
     return None

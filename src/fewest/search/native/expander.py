@@ -91,6 +91,7 @@ class Expander:
                 layout=layout,
                 search_briefly=sampler.first_states,
                 on_cache_miss=supervisor.on_cache_miss,
+                pace=partial(_pace, monitor),
             )
         supervisor.on_compiled(self.rules)
         if problem.key is None:
@@ -283,6 +284,12 @@ class Expander:
                 "as when integers pass 64 bits",
                 "keep numbers within 64 bits, and avoid raising errors",
             )
+
+
+def _pace(monitor: SearchMonitor) -> None:
+    if monitor.seconds > monitor.max_seconds:
+        raise monitor.limit_reached("max_seconds")
+    monitor.supervisor.while_checking()
 
 
 def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:

@@ -35,6 +35,9 @@ class Lookup:
         self._variant: Variant | None = None
         """The one that a new variant would outdate."""
         self._inputs: dict[Slot, Input] = {}
+        self._latest: Snapshot | None = None
+        self.cached_functions: list[Any] = []
+        """The `functools.cache` helpers that compiling has met in this call."""
         self.is_unverifiable = False
         """Whether nothing that this call compiles can be kept, so that snapshots are in vain."""
 
@@ -55,9 +58,13 @@ class Lookup:
             except DoesNotFit:
                 continue
             self._family.note_use(variant)
-            self._variant, self._inputs = variant, compiled.inputs
+            self._variant, self._inputs, self._latest = variant, compiled.inputs, snapshot
             return compiled, tables
         return None
+
+    def snapshot(self) -> Snapshot:
+        """One of all that the rules last found or compiled can read, as far as that can be told."""
+        return self._latest or Snapshot(self._rules.callables, self._examples, self._family.reads)
 
     def generalize(self) -> Compiled | None:
         """Make inputs of what differs from the last call's data, and give what that call used."""
@@ -91,8 +98,9 @@ class Lookup:
 
     def compile(self, compile_rules: Compile, symbols: Iterable[Shape]) -> tuple[Compiled, Tables]:
         """Compile the rules and keep them. States are of these shapes, or of wider ones."""
+        self._latest = None
         if self.is_unverifiable:
-            return compile_rules(self._rules, Environment()), {}
+            return self._compile_in(Environment(), compile_rules, self._rules), {}
         self._snapshots.clear()
         options = [option for shape in symbols for option in _options(shape)]
         while self._inputs:
@@ -121,11 +129,11 @@ class Lookup:
                     self._inputs = {slot: self._inputs[slot] for slot in allowed}
                     continue
                 stand_ins = substitution.apply(self._stand_ins())
-            environment = Environment(stand_ins)
+            environment, rules = Environment(stand_ins), _with_stand_ins(self._rules, stand_ins)
             try:
-                compiled = compile_rules(_with_stand_ins(self._rules, stand_ins), environment)
+                compiled = self._compile_in(environment, compile_rules, rules)
             finally:
-                family.reads |= reads | environment.reads()
+                family.reads |= reads
             if not before.is_verifiable and not self._inputs:
                 self.is_unverifiable = True
                 return compiled, {}
@@ -140,7 +148,7 @@ class Lookup:
             # Another thread may change the data at any time, so two snapshots must agree.
             if after.reads == reads or not after.is_verifiable or not _has_other_threads():
                 break
-        compiled = compiled._replace(inputs=self._inputs)
+        compiled, self._latest = compiled._replace(inputs=self._inputs), after
         try:
             tables = _fill(self._inputs, after)
         except DoesNotFit:
@@ -151,6 +159,15 @@ class Lookup:
         if after.is_verifiable and is_steady and environment.is_reusable:
             self._keep(compiled, after, is_portable=environment.is_portable)
         return compiled, tables
+
+    def _compile_in(
+        self, environment: Environment, compile_rules: Compile, rules: Rules
+    ) -> Compiled:
+        self.cached_functions = environment.cached_functions
+        try:
+            return compile_rules(rules, environment)
+        finally:
+            self._family.reads |= environment.reads()
 
     def _stand_ins(self) -> dict[Slot, Any]:
         return {slot: each.stand_in() for slot, each in self._inputs.items()}

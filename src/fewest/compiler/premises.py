@@ -1,0 +1,47 @@
+"""What compiled rules take for granted about captured data, for `states/premises.py` to check."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from fewest.compiler.values import numpy_types
+
+Place: TypeAlias = tuple[str, str, int]
+"""The file, the qualified name and the first line of a function."""
+
+TypedParameter: TypeAlias = tuple[str, str, str]
+"""A parameter, a family of types that can be equal, and one of them that the argument holds."""
+
+
+class Premises:
+    """It is pickled with the rules, so it names the user's objects and holds none."""
+
+    def __init__(self) -> None:
+        self.cached: dict[Place | None, set[TypedParameter]] = {}
+        """The `functools.cache` helpers, whose entries must be what they would give now."""
+        self.has_open_loops = False
+        """Whether working such an entry out again might never end."""
+        self.mutable_keys: set[str] = set()
+        """The classes of the keys that are looked up, and that could change after being hashed."""
+
+
+def place_of(function: Any) -> Place | None:
+    code = getattr(function, "__code__", None)
+    return code and (code.co_filename, code.co_qualname, code.co_firstlineno)
+
+
+def typed_parameters(kinds: Mapping[str, set[type]], is_typed: bool) -> set[TypedParameter]:
+    """From the types within each argument. A typed cache tells the outermost ones apart."""
+    return {
+        (name, family, f"{kind.__module__}.{kind.__qualname__}")
+        for name, within in kinds.items()
+        if not is_typed or any(_family(kind) not in ("number", "str") for kind in within)
+        for kind in within
+        if (family := _family(kind))
+    }
+
+
+def _family(kind: type) -> str:
+    if issubclass(kind, (str, tuple)):
+        return "str" if issubclass(kind, str) else "tuple"
+    is_number = issubclass(kind, (int, float, complex)) or numpy_types.is_scalar(kind)
+    return "number" if is_number or hasattr(kind, "as_integer_ratio") else ""

@@ -1,0 +1,200 @@
+"""Check at each call what compiled rules take for granted, and no snapshot shows.
+
+Native code starts with empty memos, and finds keys by their values. CPython may answer otherwise:
+from an entry of a `functools.cache` that is stale, or by missing a key that has changed since it
+was hashed.
+"""
+
+import functools
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, islice
+from operator import is_not
+from types import FrameType
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.premises import Premises, place_of, typed_parameters
+from fewest.compiler.source_locations import blame_function
+from fewest.compiler.values import objects
+from fewest.states.reuse.anatomy import SCALARS
+from fewest.states.reuse.snapshot import Snapshot
+
+MAX_LINES_AN_ENTRY = 2_000_000
+"""A helper that runs for longer may never end, now that its data has changed."""
+
+_CACHED = type(functools.cache(print))
+_IMMUTABLE = SCALARS | {tuple, frozenset}
+
+
+def check_premises(
+    premises: Premises, snapshot: Snapshot, helpers: Iterable[Any], pace: Callable[[], object]
+) -> None:
+    """Raise `OnceCompiled` unless they hold. `pace` is called often, and may raise too."""
+    if premises.mutable_keys:
+        _check_keys(premises.mutable_keys, snapshot)
+    found = (thing for thing in snapshot.things if type(thing) is _CACHED)
+    for cached in dict.fromkeys([*helpers, *found]):
+        if place_of(cached.__wrapped__) in premises.cached and cached.cache_info().currsize:
+            _CacheCheck(cached, premises, snapshot).run(pace)
+
+
+def _check_keys(classes: set[str], snapshot: Snapshot) -> None:
+    for table in _tables([*snapshot.data.values(), *snapshot.things]):
+        if classes.isdisjoint(kind.__qualname__ for kind in objects.kinds_within(table)):
+            continue
+        try:  # a copy keeps the hashes that the keys had
+            is_intact = set(dict.copy(table) if isinstance(table, dict) else table) == {*[*table]}
+        except Exception:
+            is_intact = False
+        if not is_intact:
+            raise OnceCompiled(
+                f"a {type(table).__name__} with a key that was changed after it was put in",
+                "put in a copy, or use a frozen dataclass",
+            )
+
+
+def _tables(level: list[Any]) -> Iterator[Any]:
+    seen: dict[int, Any] = {}
+    while level:
+        new = {id(it): it for it in level if type(it) not in SCALARS and id(it) not in seen}
+        seen |= new
+        yield from (it for it in new.values() if isinstance(it, (set, frozenset, dict)))
+        level = list(objects.contents_of(new.values()))
+
+
+class _Checked(NamedTuple):
+    """The first entries of a cache, which were right while the helper's data had a digest."""
+
+    keys: list[Any]
+    values: list[Any]
+    mutables: dict[int, Any]
+    """Those of their arguments and results that might change. The digest covers them."""
+    digest: bytes | None
+
+
+_checked: "WeakKeyDictionary[Any, _Checked]" = WeakKeyDictionary()
+
+
+class _Endless(BaseException):
+    """Passes by the helper's own handlers."""
+
+
+class _CacheCheck:
+    """Works out each entry of a cache again, unless nothing has changed since it last did."""
+
+    def __init__(self, cached: Any, premises: Premises, snapshot: Snapshot) -> None:
+        self._cached, self._premises, self._snapshot = cached, premises, snapshot
+        self._is_typed = cached.cache_parameters()["typed"]
+        held = gc.get_referents(cached)  # the cache offers no other way to its entries
+        self._mark = [it for it in held if type(it) is object][-1]
+        entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
+        self._keys, self._values = list(entries), list(entries.values())
+        if "." in cached.__qualname__.rpartition("<locals>.")[2] and snapshot.is_verifiable:
+            self._drop_other_instances()
+
+    def run(self, pace: Callable[[], object]) -> None:
+        done, mutables = 0, {}
+        old = _checked.get(self._cached)
+        if old is not None and old.digest and old.digest == self._digest(old.mutables):
+            pairs = (self._keys, old.keys), (self._values, old.values)
+            done, mutables = min(_common_length(*pair) for pair in pairs), dict(old.mutables)
+        if (first := done) == len(self._keys):
+            return
+        try:
+            for key in islice(self._keys, first, None):
+                pace()
+                parts = self._check_entry(*self._arguments(key))
+                if not objects.kinds_within(parts) <= _IMMUTABLE:
+                    mutables.update((id(it), it) for it in parts if type(it) not in SCALARS)
+                done += 1
+        finally:
+            keys, values = self._keys[:done], self._values[:done]
+            _checked[self._cached] = _Checked(keys, values, mutables, self._digest(mutables))
+
+    def _digest(self, mutables: dict[int, Any]) -> bytes | None:
+        snapshot = Snapshot([self._cached, list(mutables.values())], (), self._snapshot.reads)
+        return snapshot.digest if snapshot.is_verifiable else None
+
+    def _drop_other_instances(self) -> None:
+        """A method's cache also has entries for objects that these rules cannot reach."""
+        snapshot = self._snapshot
+        passed = objects.kinds_within(snapshot.data[slot] for slot in snapshot.inputs)
+
+        def is_in_reach(key: Any) -> bool:
+            kind = type(owner := key[0] if type(key) is tuple and key else None)
+            is_instance = objects.is_user_class(kind) and objects.is_atom(kind)
+            return id(owner) in snapshot.numbers or kind in passed or not is_instance
+
+        kept = list(map(is_in_reach, self._keys))
+        self._keys, self._values = (list(compress(it, kept)) for it in (self._keys, self._values))
+
+    def _arguments(self, key: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """A key has the positional arguments, a mark, names and values, and then perhaps types."""
+        parts = key if type(key) is tuple else (key,)
+        mark = next((index for index, it in enumerate(parts) if it is self._mark), None)
+        if mark is None:
+            return parts[: len(parts) // 2] if self._is_typed else parts, {}
+        named = parts[mark + 1 :]
+        named = named[: (len(named) - mark) // 3 * 2] if self._is_typed else named
+        return parts[:mark], dict(zip(named[::2], named[1::2], strict=True))
+
+    def _check_entry(self, positional: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        """The arguments and the result, once they prove right."""
+        function = self._cached.__wrapped__
+        names = function.__code__.co_varnames[: function.__code__.co_argcount]
+        given = dict(zip(names, positional, strict=False)) | named
+        kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
+        compiled = self._premises.cached[place_of(function)]
+        strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
+        if strange and not strange.isdisjoint(typed[:2] for typed in compiled):
+            raise self._refusal("an entry for equal arguments of another type, such as True for 1")
+        try:
+            result = self._cached(*positional, **named)
+            is_right = _is_same(result, self._on_fuel(lambda: function(*positional, **named)))
+        except (Exception, _Endless):
+            is_right = False
+        if not is_right:
+            raise self._refusal("an entry that it would no longer give")
+        return [*positional, *named.values(), result]
+
+    def _on_fuel(self, call: Callable[[], Any]) -> Any:
+        if not self._premises.has_open_loops:
+            return call()
+        lines, outer = count(), sys.gettrace()
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            if next(lines) > MAX_LINES_AN_ENTRY:
+                raise _Endless
+            return trace
+
+        sys.settrace(trace)
+        try:
+            return call()
+        finally:
+            sys.settrace(outer)
+
+    def _refusal(self, entry: str) -> OnceCompiled:
+        name = self._cached.__name__
+        refusal = OnceCompiled(
+            f"the cache of {name}, which has {entry}", f"call {name}.cache_clear() before searching"
+        )
+        blame_function(refusal, self._cached)
+        return refusal
+
+
+def _common_length(one: list[Any], other: list[Any]) -> int:
+    """Of the beginnings that hold the very same objects."""
+    return next(compress(count(), map(is_not, one, other)), min(len(one), len(other)))
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """Whether two objects are equal, and have the same types and orders throughout."""
+    ours, theirs = [one], [other]
+    while differing := [pair for pair in zip(ours, theirs, strict=True) if pair[0] is not pair[1]]:
+        if any(type(a) is not type(b) or a != b for a, b in differing):
+            return False
+        ours, theirs = (list(objects.contents_of(side)) for side in zip(*differing, strict=True))
+    return True

@@ -1,0 +1,165 @@
+"""Captured data from which CPython answers by its history: caches, and the hashes of keys."""
+
+import dataclasses
+import functools
+
+import pytest
+
+import fewest
+from fewest.states import premises
+
+CACHES = [functools.cache, functools.lru_cache(500), functools.lru_cache(500, typed=True)]
+
+
+def outcome(moves, start=0):
+    """The engine that ran when native code was asked for. Its answer is the Python engine's."""
+    found = fewest.distances(start, moves, engine="native")
+    assert dict(found) == dict(fewest.distances(start, moves, engine="python"))
+    return found.stats.reason or found.stats.engine
+
+
+@pytest.mark.parametrize("cache", CACHES)
+def test_a_cache_that_outlives_its_level(cache):
+    walls = {50}
+
+    @cache
+    def is_open(x, *, floor):
+        return x + floor not in walls
+
+    def moves(x):
+        return [x + 1] if x < 400 and is_open(x + 1, floor=0) else []
+
+    assert outcome(moves) == outcome(moves) == "native"
+    walls.clear()
+    assert "call is_open.cache_clear()" in outcome(moves)
+    is_open.cache_clear()
+    assert outcome(moves) == "native"
+
+
+def test_an_entry_is_worked_out_again_only_once(monkeypatch):
+    @functools.cache
+    def steps(x):
+        return [x + 1, x + 2]
+
+    def moves(x):
+        yield from steps(x) if x < 400 else ()
+
+    assert outcome(moves) == outcome(moves) == "native"
+    with monkeypatch.context() as patch:
+        patch.setattr(premises, "_is_same", None)
+        assert outcome(moves) == "native"
+    steps(350).append(1000)
+    assert "no longer give" in outcome(moves)
+
+
+def test_a_stale_entry_that_would_now_take_for_ever(monkeypatch):
+    monkeypatch.setattr(premises, "MAX_LINES_AN_ENTRY", 1000)
+    ring = [0, 0, 1]
+
+    @functools.cache
+    def slide(x):
+        while not ring[x % 3]:
+            x += 1
+        return x
+
+    def moves(x):
+        return [slide(x + 1)] if any(ring) or x > 900 else [x + 1] * (x < 5)
+
+    slide(0)
+    ring[2] = 0
+    assert "no longer give" in outcome(moves)
+
+
+def test_the_entries_of_another_instance_do_not_count():
+    class Level:
+        def __init__(self, size):
+            self.size = size
+
+        @functools.cache  # noqa: B019
+        def is_inside(self, x):
+            return x < self.size
+
+        def moves(self, x):
+            return [x + 1] if self.is_inside(x) else []
+
+    first = Level(400)
+    assert outcome(first.moves) == "native"
+    first.size = 300
+    assert outcome(Level(500).moves) == "native"
+    assert "no longer give" in outcome(first.moves)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_memo_that_takes_true_for_one(by_hand):
+    memo = {}
+
+    def own(x, flag):
+        if (x, flag) not in memo:
+            memo[x, flag] = len(str(flag))
+        return memo[x, flag]
+
+    width = own if by_hand else functools.cache(lambda x, flag: len(str(flag)))
+
+    def moves(x):
+        return [x + width(x, 1), x + 1000 * width(x, x >= 0)] if x < 400 else []
+
+    assert "such as 1 and True" in outcome(moves)
+
+
+def test_an_earlier_entry_for_true():
+    @functools.cache
+    def width(x, flag):
+        return len(str(flag))
+
+    def moves(state):
+        return [(state[0] + width(state, 1), state[1])] if state[0] < 400 else []
+
+    assert outcome(moves, (0, False)) == "native"
+    width.cache_clear()
+    width((350, False), True)
+    assert "such as True for 1" in outcome(moves, (0, False))
+
+
+@dataclasses.dataclass(unsafe_hash=True)
+class Spot:
+    x: int
+
+
+@pytest.mark.parametrize("table", [set, dict.fromkeys])
+def test_a_key_that_changed_after_it_was_put_in(table):
+    def search(first):
+        levels = [table([wall := Spot(first), Spot(-1)])]
+        wall.x = 350
+        return outcome(lambda x: [x + 1] if x < 400 and Spot(x) not in levels[0] else [])
+
+    assert search(350) == "native"
+    assert "changed after it was put in" in search(0)
+
+
+class Fields:
+    def __init__(self, **fields):
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+    def __eq__(self, other):
+        return vars(self) == vars(other)
+
+    def __hash__(self):
+        return hash(str(tuple(vars(self).values())))
+
+
+def test_a_hash_that_tells_equal_objects_apart():
+    def along(it):
+        return [Fields(x=(it.x + 1) % 5, y=it.y)]
+
+    def both_ways(it):
+        return [*along(it), Fields(y=(it.y + 2) % 5, x=it.x)]
+
+    start = Fields(x=0, y=1)
+    found = fewest.distances(start, along, engine="native")
+    assert (found.stats.engine, found[Fields(x=3, y=1)]) == ("native", 3)
+    assert Fields(x=3.0, y=1) not in found
+    with pytest.raises(fewest.NoSolution):
+        fewest.solve(start, along, Fields(x=3.0, y=1), engine="native")
+    assert "differs between equal objects" in outcome(along, Fields(y=1, x=0))
+    assert "set in several orders" in outcome(both_ways, start)
