@@ -14,6 +14,8 @@ import fewest
 from fewest.puzzles.rules import pocket_cube
 from fewest.search.native import ranking_policy
 from fewest.search.native.breadth_first import closed_list, search, sorting
+from fewest.states.ranking import inference
+from fewest.states.reuse import cache
 from fewest.stores.bitmap import Bitmap
 
 MANY_THREADS = 9
@@ -107,6 +109,33 @@ def test_more_threads_than_cores_give_the_same_census_and_path(store):
         again = explore(start, moves, threads=threads)
         assert (again, tuple(again.farthest)) == (census, tuple(census.farthest))
         assert solve(start, moves, goal, threads=threads) == path
+
+
+def test_a_search_starts_from_the_last_ones_ranking_while_that_holds(
+    ranks_early, monkeypatch, tmp_path
+):
+    def moves(stack):
+        yield from flips(stack)
+        if stack == (0, 2, 4, 6, 1, 3, 5):  # which is more than five flips away
+            yield 0, 0, 0, 1, 1, 1, 2
+
+    def inferences(start, **options):
+        calls.clear()
+        expected = fewest.explore(start, moves, engine="python", **options)
+        assert_same_census(explore(start, moves, **options), expected)
+        return len(calls)
+
+    calls, infer = [], inference.infer_ranking
+    monkeypatch.setattr(inference, "infer_ranking", lambda *it: calls.append(it) or infer(*it))
+    monkeypatch.setattr("fewest.search.native.random_walks.walk_from", lambda *_: [])
+    monkeypatch.setattr(cache, "MAX_STORED_BYTES", 1 << 20)
+    monkeypatch.setenv("FEWEST_CACHE_DIR", str(tmp_path))
+    assert inferences(STACK[:7], max_cost=5) == 1
+    assert inferences(STACK[6::-1], max_cost=5) == 0
+    assert inferences(STACK[:7]) == 1  # it fails on the way, and is forgotten
+    assert inferences(STACK[:7], max_cost=5) == 1
+    assert inferences((0, 0, 1, 2, 3, 4, 5)) == 1  # it fails at once, and is replaced
+    assert inferences((0, 0, 1, 2, 3, 4, 5)) == 0
 
 
 def test_threads_that_share_one_bitmap_count_each_state_once(ranks_early, monkeypatch):

@@ -246,6 +246,43 @@ def test_a_search_changes_to_vector_code_and_then_widens(monkeypatch):
     assert fewest.solve((0, 0), moves, (150, 100_060), engine="native").cost == 251
 
 
+@pytest.mark.parametrize("surplus", [0, 1000])
+def test_a_list_that_a_loop_adds_to_stays_packed_until_an_item_outgrows_it(surplus, monkeypatch):
+    rules, make_batch = [], CompiledRule.batch
+    monkeypatch.setattr(CompiledRule, "batch", lambda it: rules.append(it) or make_batch(it))
+    monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
+
+    def moves(bowls):
+        for i, seeds in enumerate(bowls):
+            after = list(bowls)
+            after[i] = 0
+            for step in range(1, seeds + 1):
+                after[(i + step) % 9] += 1 + surplus * (seeds == 6)
+                after[(i + step) % 9] -= surplus * (seeds == 6)
+            yield tuple(after)
+
+    start = (7, *[0] * 8)
+    census = fewest.explore(start, moves, engine="native")
+    assert census == fewest.explore(start, moves, engine="python")
+    assert census.stats.fallbacks == 0
+    assert any(rule.is_speculative for rule in rules)
+
+
+def test_lanes_that_are_masked_out_or_have_failed_read_within_the_table():
+    table = [x * x % 1009 for x in range(100)]
+
+    def moves(x):
+        if x < 100:
+            yield table[x]
+        if x % 2:
+            yield table[x % 1000 * 100_000_000_000 + x // 1000]
+
+    layout = Layout(infer(range(4096)))
+    rule = RuleCompiler(layout, layout, {}, False, fewest.Move).optimized(moves, UNITS[0])
+    assert rule.vector_unit
+    assert run(rule, [98, 4000, 3999, 2]) == (Counter([table[98], table[2]]), [2])
+
+
 def test_rules_with_a_loop_that_may_not_end_stay_scalar():
     def moves(x):
         while x % 3 == 0 and x:

@@ -2,6 +2,7 @@
 
 import types
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any
 
 from fewest.compiler import driver
@@ -133,6 +134,7 @@ class RuleCompiler:
     ) -> None:
         self.layout, self.target, self.memo = layout, target, memo
         self.weighted, self.move_type = weighted, move_type
+        self._keeps_lanes = False
 
     def compile(self, function: Any, role: Role) -> CompiledRule:
         self.evaluate(function, role)
@@ -175,13 +177,14 @@ class RuleCompiler:
 
         Unless it is to keep their order, that gives neither costs nor `ends`.
         """
-        try:
-            self._evaluate(lambda: self._call(moves, Role.MOVES), Role.MOVES, MAX_OPTIMIZED_SIZE)
-            is_unrolled = self._size <= MAX_OPTIMIZED_SIZE
-        except Unsupported:
-            is_unrolled = False
-        if not is_unrolled:
-            self.evaluate(moves, Role.MOVES)
+        self._unroll(moves)
+        if self._unit.uses_arena and not in_order:
+            # A list that a loop adds to has no bounds that can be proved, but seldom leaves them.
+            self._keeps_lanes = True
+            self._unroll(moves)
+            if self._unit.uses_arena:
+                self._keeps_lanes = False
+                self._unroll(moves)
         is_plain = self.layout.words == 1 and (in_order or not self.weighted)
         if vector_unit is not None and is_plain and self._size <= MAX_OPTIMIZED_SIZE:
             from fewest.states.vectorized import vectorized_assembly
@@ -192,6 +195,13 @@ class RuleCompiler:
                 return rule
         return self.finish()
 
+    def _unroll(self, moves: Any) -> None:
+        with suppress(Unsupported):
+            self._evaluate(lambda: self._call(moves, Role.MOVES), Role.MOVES, MAX_OPTIMIZED_SIZE)
+            if self._size <= MAX_OPTIMIZED_SIZE:
+                return
+        self.evaluate(moves, Role.MOVES)
+
     def _rule(self, assembly: str, words: int) -> CompiledRule:
         tables = [table.source for table in self._unit.tables]
         rule = CompiledRule(assembly, tables, words, self._unit.uses_arena, self.integer_costs)
@@ -201,6 +211,7 @@ class RuleCompiler:
         rule.skips_writes = objects.skips_writes(self.memo)
         rule.premises = self._premises
         rule.skipped_sites = skipped_sites(self._unit)
+        rule.is_speculative = self._keeps_lanes
         rule.has_memos = self._unit.memo_slots > 0
         return rule
 
@@ -228,6 +239,7 @@ class RuleCompiler:
             wide_integers.note_layout(self.memo, layout.shape)
         unit, self.integer_costs = CompilationUnit(budget, self.memo), True
         self.has_integer_cost, self.keeps_order = False, True
+        unit.keeps_lanes = self._keeps_lanes
         self._successors: SuccessorRanges | None = None
         wide_bits = wide_integers.evidence(self.memo).bits
         names = "context", "state", "results", "costs"

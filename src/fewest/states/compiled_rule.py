@@ -46,6 +46,8 @@ class CompiledRule:
     """Those of all the rules that were compiled together."""
     keeps_order = True
     """Whether successors come in CPython's order. They do unless a loop over a set gives them."""
+    is_speculative = False
+    """Whether it may fall back at states that the plain moves can expand."""
     is_hot = False
     """Whether it is for a long search, which repays LLVM's full pipeline whatever its size."""
 

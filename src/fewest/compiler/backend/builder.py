@@ -54,6 +54,8 @@ class CompilationUnit:
         """The syntax tree of each of the user's functions that was entered, and that function."""
         self.met: set[Any] = set()
         """The calls and stores that were compiled, as nodes."""
+        self.keeps_lanes = False
+        """Whether to guard that a loop keeps a packed list's items in range, or else widen them."""
         self.memo_slots = 0
         self.loops = 0
         self.doubts = 0

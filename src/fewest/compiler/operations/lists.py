@@ -30,10 +30,11 @@ from fewest.compiler.operations.sequences import (
 from fewest.compiler.operations.set_order import painted_places
 from fewest.compiler.operations.tie_analysis import indistinguishable
 from fewest.compiler.shapes.arrays import Array, Unordered, copy_to_array, length_of
-from fewest.compiler.shapes.base import Leaves, Shape
+from fewest.compiler.shapes.base import FitCheck, Leaves, Shape
 from fewest.compiler.shapes.joins import MAX_PACKED_BITS, join, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.shapes.references import cells_in
+from fewest.compiler.shapes.scalars import IntShape
 from fewest.compiler.values import integers, memory
 from fewest.compiler.values.abstract import (
     FALSE,
@@ -186,6 +187,15 @@ def _with_item(source: Seq, index: Int, value: Value) -> Seq:
         items = (pick(integers.equal(index, i), (item, value)) for i, item in choices)
         return Items(source.kind, tuple(items))
     item, length = _holding(source, value), length_of(source)
+    if type(source) is Packed and type(item) is IntShape and item != source.shape.item:
+        if builder.unit.keeps_lanes and builder.loop_depth:
+            item, fit = source.shape.item, FitCheck()
+            value = item.build(iter(item.flatten(value, fit)))
+            guard(fit.ok)
+        elif index.known is not None and length.low == length.high <= MAX_REPACKED_ITEMS:
+            # Wider lanes would take every item out and put it back, and again at the next change.
+            items = tuple(source.item(Int(place)) for place in range(length.high))
+            return _with_item(Items(source.kind, items), index, value)
     fits = item.bits is not None and item.bits * length.high <= MAX_PACKED_BITS
     if (
         fits

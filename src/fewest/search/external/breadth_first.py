@@ -144,6 +144,7 @@ class ExternalSearch:
         self._branching: float | None = None
 
     def _load_vector_code(self) -> None:
+        self._expander.stop_speculating()  # a shard cannot change its code within a layer
         if (moves := self._expander.fastest()) is not self._expander.compiled("moves"):
             self._executor.each(Shard.load_vector_code, moves)
 

@@ -169,6 +169,13 @@ class Expander:
         self._has_tried_optimizing, self._in_order = True, in_order
         return self._is_optimized
 
+    def stop_speculating(self) -> bool:
+        """Go back to the plain moves if `fastest` may fall back more often, and say if so."""
+        if not self.fastest().is_speculative:
+            return False
+        self._is_optimized = False
+        return True
+
     def require_order(self) -> None:
         """Forget optimized moves that give successors in any order, for a search that needs it."""
         if not self._in_order:

@@ -179,7 +179,7 @@ class BreadthFirstSearch:
         return int(begun * (1 - done) / done / 2)
 
     def _run_fallbacks(self) -> bool:
-        """Have CPython expand and test the fallbacks. False means that the layout had to widen."""
+        """Have CPython expand and test the fallbacks. False means that the rules had to change."""
         pipeline, layout, failure = self._pipeline, self._expander.layout, None
         self._expander.begin_fallbacks(self.closed.layers.finished)
         for packed in sorted(set(pipeline.goal_fallbacks)):
@@ -189,6 +189,9 @@ class BreadthFirstSearch:
             failure = failure or error
             self._poll()
         pipeline.goal_fallbacks.clear()
+        if failure is None and pipeline.move_fallbacks and self._expander.stop_speculating():
+            self._bind()
+            return False
         # With too narrow a layout a whole layer may fall back, and a few states show that.
         too_wide: list[State] = []
         if failure is None and len(pipeline.move_fallbacks) > 4 * _FALLBACK_SAMPLE:
