@@ -6,8 +6,9 @@ from collections import defaultdict
 import pytest
 
 import fewest
-from fewest.search import depth_first_tiering, repetition, tiering
+from fewest.search import depth_first_tiering, tiering
 from fewest.search.history import History
+from fewest.search.repetition import RepeatCheck
 
 END = 3000
 
@@ -122,8 +123,8 @@ def test_an_effect_between_two_attempts(monkeypatch):
 
 
 def test_pure_rules_are_repeated_only_once(monkeypatch):
-    calls, repeats = [], repetition.repeats
-    monkeypatch.setattr(repetition, "repeats", lambda *it: calls.append(it) or repeats(*it))
+    calls, repeats = [], RepeatCheck._repeats
+    monkeypatch.setattr(RepeatCheck, "_repeats", lambda it: calls.append(it) or repeats(it))
     monkeypatch.setattr(tiering, "FIXED_SWITCH_STATES", 1000)
     steps, is_verbose = frozenset({1, 2}), False
 

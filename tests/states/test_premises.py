@@ -163,3 +163,16 @@ def test_a_hash_that_tells_equal_objects_apart():
         fewest.solve(start, along, Fields(x=3.0, y=1), engine="native")
     assert "differs between equal objects" in outcome(along, Fields(y=1, x=0))
     assert "set in several orders" in outcome(both_ways, start)
+
+
+def test_nothing_is_derived_beside_a_stale_cache():
+    sizes = [2, 3]
+    allowed = functools.cache(lambda: tuple(sizes))
+
+    def moves(stack):
+        return [stack[:size][::-1] + stack[size:] for size in allowed()]
+
+    assert fewest.solve((2, 1, 0), moves, (0, 1, 2), derive=True).cost == 1
+    sizes.pop()
+    path = fewest.solve((2, 1, 0), moves, (0, 1, 2), derive=True)
+    assert (path.cost, "no longer give" in path.stats.heuristic) == (1, True)

@@ -65,6 +65,17 @@ class Derivation:
             self._automata[budget] = pruning_automaton(self.puzzle, budget)
         return self._automata[budget]
 
+    def require_fresh_caches(self) -> None:
+        """Raise `NotDerivable` if CPython would answer from a stale entry of a cached helper."""
+        if caches := self.pieces.lifted.reads.caches:
+            from fewest.compiler import Unsupported
+            from fewest.states.premises import check_caches
+
+            try:
+                check_caches(caches)
+            except Unsupported as error:
+                raise NotDerivable(error.args[0]) from None
+
     def locate(self, states: Sequence[State]) -> list[bytes] | None:
         """The states as pieces, if all was proved for every one of them."""
         located = [points for state in states if (points := self.pieces.locate(state)) is not None]

@@ -127,6 +127,7 @@ class SearchMonitor(MemoryBudget):
 
     def check(self, states: int, bound: Cost) -> None:
         """Note how far the search has come, report that, and raise if it is past a limit."""
+        self.supervisor.while_searching()
         self.states, self.bound = states, bound
         if states > self.max_states:
             raise self.limit_reached("max_states")

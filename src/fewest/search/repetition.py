@@ -5,11 +5,11 @@ that is now over, such as popping the last item of a dict. So the Python search 
 comes to the same point, the rules as they now are would have given it from the start.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from copy import copy
+from time import perf_counter
 
 from fewest.compiler.errors import Unsupported
-from fewest.model.errors import LimitReached
 from fewest.model.moves import Cost, State
 from fewest.search.engines import Query
 from fewest.search.monitor import SearchMonitor
@@ -32,19 +32,45 @@ def quiet_monitor(monitor: SearchMonitor) -> SearchMonitor:
     return quiet
 
 
-def repeats(query: Query[object], problem: Problem, first: PythonEngine) -> bool:
-    """Whether a second search comes to where the first is waiting, or has ended."""
-    second = _Repetition(problem, first)
-    try:
-        query(second)
-    except _Verdict as verdict:
-        return bool(verdict.args[0])
-    except LimitReached as error:
-        if error.limit == "max_seconds":
-            raise first.monitor.limit_reached(error.limit) from None
-    except Exception:
-        return False
-    return first.progress() == second.progress()
+class RepeatCheck:
+    """For one Python search, which may be asked about at several of its pauses."""
+
+    seconds = 0.0
+    """The time that it has taken."""
+
+    _position = 0
+    """Where the search was when it last proved repeatable."""
+    _footprint: object = None
+    """Of the rules' data at that time."""
+
+    def __init__(self, query: Query[object], problem: Problem, first: PythonEngine) -> None:
+        self._query, self._problem, self._first = query, problem, first
+
+    def passes(self, footprint: Callable[[], object]) -> bool:
+        """Whether it is repeatable. `footprint()` is None, or stays equal while nothing changes."""
+        first, started = self._first, perf_counter()
+        if first.position != self._position:
+            is_unchanged = self._footprint is not None and self._footprint == footprint()
+            if is_unchanged or self._repeats():
+                self._position = first.position
+        self.seconds += perf_counter() - started
+        return first.position == self._position
+
+    def resume(self, footprint: Callable[[], object]) -> None:
+        """The search goes on for a while, and should not have to be repeated again."""
+        if self._first.position == self._position:
+            self._footprint = footprint()
+
+    def _repeats(self) -> bool:
+        """Whether a second search comes to where the first is waiting, or has ended."""
+        second = _Repetition(self._problem, self._first)
+        try:
+            self._query(second)
+        except _Verdict as verdict:
+            return bool(verdict.args[0])
+        except Exception:
+            return False
+        return self._first.progress() == second.progress()
 
 
 class _Verdict(BaseException):

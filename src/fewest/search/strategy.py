@@ -230,6 +230,7 @@ class Strategy:
             else:
                 afresh = self._preferences.within > 1 or not (derive or self._may_skip_ahead())
                 found = derivation.derive(self._rules(), problem.starts, fuel, afresh=afresh)
+            found.require_fresh_caches()
             if not self._monitor.supervisor.may_start_again():
                 raise NotDerivable("the rules gave other results when the search began again")
         except NotDerivable as error:

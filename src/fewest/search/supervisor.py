@@ -27,6 +27,9 @@ class Supervisor:
     def on_compiled(self, rules: "PackedRules") -> None:
         """The rules have proved pure, and the native search is about to begin."""
 
+    def while_searching(self) -> None:
+        """A search is checking its limits."""
+
     def may_start_again(self) -> bool:
         """Whether pure rules would now give all that they have given in this call."""
         return True

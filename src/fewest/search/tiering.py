@@ -26,6 +26,7 @@ from fewest.search.python.engine import PythonEngine
 from fewest.search.supervisor import Supervisor
 
 if TYPE_CHECKING:
+    from fewest.search.repetition import RepeatCheck
     from fewest.states.rules import PackedRules
 
 FIXED_SWITCH_STATES = 20_000
@@ -85,7 +86,7 @@ def run_query(query: Query[Answer], problem: Problem, monitor: SearchMonitor) ->
 class _Tiering(Supervisor, Generic[Answer]):
     """One call with `engine="auto"`."""
 
-    _attempt_seconds = _repeating_seconds = _checking_since = 0.0
+    _attempt_seconds = _checking_since = 0.0
     _next_count, _least_states = 512, 0
     _admitted_at = 0
     _is_refused = _is_large = False
@@ -93,10 +94,8 @@ class _Tiering(Supervisor, Generic[Answer]):
     _python_progress: tuple[float, int] | None = None
     _python: PythonEngine | None = None
     _rules: "PackedRules | None" = None
-    _repeated_at = 0
-    """The position of the Python search when it was last found to be repeatable."""
-    _footprint: object = None
-    """Of the rules' data at that time, if that can show that they have had no effect since."""
+    _repeat_check: "RepeatCheck | None" = None
+    _must_repeat = False
 
     def __init__(self, query: Query[Answer], problem: Problem, monitor: SearchMonitor) -> None:
         self._query, self._problem, self._monitor = query, problem, monitor
@@ -117,7 +116,7 @@ class _Tiering(Supervisor, Generic[Answer]):
             self._settle_account()
             self._rules = None
             if is_final:
-                self._python, monitor.supervisor = None, outer
+                self._python, self._repeat_check, monitor.supervisor = None, None, outer
         return result
 
     def compiling(self) -> AbstractContextManager[None]:
@@ -141,28 +140,30 @@ class _Tiering(Supervisor, Generic[Answer]):
         now = self._monitor.seconds
         self._checking_since = self._checking_since or now
         may_wait = self._rules is None and not self._is_large
-        if may_wait and now - self._checking_since > _FREE_RECOMPILING_SECONDS + seconds:
+        is_slow = may_wait and now - self._checking_since > _FREE_RECOMPILING_SECONDS + seconds
+        if is_slow or now > self._monitor.max_seconds:
             self._admitted_at = 2 * states
             raise _Postponed
 
     def on_compiled(self, rules: "PackedRules") -> None:
-        if not self.may_start_again():
+        self._rules, self._must_repeat = rules, True
+        if not _is_compiling():  # or else LLVM is first given the kernels too
+            self.while_searching()
+
+    def while_searching(self) -> None:
+        must_repeat, self._must_repeat = self._must_repeat, False
+        if must_repeat and not self.may_start_again():
             from fewest.search.repetition import not_repeatable
 
-            raise not_repeatable()
-        self._rules = rules
+            is_late = self._monitor.seconds > self._monitor.max_seconds
+            raise _Postponed if is_late else not_repeatable()
 
     def may_start_again(self) -> bool:
-        if self._python is None or self._python.position == self._repeated_at:
-            return True
-        from fewest.search.repetition import repeats
+        if self._python is not None and self._repeat_check is None:
+            from fewest.search.repetition import RepeatCheck
 
-        started = self._monitor.seconds
-        is_unchanged = self._footprint is not None and self._footprint == self._footprint_now()
-        if is_unchanged or repeats(self._query, self._problem, self._python):
-            self._repeated_at = self._python.position
-        self._repeating_seconds += self._monitor.seconds - started
-        return self._repeated_at == self._python.position
+            self._repeat_check = RepeatCheck(self._query, self._problem, self._python)
+        return self._repeat_check is None or self._repeat_check.passes(self._footprint)
 
     def _offer(self, seen: Collection[State]) -> None:
         """The Python search has reached these states: try native code if it is time."""
@@ -210,16 +211,15 @@ class _Tiering(Supervisor, Generic[Answer]):
             return is_cheap and monitor.states < restart_states
 
         try:
-            with jit.without_waiting(may_restart, self._admit):
+            with jit.without_waiting(may_restart, self._admit), self._repeating():
                 result = attempt.answer(self._query, self._problem, monitor, samples, is_fixed)
         except (jit.StillCompiling, _Postponed):
-            self._note_footprint()
+            pass
         except _Uncached:
             self._recompiling_seconds = None
             history.has_own_tie_order, history.is_uncached = None, True
         except engine.OwnTieOrder:
             history.has_own_tie_order = True
-            self._note_footprint()
         except Unsupported as error:
             self._is_refused, history.reason = True, reason_for(error, self._problem.moves)
         except LimitReached as error:
@@ -235,15 +235,23 @@ class _Tiering(Supervisor, Generic[Answer]):
         monitor.reason = history.reason
         if limit is not None:
             raise monitor.limit_reached(limit)
+        if self._repeat_check is not None and not self._is_refused:
+            self._repeat_check.resume(self._footprint)
         if history.has_own_tie_order and not is_fixed and self._is_large:
             self._attempt(samples)
 
-    def _note_footprint(self) -> None:
-        """The Python search goes on, and should not have to be repeated again."""
-        if self._python is not None and self._python.position == self._repeated_at:
-            self._footprint = self._footprint_now()
+    @contextmanager
+    def _repeating(self) -> Iterator[None]:
+        """However a native search ends, that counts only once the Python one has been repeated."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._must_repeat = False
+            raise
+        finally:
+            self.while_searching()
 
-    def _footprint_now(self) -> object:
+    def _footprint(self) -> object:
         return None if self._rules is None else self._rules.footprint()
 
     def _admit(self, length: int) -> None:
@@ -278,7 +286,8 @@ class _Tiering(Supervisor, Generic[Answer]):
         history.note_python(*self._python_progress or in_python)
         if self._attempt_seconds and not history.is_uncached:
             # A call that starts in native code repeats nothing.
-            seconds = max(self._attempt_seconds - self._repeating_seconds, 0)
+            repeating = self._repeat_check.seconds if self._repeat_check else 0
+            seconds = max(self._attempt_seconds - repeating, 0)
             history.note_native(seconds, max(monitor.states, 1) * ended_natively)
         if was_quick and history.refused_seconds >= SLOW_SECONDS:
             monitor.explain()

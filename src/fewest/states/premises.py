@@ -15,6 +15,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from fewest.compiler.environment import Reads
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.premises import Premises, place_of, typed_parameters
 from fewest.compiler.source_locations import blame_function
@@ -38,18 +39,36 @@ def check_premises(
     found = (thing for thing in snapshot.things if type(thing) is _CACHED)
     for cached in dict.fromkeys([*helpers, *found]):
         if place_of(cached.__wrapped__) in premises.cached and cached.cache_info().currsize:
-            _CacheCheck(cached, premises, snapshot).run(pace)
+            check = _CacheCheck(cached, premises, snapshot.reads)
+            if snapshot.is_verifiable and "." in cached.__qualname__.rpartition("<locals>.")[2]:
+                check.drop_other_instances(snapshot)
+            check.run(pace)
+
+
+def check_caches(helpers: Iterable[Any]) -> None:
+    """The same for the `functools.cache` helpers of rules that were not compiled."""
+    from fewest.states.reuse.substitution import snapshot_of_all
+
+    premises = Premises()
+    premises.has_open_loops = True
+    for cached in helpers:
+        premises.cached[place_of(cached.__wrapped__)] = set()
+        if cached.cache_info().currsize:
+            _CacheCheck(cached, premises, snapshot_of_all([cached], ()).reads).run(lambda: None)
+
+
+def has_changed_key(table: Any) -> bool:
+    """Whether a key of a set or a dict no longer has the hash that it was put in with."""
+    try:  # a copy keeps the old hashes
+        return set(dict.copy(table) if isinstance(table, dict) else table) != {*[*table]}
+    except Exception:
+        return True
 
 
 def _check_keys(classes: set[str], snapshot: Snapshot) -> None:
     for table in _tables([*snapshot.data.values(), *snapshot.things]):
-        if classes.isdisjoint(kind.__qualname__ for kind in objects.kinds_within(table)):
-            continue
-        try:  # a copy keeps the hashes that the keys had
-            is_intact = set(dict.copy(table) if isinstance(table, dict) else table) == {*[*table]}
-        except Exception:
-            is_intact = False
-        if not is_intact:
+        kinds = (kind.__qualname__ for kind in objects.kinds_within(table))
+        if not classes.isdisjoint(kinds) and has_changed_key(table):
             raise OnceCompiled(
                 f"a {type(table).__name__} with a key that was changed after it was put in",
                 "put in a copy, or use a frozen dataclass",
@@ -85,15 +104,13 @@ class _Endless(BaseException):
 class _CacheCheck:
     """Works out each entry of a cache again, unless nothing has changed since it last did."""
 
-    def __init__(self, cached: Any, premises: Premises, snapshot: Snapshot) -> None:
-        self._cached, self._premises, self._snapshot = cached, premises, snapshot
+    def __init__(self, cached: Any, premises: Premises, reads: Reads) -> None:
+        self._cached, self._premises, self._reads = cached, premises, reads
         self._is_typed = cached.cache_parameters()["typed"]
         held = gc.get_referents(cached)  # the cache offers no other way to its entries
         self._mark = [it for it in held if type(it) is object][-1]
         entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
         self._keys, self._values = list(entries), list(entries.values())
-        if "." in cached.__qualname__.rpartition("<locals>.")[2] and snapshot.is_verifiable:
-            self._drop_other_instances()
 
     def run(self, pace: Callable[[], object]) -> None:
         done, mutables = 0, {}
@@ -115,12 +132,11 @@ class _CacheCheck:
             _checked[self._cached] = _Checked(keys, values, mutables, self._digest(mutables))
 
     def _digest(self, mutables: dict[int, Any]) -> bytes | None:
-        snapshot = Snapshot([self._cached, list(mutables.values())], (), self._snapshot.reads)
+        snapshot = Snapshot([self._cached, list(mutables.values())], (), self._reads)
         return snapshot.digest if snapshot.is_verifiable else None
 
-    def _drop_other_instances(self) -> None:
+    def drop_other_instances(self, snapshot: Snapshot) -> None:
         """A method's cache also has entries for objects that these rules cannot reach."""
-        snapshot = self._snapshot
         passed = objects.kinds_within(snapshot.data[slot] for slot in snapshot.inputs)
 
         def is_in_reach(key: Any) -> bool:

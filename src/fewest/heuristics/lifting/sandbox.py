@@ -48,6 +48,8 @@ class Reads:
 
     def __init__(self) -> None:
         self._seen: list[tuple[Callable[[], Collection[Any]], tuple[Any, ...]]] = []
+        self.caches: list[Any] = []
+        """The `functools.cache` helpers, which are lifted without their entries."""
 
     def read(self, contents: Callable[[], Collection[Any]]) -> tuple[Any, ...]:
         """The objects that a function gives now."""
@@ -110,6 +112,8 @@ class Sandbox:
             return kind(map(self.copy, read(lambda: original)))
         if kind in (dict, defaultdict):  # so a key that it lacks ends the attempt
             self._explorer.spend(len(original) // 2)
+            if _has_changed_key(original):
+                return Opaque(original)
             items = self.reads.read_mapping(lambda: original).items()
             table = {self.copy(key): self.copy(value) for key, value in items}
             self._hooks.defaultdicts.update([id(table)] if kind is defaultdict else [])
@@ -144,6 +148,7 @@ class Sandbox:
         if kind is property:
             return property(copy(original.fget), copy(original.fset), copy(original.fdel))
         if kind is _CACHED:  # its callers share its results, so none may change them
+            self.reads.caches.append(original)
             return lambda *given, **named: self._hooks.protect_all(
                 copy(original.__wrapped__)(*given, **named)
             )
@@ -231,6 +236,15 @@ class Sandbox:
         for name, value in self.reads.read_mapping(lambda: attributes_of(original)).items():
             object.__setattr__(copy, name, self.copy(value))
         return copy
+
+
+def _has_changed_key(table: dict[Any, Any]) -> bool:
+    """CPython may miss such a key, which the copy would find."""
+    if set(map(type, table)) <= _IMMUTABLE | {tuple, frozenset}:
+        return False
+    from fewest.states.premises import has_changed_key
+
+    return has_changed_key(table)
 
 
 class _Scope(dict[str, Any]):

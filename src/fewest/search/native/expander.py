@@ -294,9 +294,9 @@ class Expander:
 
 
 def _pace(monitor: SearchMonitor) -> None:
+    monitor.supervisor.while_checking()
     if monitor.seconds > monitor.max_seconds:
         raise monitor.limit_reached("max_seconds")
-    monitor.supervisor.while_checking()
 
 
 def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:
