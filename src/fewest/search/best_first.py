@@ -132,6 +132,10 @@ class BestFirstSearch(ABC):
         """The costs as the algorithms of `explicit` take them."""
         return self.costs
 
+    def layer_sizes(self, depth: float) -> list[int]:
+        """With unit costs, the size of each layer as far as a depth."""
+        return layer_sizes(self.cost_column(), depth)
+
     def is_solved(self, f: Cost) -> bool:
         """Whether expanding states at this f could add nothing to the answer."""
         if self.incumbent is None:

@@ -9,7 +9,7 @@ from typing import Any
 from fewest.model.errors import LimitReached
 from fewest.model.results import Census, LazyStates, Path, Stats
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.best_first import BestFirstSearch, Driver, layer_sizes, reached, run_search
+from fewest.search.best_first import BestFirstSearch, Driver, reached, run_search
 from fewest.search.distances import Distances
 from fewest.search.python.breadth_first import keep_finished_layers
 from fewest.search.registry_subset import Selection
@@ -67,15 +67,15 @@ def census(engine: Driver, search: BestFirstSearch) -> Census:
     monitor = engine.monitor
     try:
         is_cut_off = run_search(search, engine)
-        sizes = layer_sizes(search.cost_column(), monitor.max_cost)
+        sizes = search.layer_sizes(monitor.max_cost)
         monitor.check(sum(sizes), len(sizes) - 1)
     except LimitReached as error:
         if error.partial is None and error.stats is not None:
-            sizes = layer_sizes(search.cost_column(), min(monitor.bound, monitor.max_cost))
+            sizes = search.layer_sizes(min(monitor.bound, monitor.max_cost))
             keep_finished_layers(error, sizes, search.states.__getitem__, monitor.max_states)
         raise
     if search.problem.checks_claims:
-        AssumptionChecker(search.problem).check_among(search.states)
+        AssumptionChecker(search.problem).check_among(search.some_states())
     states, last = search.states, range(sum(sizes[:-1]), sum(sizes))
     farthest = LazyStates(len(last), lambda: Selection(states, last))
     return Census(sizes, farthest, not is_cut_off, monitor.stats())

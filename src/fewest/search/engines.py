@@ -26,7 +26,7 @@ class Engine(Driver, Protocol):
         """A cheapest path, by best-first search."""
 
     def explore(self) -> Census:
-        """The size of each layer, without keys."""
+        """The size of each layer."""
 
     def cheapest_paths(self, algorithm: str) -> BestFirstSearch:
         """A finished search whose tight edges include those of every cheapest path."""

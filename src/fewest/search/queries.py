@@ -66,12 +66,10 @@ def graph(engine: Engine) -> Graph:
 
 def explore(engine: Engine) -> Census:
     """How many states, or classes of states, lie at each depth."""
-    if engine.problem.key is None:
-        census = engine.explore()
-        if engine.problem.checks_claims:
-            AssumptionChecker(engine.problem).check(next(iter(census.farthest)))
-        return census
-    return best_first_results.census(engine, engine.best_first("breadth-first", Plan()))
+    census = engine.explore()
+    if engine.problem.checks_claims and engine.problem.key is None:
+        AssumptionChecker(engine.problem).check(next(iter(census.farthest)))
+    return census
 
 
 def _algorithm(problem: Problem) -> str:

@@ -232,6 +232,12 @@ class Bitmap:
         """All the states."""
         return Span(self, 0, self.size // 8, self.count)
 
+    def __contains__(self, state: int) -> bool:
+        buffer, rank = state_buffer([state], self.words), ctypes.c_uint64()
+        if self._rank(self.shared.tables, ctypes.addressof(buffer), 1, ctypes.addressof(rank)):
+            return False
+        return bool(self.shared.bits[rank.value >> 6] >> rank.value % 64 & 1)
+
     def unranked(self, states: Sequence[int]) -> list[int]:
         """Those of the states that the index does not cover."""
         buffer, rank = state_buffer(states, self.words), ctypes.c_uint64()

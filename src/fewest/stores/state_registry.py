@@ -75,10 +75,15 @@ class Index(NamedTuple):
     mask: int
     identities: Words
     words: int
+    is_bitmap: bool
+    """A constant: whether each rank has only a bit, so that any state's number seems to be 0."""
 
     def prefetch(self, code: int) -> None:
         """Start loading the first slot for a code."""
-        prefetch(self.slots + select(self.is_ranked, code >> 1, code & self.mask))
+        if self.is_bitmap:
+            prefetch(self.slots + (code >> 6))
+        else:
+            prefetch(self.slots + select(self.is_ranked, code >> 1, code & self.mask))
 
     def guess(self, code: int) -> int:
         """The number in the first slot for a code if it seems to match, or else -1."""
@@ -89,6 +94,8 @@ class Index(NamedTuple):
 
     def find(self, code: int, identity: Words) -> tuple[int, int]:
         """The number of an identity, or -1, and the place where it is or belongs."""
+        if self.is_bitmap:
+            return (atomic_load(self.slots + (code >> 6)) >> code & 1) - 1, code
         if self.is_ranked:
             return atomic_load(HalfWords(self.slots.address) + code) - 1, code
         place = code & self.mask
@@ -104,15 +111,18 @@ class Index(NamedTuple):
 
     def add(self, code: int, place: int, number: int) -> None:
         """Fill the place that `find` gave, once the columns hold the state."""
-        if self.is_ranked:
+        if self.is_bitmap:
+            atomic_store(self.slots + (code >> 6), self.slots[code >> 6] | 1 << code)
+        elif self.is_ranked:
             atomic_store(HalfWords(self.slots.address) + place, number + 1)
         else:
             atomic_store(self.slots + place, (code >> 32 << 32) | (number + 1))
 
 
-def index_of(registry: RegistryData, words: int) -> Index:
+def index_of(registry: RegistryData, words: int, is_bitmap: bool = False) -> Index:
     """The index of a registry whose identities have so many words."""
-    return Index(registry.is_ranked != 0, registry.slots, registry.mask, registry.identities, words)
+    is_ranked = is_bitmap or registry.is_ranked != 0
+    return Index(is_ranked, registry.slots, registry.mask, registry.identities, words, is_bitmap)
 
 
 def encode(registry: RegistryData, identities: Words, count: int, codes: Words, words: int) -> bool:

@@ -7,7 +7,7 @@ the least to set up. Once it proves large it starts again layer by layer, in far
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from fewest.model.moves import Cost, State
@@ -80,6 +80,10 @@ class NativeEngine:
         """A cheapest path, by best-first search."""
         expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
         self._require_tie_order(expander)
+        problem = self.problem
+        has_layers = not (problem.weighted or plan.both_ends) and problem.heuristic is None
+        if has_layers and problem.key is not None:
+            return self._by_keys(expander, best_first_results.cheapest_path)
         from fewest.search.native.best_first.store_choice import cheapest_path
 
         self.monitor.states = self.monitor.bound = 0
@@ -88,6 +92,8 @@ class NativeEngine:
     def explore(self) -> Census:
         """The size of each layer, by breadth-first search."""
         expander = Expander(self.problem, self.monitor, self._samples)
+        if self.problem.key is not None:
+            return self._by_keys(expander, best_first_results.census)
         if not expander.rules.has_optimized:
             census = self._while_small(expander, Plan(), best_first_results.census, allowance=1)
             if census is not None:
@@ -182,6 +188,14 @@ class NativeEngine:
         monitor.begin("native", algorithm, "")
         monitor.states = monitor.bound = monitor.expanded = monitor.generated = 0
         return NativeBestFirst.start(expander, lambda: self.pool, plan)
+
+    def _by_keys(
+        self, expander: Expander, finish: Callable[["NativeEngine", "NativeBestFirst"], _Answer]
+    ) -> _Answer:
+        from fewest.search.native.best_first.keyed import by_keys
+
+        self.monitor.states = self.monitor.bound = 0
+        return by_keys(expander, lambda: self.pool, partial(finish, self))
 
     def _while_small(
         self,

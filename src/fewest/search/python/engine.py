@@ -8,7 +8,7 @@ from fewest.model.moves import Cost, State
 from fewest.model.results import Census, Path
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import TIGHT_EDGES, BestFirstSearch, Plan
-from fewest.search.best_first_results import cheapest_path, distances, reach_goal
+from fewest.search.best_first_results import census, cheapest_path, distances, reach_goal
 from fewest.search.distances import Distances
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
@@ -58,6 +58,8 @@ class PythonEngine:
 
     def explore(self) -> Census:
         """The size of each layer, by breadth-first search."""
+        if self.problem.key is not None:
+            return census(self, self.best_first("breadth-first", Plan()))
         self._reached = {}
         return breadth_first.explore(self.problem, self.monitor, self._pace, self._reached)
 

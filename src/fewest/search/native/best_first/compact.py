@@ -190,7 +190,7 @@ class CompactSearch(NativeBestFirst):
         raise Restart(choose_ranking(self))
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
-        self.expander.widen(self.expander.pack([each[0] for each in samples])[1])
+        self._widen_layouts(samples)
         raise Restart
 
     def _expand_in_python(self, source: int) -> bool:

@@ -147,7 +147,7 @@ def _generate(search: Search, part: Slice, variant: Variant) -> None:
 def _filter(search: Search, part: Slice, variant: Variant) -> None:
     """List as candidates the successors that are new or cheaper, or whose edges are wanted."""
     registry, width = RegistryData.from_address(search.registry), variant.identity_words
-    index, known_costs = index_of(registry, width), registry.costs
+    index, known_costs = index_of(registry, width, variant.has_bitmap), registry.costs
     count, codes, identities = part.count, part.codes, part.identities
     has_costs = variant.algorithm != BREADTH_FIRST
     if registry.count > _CACHED_STATES:

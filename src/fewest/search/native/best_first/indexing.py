@@ -66,7 +66,12 @@ def add_samples(expander: Expander, sides: Sequence[NativeStates]) -> None:
         earliest = _PATIENCE * ranking_policy.MIN_RANKED // MAX_EAGERNESS
         count = min(len(states), earliest // (2 * len(sides) - 1))
         numbers = range(count - 1, -1, -(count // MAX_SAMPLES + 1))
+        is_first = not expander.ranking.samples
         expander.ranking.add_samples(states.packed.read_identities(at, 1)[0] for at in numbers)
+        if is_first and expander.has("key"):
+            from fewest.search.native.key_sampling import distant_keys
+
+            expander.ranking.samples += distant_keys(expander.rules, [*states.codes(numbers)])
     # The policy walks from its samples, and so learns how the space looks at its far end.
     expander.ranking.add_samples(islice(cycle(expander.packed_goals()), MAX_SAMPLES // 4))
 

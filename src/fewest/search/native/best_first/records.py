@@ -49,6 +49,9 @@ class Variant(NamedTuple):
     """Whether that table has another opposite it."""
     keeps_costs: bool = False
     """Whether narrow cells are never closed, so that they end with costs and no parents."""
+    has_bitmap: bool = False
+    """Whether the registry of a breadth-first search has only states, and a bit for each key."""
+    has_parents: bool = True
 
     @property
     def identity_words(self) -> int:
@@ -96,6 +99,8 @@ class Progress(Struct):
     expanded: int
     generated: int
     rounds: int
+    layers: int
+    """How many `layer_ends` there are."""
 
 
 class Search(Struct):
@@ -115,6 +120,8 @@ class Search(Struct):
     edge_sources: HalfWords
     edge_targets: HalfWords
     edge_costs: Floats
+    layer_ends: Words
+    """With a bitmap, these take the place of costs."""
     state_room: int
     stack_room: int
     goal_room: int

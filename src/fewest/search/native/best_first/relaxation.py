@@ -122,7 +122,8 @@ def _enqueue(search: Search, part: Slice, variant: Variant) -> None:
     """`_relax` for unit costs. A repeat is written too, past the end, to save a branch."""
     registry, words = RegistryData.from_address(search.registry), variant.words
     width, costs, parents = variant.identity_words, registry.costs, search.parents
-    index, count, cost, first = index_of(registry, width), registry.count, part.f + 1.0, part.first
+    index = index_of(registry, width, variant.has_bitmap)
+    count, cost, first = registry.count, part.f + 1.0, part.first
     children, owners, codes, meetings = part.children, part.owners, part.codes, part.meetings
     identities, are_starts = part.identities, part.are_starts != 0
     for candidate in range(part.candidates):
@@ -130,10 +131,13 @@ def _enqueue(search: Search, part: Slice, variant: Variant) -> None:
         code, identity = codes[child], identities + child * width
         number, place = index.find(code, identity)
         is_new = number < 0
-        costs[count], parents[count] = cost, select(are_starts, count, first + owner)
+        if variant.has_parents:
+            parents[count] = select(are_starts, count, first + owner)
         if variant.key_words:
             copy_state(registry.states + count * words, part.successors + child * words, words)
-        copy_state(index.identities + count * width, identity, width)
+        if not variant.has_bitmap:
+            costs[count] = cost
+            copy_state(index.identities + count * width, identity, width)
         index.add(code, place, select(is_new, count, number))
         count += is_new
         if meetings[candidate] != NOWHERE and is_new:

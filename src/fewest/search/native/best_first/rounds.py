@@ -32,6 +32,9 @@ def begin_round(search: Search, variant: Variant) -> None:
     progress.rounds += 1
     if variant.algorithm == BREADTH_FIRST:
         progress.end = registry.count
+        if variant.has_bitmap and progress.committed < registry.count:
+            search.layer_ends[progress.layers] = registry.count
+            progress.layers += 1
         _set_f(search, progress.f + 1.0 if progress.committed < registry.count else INFINITY)
         return
     heap, stack, payload = HeapData.from_address(search.heap), search.stack, variant.payload
