@@ -185,22 +185,36 @@ class RuleCompiler:
             if self._unit.uses_arena:
                 self._keeps_lanes = False
                 self._unroll(moves)
-        is_plain = self.layout.words == 1 and (in_order or not self.weighted)
-        if vector_unit is not None and is_plain and self._size <= MAX_OPTIMIZED_SIZE:
-            from fewest.states.vectorized import vectorized_assembly
+        rule = self._vectorized(vector_unit, in_order) if in_order or not self.weighted else None
+        return rule or self.finish()
 
-            if assembly := vectorized_assembly(self._function, self.counter, vector_unit, in_order):
-                rule = self._rule(assembly, 1)
-                rule.vector_unit, rule.keeps_order = vector_unit, in_order and self.keeps_order
-                return rule
-        return self.finish()
+    def optimized_key(self, key: Any, vector_unit: str | None) -> CompiledRule:
+        """The same for a key. After a state that falls back, results may be out of place."""
+        self._unroll(key, Role.KEY)
+        # Results that are all given at one place keep their order in any vector code.
+        sites = [it for block in self._function.blocks for it in block.statements]
+        is_in_order = [*map(type, sites)].count(CountResult) == 1
+        return (self._vectorized(vector_unit, False) if is_in_order else None) or self.finish()
 
-    def _unroll(self, moves: Any) -> None:
+    def _vectorized(self, vector_unit: str | None, in_order: bool) -> CompiledRule | None:
+        is_plain = self.layout.words == self.target.words == 1
+        if vector_unit is None or not is_plain or self._size > MAX_OPTIMIZED_SIZE:
+            return None
+        from fewest.states.vectorized import vectorized_assembly
+
+        assembly = vectorized_assembly(self._function, self.counter, vector_unit, in_order)
+        if not assembly:
+            return None
+        rule = self._rule(assembly, 1)
+        rule.vector_unit, rule.keeps_order = vector_unit, in_order and self.keeps_order
+        return rule
+
+    def _unroll(self, function: Any, role: Role = Role.MOVES) -> None:
         with suppress(Unsupported):
-            self._evaluate(lambda: self._call(moves, Role.MOVES), Role.MOVES, MAX_OPTIMIZED_SIZE)
+            self._evaluate(lambda: self._call(function, role), role, MAX_OPTIMIZED_SIZE)
             if self._size <= MAX_OPTIMIZED_SIZE:
                 return
-        self.evaluate(moves, Role.MOVES)
+        self.evaluate(function, role)
 
     def _rule(self, assembly: str, words: int) -> CompiledRule:
         tables = [table.source for table in self._unit.tables]
@@ -288,7 +302,9 @@ class RuleCompiler:
             builder.store(number.ref, "%costs", "double")
         else:
             call_written_hashes(key := run(function, state))
-            self._put(self._encode(key, strict=function is not canonical))
+            code = self._encode(key, strict=function is not canonical)
+            self._put(code, self._produced(), SPECULATIVE)
+            builder.state.block.statements.append(CountResult(self.counter))
 
     def _put_result(self, result: Value) -> None:
         by_kind(result, self._put_move)

@@ -54,12 +54,15 @@ class Compilation:
     def optimized(
         self, layout: Layout, key_layout: Layout, name: str, vector_unit: str | None, in_order: bool
     ) -> Compiled:
-        """The rules for layouts that are given, and optimized moves under a name of their own."""
+        """The rules for layouts that are given, and optimized moves and key under new names."""
         compiled, moves = self.for_layouts(layout, key_layout), self._rules.functions["moves"][0]
         compiled.rules[name] = self._compiler(layout, layout).optimized(
             moves, vector_unit, in_order
         )
         compiled.rules[name].is_hot = True
+        if self._key is not None:
+            key = self._compiler(layout, key_layout).optimized_key(self._rules.key, vector_unit)
+            compiled.rules[f"key with {name}"], key.is_hot = key, True
         return compiled
 
     def require_purity(self, samples: Sequence[Any]) -> None:

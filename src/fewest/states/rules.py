@@ -108,8 +108,8 @@ class PackedRules:
         """Whether a long search, perhaps in an earlier process, has left optimized moves."""
         return len(self._unbound) > len(self._rules.functions)
 
-    def optimized(self, in_order: bool = False) -> CompiledRule:
-        """The moves compiled again, for a long search on this processor."""
+    def optimized(self, in_order: bool = False, rule: str = "moves") -> CompiledRule:
+        """The moves or the key compiled again, for a long search on this processor."""
         vector_unit = next(iter(processor.vector_units()), None)
         name = f"moves for {vector_unit}" + ", in order" * in_order
         if name not in self._unbound:
@@ -118,6 +118,7 @@ class PackedRules:
                 self._compile(
                     lambda it: it.optimized(*layouts, name, vector_unit, in_order), *layouts
                 )
+        name = name if rule == "moves" else f"{rule} with {name}"
         if name not in self._compiled_rules:
             self._compiled_rules[name] = self._unbound[name].bound_to(self._tables)
         return self._compiled_rules[name]

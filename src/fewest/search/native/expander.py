@@ -100,7 +100,8 @@ class Expander:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._unpacking = UnpackingCheck(self.rules)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
-        self._is_optimized = self._has_tried_optimizing = self._in_order = False
+        self._optimized: set[str] = set()
+        self._has_tried_optimizing = self._in_order = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
         self._watches: dict[str, EffectWatch] = {}
@@ -123,12 +124,10 @@ class Expander:
         return self.rules.compiled(name)
 
     def fastest(self, name: str = "moves") -> CompiledRule:
-        """A rule, or the optimized moves after `vectorize`."""
-        return (
-            self.rules.optimized(self._in_order)
-            if name == "moves" and self._is_optimized
-            else self.compiled(name)
-        )
+        """A rule, which after `vectorize` may be the optimized moves or key."""
+        if name in self._optimized:
+            return self.rules.optimized(self._in_order, name)
+        return self.compiled(name)
 
     @property
     def next_vectorizing(self) -> int:
@@ -157,29 +156,34 @@ class Expander:
         """
         if states < self.next_vectorizing:
             return False
-        optimized, plain = self.rules.optimized(in_order), self.compiled("moves")
+        optimized = self.start_optimizing(in_order)
         self.monitor.discount_memory()
         timed, words = list(islice(samples, TIMED_STATES)), self.layout.words
-        is_new = optimized.assembly != plain.assembly or optimized.level is not plain.level
-        self._is_optimized = (
-            is_new
-            and (optimized.keeps_order or not in_order)
-            and is_quicker(optimized, plain, timed, words)
-        )
+        for name, rule in optimized.items():
+            plain = self.compiled(name)
+            is_new = rule.assembly != plain.assembly or rule.level is not plain.level
+            is_ordered = name == "key" or rule.keeps_order or not in_order
+            if is_new and is_ordered and is_quicker(rule, plain, timed, words):
+                self._optimized.add(name)
         self._has_tried_optimizing, self._in_order = True, in_order
-        return self._is_optimized
+        return bool(self._optimized)
+
+    def start_optimizing(self, in_order: bool) -> dict[str, CompiledRule]:
+        """The rules that `vectorize` would try. LLVM may still be at work on them."""
+        names = filter(self.has, ("moves", "key"))
+        return {name: self.rules.optimized(in_order, name) for name in names}
 
     def stop_speculating(self) -> bool:
         """Go back to the plain moves if `fastest` may fall back more often, and say if so."""
         if not self.fastest().is_speculative:
             return False
-        self._is_optimized = False
+        self._optimized.discard("moves")
         return True
 
     def require_order(self) -> None:
         """Forget optimized moves that give successors in any order, for a search that needs it."""
         if not self._in_order:
-            self._is_optimized = self._has_tried_optimizing = False
+            self._optimized.clear()
 
     def packed_goals(self) -> list[int]:
         """The goal states, or their keys. One that does not pack equals no state reached so far."""
@@ -269,6 +273,8 @@ class Expander:
         """Hold a state that the search has expanded to CPython's moves and the user's claims."""
         started = perf_counter()
         self.spot_checker.check_moves(packed, name, self.fastest(name))
+        if "key" in self._optimized:
+            self.spot_checker.check_judge(packed, "key", self.fastest("key"))
         if self.problem.checks_claims:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         self.spot_checker.note_check(started)

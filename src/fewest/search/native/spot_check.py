@@ -92,7 +92,7 @@ class SpotChecker:
         for packed in sample(NEW_CODE_STATES - checked if is_new else 1):
             self.check_moves(packed, name, moves)
             for judge in judges:
-                self._check_judge(packed, judge)
+                self.check_judge(packed, judge, self._rules.compiled(judge))
             checked += 1
             if perf_counter() > started + _NEW_CODE_SECONDS:
                 checked = NEW_CODE_STATES
@@ -117,10 +117,11 @@ class SpotChecker:
         if error or dict(expected) != Counter(zip(children, costs, strict=True)):
             raise _disagreement(name, state)
 
-    def _check_judge(self, packed: int, name: str) -> None:
+    def check_judge(self, packed: int, name: str, rule: CompiledRule) -> None:
+        """Check a rule for "goal", "heuristic" or "key" at one state."""
         layout, keys = self._rules.layout, self._rules.key_layout
         state, judge = layout.unpack(packed), self._judges[name]
-        if (batch := self._run(self._rules.compiled(name), packed, lambda: judge(state))) is None:
+        if (batch := self._run(rule, packed, lambda: judge(state))) is None:
             return
         try:
             given = judge(state)

@@ -260,7 +260,7 @@ class NativeBestFirst(BestFirstSearch):
             return
         if self._progress.expanded < _MIN_VECTOR_ROUND * self._progress.rounds:
             return
-        expander.rules.optimized(in_order=True)
+        expander.start_optimizing(in_order=True)
         if not jit.is_compiling():
             samples = cast(NativeStates, self.some_states()).codes()
             if expander.vectorize(self._monitor.states, samples, in_order=True):
