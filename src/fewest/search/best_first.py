@@ -119,6 +119,10 @@ class BestFirstSearch(ABC):
         """The states and move names from a start to this state, if the rules' own were kept."""
         return None
 
+    def cost_to(self, number: int) -> Cost:
+        """That of the steps to the incumbent, which has this number."""
+        return self.costs[number]
+
     def some_states(self) -> StateRegistry:
         """The states reached, or a fair sample of them."""
         return self.states

@@ -55,7 +55,7 @@ def _incumbent_path(engine: Driver, search: BestFirstSearch) -> Path:
     # With a heuristic that overestimates, a parent may have become cheaper since it was expanded.
     is_current = search.problem.heuristic is None or search.problem.checks_claims
     if opposite is None and is_current and (steps := search.steps_to(here)) is not None:
-        return Path(search.costs[here], tuple(steps[0]), tuple(steps[1]), engine.monitor.stats())
+        return Path(search.cost_to(here), tuple(steps[0]), tuple(steps[1]), engine.monitor.stats())
     waypoints = search.states.at(search.ancestry(here))
     if opposite is not None:
         waypoints += opposite.states.at(opposite.ancestry(there)[-2::-1])

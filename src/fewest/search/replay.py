@@ -33,8 +33,14 @@ def replay(problem: Problem, waypoints: Sequence[State], monitor: SearchMonitor)
 
 def cheapest_step(problem: Problem, state: State, target: State, spent: Cost = 0) -> Step | None:
     """The first of the cheapest moves from `state` to a state that matches `target`."""
-    wanted, best = problem.identify(target), None
-    has_pairs = problem.weighted and problem.key is None
+    return cheapest_step_to(problem, state, problem.identify(target), spent)
+
+
+def cheapest_step_to(
+    problem: Problem, state: State, wanted: object, spent: Cost = 0
+) -> Step | None:
+    """The same, given the key of the target or, if there are no keys, the target."""
+    best, has_pairs = None, problem.weighted and problem.key is None
     try:
         for result in problem.results(state):
             if has_pairs and type(result) is tuple and not result[0] == wanted:  # noqa: SIM201

@@ -6,7 +6,7 @@ bucket of its highest bit that differs, and is dealt out again when the floor re
 Fractional costs are keyed by the bits of their doubles, which sort as the numbers do.
 
 Every bucket is first in, first out, and so entries with equal keys leave in the order in which they
-came. An entry is one or two words, after its key if the bucket holds several keys. Entries lie in
+came. An entry is one to five words, after its key if the bucket holds several keys. Entries lie in
 chunks that are drawn from one pool.
 """
 

@@ -81,9 +81,8 @@ class NativeEngine:
         expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
         self._require_tie_order(expander)
         problem = self.problem
-        has_layers = not (problem.weighted or plan.both_ends) and problem.heuristic is None
-        if has_layers and problem.key is not None:
-            return self._by_keys(expander, best_first_results.cheapest_path)
+        if problem.key is not None and problem.heuristic is None and not plan.both_ends:
+            return self._by_keys(expander, algorithm, best_first_results.cheapest_path)
         from fewest.search.native.best_first.store_choice import cheapest_path
 
         self.monitor.states = self.monitor.bound = 0
@@ -93,7 +92,7 @@ class NativeEngine:
         """The size of each layer, by breadth-first search."""
         expander = Expander(self.problem, self.monitor, self._samples)
         if self.problem.key is not None:
-            return self._by_keys(expander, best_first_results.census)
+            return self._by_keys(expander, "breadth-first", best_first_results.census)
         if not expander.rules.has_optimized:
             census = self._while_small(expander, Plan(), best_first_results.census, allowance=1)
             if census is not None:
@@ -190,12 +189,15 @@ class NativeEngine:
         return NativeBestFirst.start(expander, lambda: self.pool, plan)
 
     def _by_keys(
-        self, expander: Expander, finish: Callable[["NativeEngine", "NativeBestFirst"], _Answer]
+        self,
+        expander: Expander,
+        algorithm: str,
+        finish: Callable[["NativeEngine", "NativeBestFirst"], _Answer],
     ) -> _Answer:
         from fewest.search.native.best_first.keyed import by_keys
 
         self.monitor.states = self.monitor.bound = 0
-        return by_keys(expander, lambda: self.pool, partial(finish, self))
+        return by_keys(expander, lambda: self.pool, algorithm, partial(finish, self))
 
     def _while_small(
         self,

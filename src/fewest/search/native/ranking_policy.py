@@ -79,8 +79,8 @@ class RankingPolicy:
     ) -> "tuple[Ranking, array[int]] | None":
         """A ranking and its tables, if its store beats hashing so many states and `fits` in memory.
 
-        Otherwise it notes at what size to ask again. Given `moves`, it suits the ranking to a map:
-        it probes for the ends of ranges, and lays them out in tiles.
+        Otherwise it notes at what size to ask again. It suits the ranking to a map: it lays ranges
+        out in tiles and, given `moves`, probes for their ends.
         """
         if not self.samples:
             return None
@@ -109,8 +109,6 @@ class RankingPolicy:
         if not fits(size * 9 // 8):
             self.next_attempt = 2 * states
             return None
-        if moves is None:
-            return plan.build()
         from fewest.states.ranking.tiling import tiled
 
         return tiled(plan)

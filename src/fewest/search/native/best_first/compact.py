@@ -68,7 +68,7 @@ def choose_ranking(search: NativeBestFirst, states: int = 0) -> Chosen | None:
         fits,
         bits_a_rank=8 * rank_bytes,
         hashed_bytes=_BYTES_A_STATE,
-        moves=expander.compiled("moves"),
+        moves=None if expander.has("key") else expander.compiled("moves"),
     )
 
 
@@ -195,6 +195,6 @@ class CompactSearch(NativeBestFirst):
 
     def _expand_in_python(self, source: int) -> bool:
         if self._table.width == NARROW and not self._workspace.variant.keeps_costs:
-            entry = self._search.stack[self._progress.committed]
+            entry = self._search.stack[self._progress.committed * self._workspace.variant.payload]
             self._table[entry & RANK] = CLOSED | entry >> 32
         return super()._expand_in_python(source)

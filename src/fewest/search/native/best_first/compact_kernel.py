@@ -2,7 +2,8 @@
 
 A rank stands for a number. The leader sees only ranks and cells: whoever expands a slice turns its
 ranks into states, and its successors into offers (see `stores/cell_table.py`). An open entry is
-the offer that opened the state or, with narrow cells, its rank below its parent's.
+the offer that opened the state or, with narrow cells, its rank below its parent's. With a key,
+ranks are those of keys, and the state follows.
 
 The loops that first read cells gather their verdicts as the bits of a word. With no branch and no
 store in them, many cache misses overlap.
@@ -31,6 +32,7 @@ from fewest.stores.cell_table import (
     cell_for,
     cost_in,
 )
+from fewest.stores.packed_states import copy_state
 from fewest.stores.radix_heap import HeapData, key_of, push
 
 
@@ -46,17 +48,24 @@ def is_stale(search: Search, entry: int, variant: Variant) -> bool:
 
 def gather_sources(search: Search, part: Slice, variant: Variant) -> None:
     """Take the entries of a slice that are not stale."""
-    cells, entries, sources = _cells(search.registry), search.stack + part.first, part.entries
+    size, words = variant.payload, variant.words
+    cells, entries, sources = (
+        _cells(search.registry),
+        search.stack + part.first * size,
+        part.entries,
+    )
     offsets, current, count = part.offsets, cell_for(int(part.f)), 0
     for first in range(0, part.sources, 64):
         kept = 0
         for offset in range(min(first + 64, part.sources) - 1, first - 1, -1):
-            entry = entries[offset]
+            entry = entries[offset * size]
             own = entry >> 32 if variant.algorithm == A_STAR else current
             kept += kept + (cells[(entry & RANK) * variant.cells] <= own | GOAL)
         while kept:
             offset, kept = first + trailing_zeros(kept), kept & kept - 1
-            sources[count], offsets[count] = entries[offset], offset
+            sources[count], offsets[count] = entries[offset * size], offset
+            if variant.key_words:
+                copy_state(part.source_states + count * words, entries + (offset * size + 1), words)
             count += 1
     part.sources = count
 
@@ -72,12 +81,13 @@ def make_offers(search: Search, part: Slice, variant: Variant) -> int:
     table, count, offers = CellTableData.from_address(search.registry), part.count, part.codes
     steps = part.edge_costs.address if search.is_weighted or part.is_injected else 0
     spent = 0 if variant.algorithm == A_STAR else int(part.f)
-    arguments = table.registry.tables, part.successors, steps, count, spent
+    arguments = table.registry.tables, part.identities, steps, count, spent
     faults = call(table.make_offers, *arguments, offers)
-    if faults & 1:
+    if faults & 1 or variant.key_words:
         for word in range(count * variant.words):  # this thread's batch will soon be used again
             part.gathered[word] = part.successors[word]
-        part.identities = part.gathered
+    if faults & 1:
+        part.identities = part.keys if variant.key_words else part.gathered
         return UNRANKED
     if variant.algorithm == A_STAR:
         entries, owners, excess = part.entries, part.owners, 0
@@ -145,7 +155,10 @@ def relax(search: Search, part: Slice, first: int, variant: Variant) -> int:
         else:
             cells[rank * WIDE + 1] = parent
         if variant.algorithm != A_STAR:
-            push(heap, cost_in(cell), 1)[0] = offer
+            entry = push(heap, cost_in(cell), variant.payload)
+            entry[0] = offer
+            if variant.key_words:
+                copy_state(entry + 1, part.gathered + child * variant.words, variant.words)
         elif (f := float(cost_in(cell)) + Floats(part.results.address)[child]) < INFINITY:
             push(heap, key_of(heap, f), 1)[0] = offer
         if old & GOAL or (variant.meets and opposite_cell(search, rank)):

@@ -47,7 +47,7 @@ def expand(search: Search, part: Slice, variant: Variant) -> None:
     """Turn the sources of a slice into candidates."""
     part.clean, part.outcome, part.starts_with_goal, part.candidates = part.sources, RUNNING, 0, 0
     if not part.is_injected:
-        if variant.cells:
+        if variant.cells and not variant.key_words:
             compact_kernel.unrank_sources(search, part)
         if variant.algorithm != BREADTH_FIRST and part.test:
             _test_sources(search, part, variant)

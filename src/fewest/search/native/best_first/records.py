@@ -59,8 +59,11 @@ class Variant(NamedTuple):
 
     @property
     def payload(self) -> int:
-        """The words of an open entry: the state's number and, for A*, its cost at the time."""
-        return 1 + (self.algorithm == A_STAR and not self.cells)
+        """The words of an open entry: the state's number and, for A*, its cost at the time; or
+        with a cell table its rank and, if that is a key's, the state."""
+        if self.cells:
+            return 1 + (self.words if self.key_words else 0)
+        return 1 + (self.algorithm == A_STAR)
 
 
 class Progress(Struct):
