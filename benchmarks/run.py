@@ -39,6 +39,23 @@ found = fewest.distances(rules["START"], rules["moves"], progress=False)
 assert found[rules["START"]] == 0
 print(len(found))
 """
+ASK = """
+import json, sys
+from fewest.puzzles.loader import load
+path, question, threads, *size = sys.argv[1:]
+puzzle = load(path, settings={"SIZE": size[0]} if size else {})
+options = {"threads": int(threads) or None, "progress": False}
+if question == "distances":
+    found = puzzle.distances(**options)
+    answer = [len(found), found[puzzle.goal]]
+elif question == "solutions":
+    found = puzzle.solutions(**options)
+    answer = [found.cost, found.count % 2**64]
+else:
+    found = puzzle.hardest(1, False, **options)
+    answer = [found.stats.states, found.paths[0].cost]
+print(json.dumps({"answer": answer, "stats": found.stats._asdict()}))
+"""
 FOR_AVX2 = """
 import sys
 from fewest.cli import main
@@ -56,10 +73,12 @@ class Space(NamedTuple):
     baseline: str = "explore"
     size: int | None = None
     depth: int | None = None
+    question: str | None = None
+    """By default it is `solve` with weights, and otherwise `explore`."""
 
     def __str__(self):
         words = [self.name.replace("_", " "), self.size, self.depth and f"to depth {self.depth}"]
-        return " ".join(map(str, filter(None, words)))
+        return " ".join(map(str, filter(None, [self.question and f"{self.question}:", *words])))
 
     @property
     def rules(self):
@@ -89,6 +108,16 @@ SUITES = {
     ),
     "huge": (sized(pancake=12), [ALL]),
     "weighted": (beside("weighted", "rover tolls"), USUAL),
+    "queries": (
+        [
+            Space("tolls", "queries", question="distances"),
+            Space("tolls", "queries", question="solutions"),
+            Space("hanoi", "queries", size=12, question="solutions"),
+            Space("hanoi", "queries", size=11, question="hardest"),
+            *beside("queries", "twins mirrored"),
+        ],
+        USUAL,
+    ),
 }
 
 
@@ -101,6 +130,11 @@ def command(runner, space, folder):
     size = [str(space.size)] if space.size else []
     if runner in RIVALS:
         return [sys.executable, HERE / "baselines/rivals.py", RIVALS[runner], space.rules, *size]
+    if space.question and runner == CPP:
+        return [compiled(space.baseline, folder), space.name, space.question, *size]
+    if space.question:
+        threads = str(int(runner == ONE))
+        return [sys.executable, "-c", ASK, space.rules, space.question, threads, *size]
     if runner in (CPP, TEXTBOOK):
         style = ["tuned" if runner == CPP else "textbook"] if size else []
         return [compiled(space.baseline, folder), space.name, *size, *style]
@@ -124,13 +158,15 @@ def compiled(name, folder):
 
 
 def answer_in(output, space):
-    """The layers, or else the cost; and how many states fewest reached."""
+    """The answer to a question, the layers or the cost; and how many states fewest reached."""
     if not output.startswith("{"):
         return [int(number) for number in output.split()], None
     result = json.loads(output)
     if result["stats"]["engine"] != "native":
         sys.exit(f"{space} stayed in Python: {result['stats']['reason']}")
-    return result.get("layers") or [result["cost"]], result["stats"]["states"]
+    return result.get("answer") or result.get("layers") or [result["cost"]], result["stats"][
+        "states"
+    ]
 
 
 def compare(space, runners, repeat, folder):

@@ -4,7 +4,7 @@ import pytest
 
 import fewest
 from fewest.search.native import ranking_policy
-from fewest.search.native.best_first import compact, pacing, registry
+from fewest.search.native.best_first import compact, keyed, pacing, registry
 from fewest.stores.bit_extraction import Extraction, extractable
 from fewest.stores.recycling import Recycler
 
@@ -90,7 +90,9 @@ def test_the_ends_of_a_map_are_found_from_its_middle(monkeypatch):
 
 
 @pytest.mark.parametrize("stranger", [None, (1, 1, 3, 4, 5, 6, 7, 8), (10**9,) * 8], ids=str)
-def test_keys_are_ranked_too(stranger, monkeypatch):
+@pytest.mark.parametrize("store", ["ranked table", "bitmap"])
+def test_keys_are_ranked_too(store, stranger, monkeypatch):
+    monkeypatch.setattr(keyed, "MIN_RANKS_A_STATE", 0 if store == "bitmap" else 1000)
     monkeypatch.setattr(ranking_policy, "MIN_RANKED", 500)
 
     def moves(state):
@@ -105,4 +107,4 @@ def test_keys_are_ranked_too(stranger, monkeypatch):
         fewest.explore(start, moves, engine=engine, **options) for engine in ("native", "python")
     )
     assert (native.layers, list(native.farthest)) == (python.layers, list(python.farthest))
-    assert stranger is not None or native.stats.store == "ranked table"
+    assert stranger is not None or native.stats.store == store

@@ -45,4 +45,6 @@ class _Numbered(NativeBestFirst):
                 if self.problem.checks_claims:  # while the state of every key is still at hand
                     AssumptionChecker(self.problem).check_among(self.states)
                 raise Restart(chosen)
+            if chosen is not None:
+                self.may_infer_ranking, expander.ranking.next_attempt = True, len(self.states)
         super().advance(opposite_f, cost_bound, size)

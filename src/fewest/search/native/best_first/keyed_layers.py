@@ -204,7 +204,8 @@ class KeyedLayers(NativeBestFirst):
                 failed.free()
             else:
                 self.states.adopt(failed)
-                return old.free()
+                old.free()
+                return
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
         self._widen_layouts(samples)
