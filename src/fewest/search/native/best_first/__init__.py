@@ -6,6 +6,7 @@
     a_star                         what a heuristic adds to those steps
     store_choice                   when numbered states give way to the next
     compact, compact_kernel        one path in a large ranked space, in a few bytes a rank
+    all_costs, keyed               the same for `distances` and `solutions`, and with a `key`
 
 It keeps the order of the Python engine (see `search/best_first.py`) at any number of threads. One
 thread, the leader, cuts the current round into slices. Any thread may expand a slice, which changes

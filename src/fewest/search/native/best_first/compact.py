@@ -190,7 +190,7 @@ class CompactSearch(NativeBestFirst):
         raise Restart(choose_ranking(self))
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
-        self._widen_layouts(samples)
+        fallback.widen(self.expander, samples)
         raise Restart
 
     def _expand_in_python(self, source: int) -> bool:

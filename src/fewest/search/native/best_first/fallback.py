@@ -14,6 +14,7 @@ from fewest.model.moves import Cost, State
 from fewest.search.explicit.runner import EXACT_BELOW
 from fewest.search.native.best_first.registry import NativeCosts, NativeStates
 from fewest.search.native.expander import Expander
+from fewest.states.rules import Repack
 
 Successor = tuple[State, Hashable, float, float]
 """A state, its identity, the cost of the move, and a verdict: the estimate for A*, and with unit
@@ -80,6 +81,14 @@ def pack(expander: Expander, successors: list[Successor]) -> tuple[list[int], li
     if expander.problem.key is not None and not too_wide:
         keys, too_wide = expander.pack([each[1] for each in successors], are_keys=True)
     return None if too_wide else (states, keys)
+
+
+def widen(expander: Expander, successors: list[Successor]) -> Repack:
+    """Move the rules to layouts that hold these successors and their keys."""
+    keys = []
+    if expander.problem.key is not None:
+        keys = expander.pack([each[1] for each in successors], are_keys=True)[1]
+    return expander.widen(expander.pack([each[0] for each in successors])[1], keys)
 
 
 def _judged(side: Side, spent: Cost, successors: list[Successor]) -> list[Successor]:

@@ -208,5 +208,5 @@ class KeyedLayers(NativeBestFirst):
                 return
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
-        self._widen_layouts(samples)
+        fallback.widen(self.expander, samples)
         raise Restart

@@ -40,7 +40,6 @@ from fewest.search.native.expander import Expander
 from fewest.search.native.workers import WorkerPool
 from fewest.states.batch import Batch
 from fewest.states.compiled_rule import CompiledRule
-from fewest.states.rules import Repack
 from fewest.stores.cell_table import cell_for
 from fewest.stores.packed_states import read_states, state_buffer
 from fewest.stores.recycling import Recycler
@@ -385,16 +384,10 @@ class NativeBestFirst(BestFirstSearch):
 
     def _widen(self, samples: list[fallback.Successor]) -> None:
         """Move both sides to a layout that holds these successors."""
-        expander, repack = self.expander, self._widen_layouts(samples)
+        expander, repack = self.expander, fallback.widen(self.expander, samples)
         for side in self._sides:
             side.states.repack(expander.rules, repack)
             if side._variant() != side._workspace.variant:
                 side._workspace.adopt(side._variant())
             side._bind()
         self._choose_index()
-
-    def _widen_layouts(self, samples: list[fallback.Successor]) -> Repack:
-        expander, keys = self.expander, []
-        if self.problem.key is not None:
-            keys = expander.pack([each[1] for each in samples], are_keys=True)[1]
-        return expander.widen(expander.pack([each[0] for each in samples])[1], keys)
