@@ -118,6 +118,7 @@ SUITES = {
         ],
         USUAL,
     ),
+    "priced": (beside("priced", "ferry courier sled hiker abacus"), USUAL),
 }
 
 
