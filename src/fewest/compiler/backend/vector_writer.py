@@ -285,7 +285,7 @@ class VectorWriter(_LaneWriter):
         row = Row(self._reached, self._outputs.copy(), 1 << self._place)
         if self._rows and not self._rows[-1].places & self._loops.ancestors[self._place]:
             last = self._rows.pop()
-            outputs = {
+            outputs: dict[str, Operand] = {
                 column: self.blend(row.mask, words, last.outputs[column])
                 for column, words in row.outputs.items()
             }

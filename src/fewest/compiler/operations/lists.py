@@ -194,8 +194,8 @@ def _with_item(source: Seq, index: Int, value: Value) -> Seq:
             guard(fit.ok)
         elif index.known is not None and length.low == length.high <= MAX_REPACKED_ITEMS:
             # Wider lanes would take every item out and put it back, and again at the next change.
-            items = tuple(source.item(Int(place)) for place in range(length.high))
-            return _with_item(Items(source.kind, items), index, value)
+            apart = tuple(source.item(Int(place)) for place in range(length.high))
+            return _with_item(Items(source.kind, apart), index, value)
     fits = item.bits is not None and item.bits * length.high <= MAX_PACKED_BITS
     if (
         fits
