@@ -9,8 +9,9 @@ import functools
 import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress, count, islice
-from operator import is_not
+from contextlib import suppress
+from itertools import compress, count, islice, repeat
+from operator import is_, is_not
 from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -26,6 +27,7 @@ from fewest.states.reuse.snapshot import Snapshot
 MAX_LINES_AN_ENTRY = 2_000_000
 """A helper that runs for longer may never end, now that its data has changed."""
 
+_ENTRIES_A_PACE = 16
 _CACHED = type(functools.cache(print))
 _IMMUTABLE = SCALARS | {tuple, frozenset}
 
@@ -107,6 +109,7 @@ class _CacheCheck:
     def __init__(self, cached: Any, premises: Premises, reads: Reads) -> None:
         self._cached, self._premises, self._reads = cached, premises, reads
         self._is_typed = cached.cache_parameters()["typed"]
+        self._plain_types: set[tuple[type, ...]] = set()
         held = gc.get_referents(cached)  # the cache offers no other way to its entries
         self._mark = [it for it in held if type(it) is object][-1]
         entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
@@ -118,13 +121,17 @@ class _CacheCheck:
         if old is not None and old.digest and old.digest == self._digest(old.mutables):
             pairs = (self._keys, old.keys), (self._values, old.values)
             done, mutables = min(_common_length(*pair) for pair in pairs), dict(old.mutables)
-        if (first := done) == len(self._keys):
+        if done == len(self._keys):
             return
         try:
-            for key in islice(self._keys, first, None):
-                pace()
-                parts = self._check_entry(*self._arguments(key))
-                if not objects.kinds_within(parts) <= _IMMUTABLE:
+            for key in islice(self._keys, done, None):
+                if done % _ENTRIES_A_PACE == 0:
+                    pace()
+                positional, named = self._arguments(key)
+                self._check_types(positional, named)
+                parts = *positional, *named.values(), self._checked_result(positional, named)
+                is_flat = SCALARS.issuperset(map(type, parts))
+                if not is_flat and not objects.kinds_within(parts) <= _IMMUTABLE:
                     mutables.update((id(it), it) for it in parts if type(it) not in SCALARS)
                 done += 1
         finally:
@@ -150,31 +157,34 @@ class _CacheCheck:
     def _arguments(self, key: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """A key has the positional arguments, a mark, names and values, and then perhaps types."""
         parts = key if type(key) is tuple else (key,)
-        mark = next((index for index, it in enumerate(parts) if it is self._mark), None)
-        if mark is None:
+        if (mark := next(compress(count(), map(is_, parts, repeat(self._mark))), None)) is None:
             return parts[: len(parts) // 2] if self._is_typed else parts, {}
         named = parts[mark + 1 :]
         named = named[: (len(named) - mark) // 3 * 2] if self._is_typed else named
         return parts[:mark], dict(zip(named[::2], named[1::2], strict=True))
 
-    def _check_entry(self, positional: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
-        """The arguments and the result, once they prove right."""
-        function = self._cached.__wrapped__
-        names = function.__code__.co_varnames[: function.__code__.co_argcount]
-        given = dict(zip(names, positional, strict=False)) | named
+    def _check_types(self, positional: tuple[Any, ...], named: dict[str, Any]) -> None:
+        types = tuple(map(type, positional))
+        if not named and types in self._plain_types:
+            return
+        code = (function := self._cached.__wrapped__).__code__
+        given = dict(zip(code.co_varnames[: code.co_argcount], positional, strict=False)) | named
         kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
         compiled = self._premises.cached[place_of(function)]
         strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
         if strange and not strange.isdisjoint(typed[:2] for typed in compiled):
             raise self._refusal("an entry for equal arguments of another type, such as True for 1")
-        try:
+        if SCALARS.issuperset(types):
+            self._plain_types.add(types)
+
+    def _checked_result(self, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        function = self._cached.__wrapped__
+        with suppress(Exception, _Endless):
             result = self._cached(*positional, **named)
-            is_right = _is_same(result, self._on_fuel(lambda: function(*positional, **named)))
-        except (Exception, _Endless):
-            is_right = False
-        if not is_right:
-            raise self._refusal("an entry that it would no longer give")
-        return [*positional, *named.values(), result]
+            again = self._on_fuel(lambda: function(*positional, **named))
+            if result is again or _is_same(result, again):
+                return result
+        raise self._refusal("an entry that it would no longer give")
 
     def _on_fuel(self, call: Callable[[], Any]) -> Any:
         if not self._premises.has_open_loops:
