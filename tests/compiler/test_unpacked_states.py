@@ -170,3 +170,21 @@ def test_a_deep_copy_of_a_state_that_may_hold_one_list_twice(other, is_tree):
     start = Board([[0], [1]], [1], [2])
     native, python = (fewest.explore(start, moves, engine=it) for it in ("native", "python"))
     assert (native.layers, native.stats.engine == "native") == (python.layers, is_tree)
+
+
+@pytest.mark.parametrize(
+    "is_goal",
+    [
+        lambda state: next(iter(state[0]), 0) == 16,
+        lambda state: math.copysign(1, state[1]) < 0,
+        lambda state: 16 in state[0] and state[1] < 1,
+    ],
+)
+def test_a_predicate_of_a_graph_sees_the_states_that_the_rules_made(is_goal):
+    def moves(state):
+        bag, x = state
+        return [(frozenset([16, 8]), x), (bag, x * -1.0 if bag else 0.0 * -x)]
+
+    graphs = (fewest.graph((frozenset(), 1.0), moves, engine=it) for it in ("native", "python"))
+    native, python = (dict(graph.distances_to(is_goal)) for graph in graphs)
+    assert native == python != {}

@@ -37,6 +37,15 @@ def evaluate(
     return (list(map(checked, states.at(numbers[at : at + BATCH]))) for at in numbers[::BATCH])
 
 
-def numbers_where(test: Callable[[State], object], states: StateRegistry) -> list[int]:
-    """The numbers of the states that pass a test."""
+def numbers_where(test: Callable[[State], object], states: StateRegistry) -> list[int] | None:
+    """The numbers of the states that pass a test.
+
+    None if it might tell unpacked states from the user's own, by a set's order or a zero's sign.
+    """
+    if not isinstance(states, list):
+        from fewest.search.native import bulk_evaluation as native
+
+        if native.loses_details(states):
+            verdicts = native.sure_verdicts(test, states, BATCH)
+            return None if verdicts is None else list(compress(count(), verdicts))
     return list(compress(count(), chain.from_iterable(evaluate(test, states, test, is_test=True))))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from fewest.model.errors import InvalidArgument, NoSolution, UnknownState, brief
 from fewest.model.moves import AnyOf, Cost, Move, State
 from fewest.model.results import Path, Stats
-from fewest.search.best_first import BestFirstSearch
+from fewest.search.best_first import BestFirstSearch, Plan, StateRegistry, run_search
 from fewest.search.bulk_evaluation import numbers_where
 from fewest.search.distances import Distances
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Step, distinct_states
+from fewest.search.python.engine import PythonEngine
 from fewest.search.registry_subset import SelectedCosts, Selection
 from fewest.search.replay import cheapest_step, moves_changed, steps_again, with_warm_memos
 
@@ -170,9 +171,19 @@ class Graph:
         return numbers
 
     def _goals(self, goal: Any) -> list[int]:
-        if callable(goal):
-            return numbers_where(goal, self._states)
-        return self._numbers(goal, "goal")
+        if not callable(goal):
+            return self._numbers(goal, "goal")
+        if (numbers := numbers_where(goal, self._states)) is not None:
+            return numbers
+        passing = filter(goal, self._own_states)
+        return sorted(number for state in passing for number in self._numbers(state, "goal"))
+
+    @cached_property
+    def _own_states(self) -> StateRegistry:
+        """The states as the rules make them, from a search in Python."""
+        engine = PythonEngine(self._problem, SearchMonitor({"progress": False}))
+        run_search(search := engine.best_first("", Plan()), engine)
+        return search.states
 
     def _query_stats(self, algorithm: str, started: float) -> Stats:
         engine = "native" if self._shortest_paths.runner.is_native else "python"

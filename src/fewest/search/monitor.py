@@ -146,6 +146,12 @@ class SearchMonitor(MemoryBudget):
         """The same for work that adds no state, after a search that may have passed its limit."""
         self.check(min(self.states, self.max_states), self.bound)
 
+    def while_checking(self) -> None:
+        """Keep to the time while captured data is checked."""
+        self.supervisor.while_checking()
+        if self.seconds > self.max_seconds:
+            raise self.limit_reached("max_seconds")
+
     def at_milestone(self) -> None:
         """A subclass may move the milestone on here, or raise to end the search."""
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from itertools import compress, count, islice, repeat
 from operator import is_, is_not
 from types import FrameType
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple, Protocol
+from weakref import WeakKeyDictionary, ref
 
 from fewest.compiler.environment import Reads
 from fewest.compiler.errors import OnceCompiled
@@ -32,10 +32,17 @@ _CACHED = type(functools.cache(print))
 _IMMUTABLE = SCALARS | {tuple, frozenset}
 
 
+class Caller(Protocol):
+    """One call of a search, which may begin several native ones."""
+
+    def while_checking(self) -> None:
+        """It is called often, and may raise."""
+
+
 def check_premises(
-    premises: Premises, snapshot: Snapshot, helpers: Iterable[Any], pace: Callable[[], object]
+    premises: Premises, snapshot: Snapshot, helpers: Iterable[Any], caller: Caller | None
 ) -> None:
-    """Raise `OnceCompiled` unless they hold. `pace` is called often, and may raise too."""
+    """Raise `OnceCompiled` unless they hold."""
     if premises.mutable_keys:
         _check_keys(premises.mutable_keys, snapshot)
     found = (thing for thing in snapshot.things if type(thing) is _CACHED)
@@ -44,7 +51,7 @@ def check_premises(
             check = _CacheCheck(cached, premises, snapshot.reads)
             if snapshot.is_verifiable and "." in cached.__qualname__.rpartition("<locals>.")[2]:
                 check.drop_other_instances(snapshot)
-            check.run(pace)
+            check.run(caller)
 
 
 def check_caches(helpers: Iterable[Any]) -> None:
@@ -56,7 +63,7 @@ def check_caches(helpers: Iterable[Any]) -> None:
     for cached in helpers:
         premises.cached[place_of(cached.__wrapped__)] = set()
         if cached.cache_info().currsize:
-            _CacheCheck(cached, premises, snapshot_of_all([cached], ()).reads).run(lambda: None)
+            _CacheCheck(cached, premises, snapshot_of_all([cached], ()).reads).run(None)
 
 
 def has_changed_key(table: Any) -> bool:
@@ -94,6 +101,8 @@ class _Checked(NamedTuple):
     mutables: dict[int, Any]
     """Those of their arguments and results that might change. The digest covers them."""
     digest: bytes | None
+    finisher: "ref[Caller] | None"
+    """The call that checked them, if they were all that the cache held."""
 
 
 _checked: "WeakKeyDictionary[Any, _Checked]" = WeakKeyDictionary()
@@ -115,18 +124,20 @@ class _CacheCheck:
         entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
         self._keys, self._values = list(entries), list(entries.values())
 
-    def run(self, pace: Callable[[], object]) -> None:
-        done, mutables = 0, {}
+    def run(self, caller: Caller | None) -> None:
+        done, mutables, finisher = 0, {}, None
         old = _checked.get(self._cached)
         if old is not None and old.digest and old.digest == self._digest(old.mutables):
+            if caller is not None and old.finisher is not None and old.finisher() is caller:
+                return  # later entries were made from the same data
             pairs = (self._keys, old.keys), (self._values, old.values)
             done, mutables = min(_common_length(*pair) for pair in pairs), dict(old.mutables)
         if done == len(self._keys):
             return
         try:
             for key in islice(self._keys, done, None):
-                if done % _ENTRIES_A_PACE == 0:
-                    pace()
+                if caller is not None and done % _ENTRIES_A_PACE == 0:
+                    caller.while_checking()
                 positional, named = self._arguments(key)
                 self._check_types(positional, named)
                 parts = *positional, *named.values(), self._checked_result(positional, named)
@@ -134,9 +145,12 @@ class _CacheCheck:
                 if not is_flat and not objects.kinds_within(parts) <= _IMMUTABLE:
                     mutables.update((id(it), it) for it in parts if type(it) not in SCALARS)
                 done += 1
+            finisher = None if caller is None else ref(caller)
         finally:
             keys, values = self._keys[:done], self._values[:done]
-            _checked[self._cached] = _Checked(keys, values, mutables, self._digest(mutables))
+            _checked[self._cached] = _Checked(
+                keys, values, mutables, self._digest(mutables), finisher
+            )
 
     def _digest(self, mutables: dict[int, Any]) -> bytes | None:
         snapshot = Snapshot([self._cached, list(mutables.values())], (), self._reads)

@@ -21,6 +21,7 @@ from fewest.states.sampling import subsample
 
 if TYPE_CHECKING:
     from fewest.states.compilation import Compilation
+    from fewest.states.premises import Caller
 
 __all__ = ["CompiledRule", "PackedRules", "Repack", "Role"]
 
@@ -41,7 +42,7 @@ class PackedRules:
 
     `functions` must name one "moves". `seen` are states that a search has reached, earliest first.
     If they are few, and the rules have to be compiled, `search_briefly` is asked for more. A search
-    that resumes gives its `layout`, and then nothing is guessed. Long checks call `pace`.
+    that resumes gives its `layout`, and then nothing is guessed.
     """
 
     layout: Layout
@@ -58,9 +59,9 @@ class PackedRules:
         layout: Layout | None = None,
         search_briefly: Callable[[], Sequence[Any]] | None = None,
         on_cache_miss: Callable[[], object] | None = None,
-        pace: Callable[[], object] = lambda: None,
+        caller: "Caller | None" = None,
     ) -> None:
-        self._pace = pace
+        self._caller = caller
         self._rules, self._starts = Rules(functions, weighted, move_type), starts
         self._widenings, self._is_inherited = 0, False
         allow_list.forget()
@@ -180,7 +181,7 @@ class PackedRules:
             from fewest.states.premises import check_premises
 
             lookup = self._lookup
-            check_premises(premises, lookup.snapshot(), lookup.cached_functions, self._pace)
+            check_premises(premises, lookup.snapshot(), lookup.cached_functions, self._caller)
         # Optimized moves wait until they are wanted, since they may be for another processor.
         self._compiled_rules = {
             name: self._unbound[name].bound_to(tables) for name in self._rules.functions

@@ -3,6 +3,7 @@
 import ctypes
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from fewest.compiler import Unsupported
@@ -40,16 +41,40 @@ def require_one_score(score: Callable[[State], Any], search: Any, size: int) -> 
         value = score(state)
         return value <= value
 
-    def require_no_doubt(state: State) -> None:
-        if (doubt := doubt_about(rule, state)) is not None:
-            raise doubt
-
     if search.expander.compiled("moves").skips_writes:
         functions = {"moves": (problem.moves, Role.MOVES), "score": (is_ordered, Role.TEST)}
         PackedRules(functions, [states[0]], (), (), problem.weighted, Move, layout=states.layout)
-    if _loses_details(states.layout.shape):
-        rule = _compiled(is_ordered, Role.TEST, states)
-        deque(_batches(require_no_doubt, rule, states, size, is_test=True), maxlen=0)
+    if loses_details(states):
+        deque(_undoubted_batches(is_ordered, states, size), maxlen=0)
+
+
+def sure_verdicts(test: Callable[[State], object], states: Any, size: int) -> bytes | None:
+    """A test's verdicts, or None unless they are proved to be those on the user's own states."""
+    try:
+        return bytes(map(bool, chain.from_iterable(_undoubted_batches(test, states, size, test))))
+    except Unsupported:
+        return None
+
+
+def _undoubted_batches(
+    test: Callable[[State], object],
+    states: Any,
+    size: int,
+    in_python: Callable[[State], object] = lambda _: None,
+) -> Iterator[list[Any]]:
+    rule = _compiled(test, Role.TEST, states)
+
+    def unless_in_doubt(state: State) -> object:
+        if (doubt := doubt_about(rule, state)) is not None:
+            raise doubt
+        return in_python(state)
+
+    return _batches(unless_in_doubt, rule, states, size, is_test=True)
+
+
+def loses_details(states: Any) -> bool:
+    """Whether unpacking may change the order of a set, or the sign of a zero."""
+    return _loses_details(states.layout.shape)
 
 
 def _loses_details(shape: Shape) -> bool:
@@ -72,6 +97,11 @@ def _batches(
             min(size, len(states) - first),
         )
         rule.run(batch)
+        if batch.fallback_count and rule.skipped_sites:  # CPython might now change what it reads
+            rest = range(first, len(states))
+            parts = (rest[at : at + size] for at in range(0, len(rest), size))
+            yield from (list(map(checked, states.at(part))) for part in parts)
+            return
         data = memoryview(
             ctypes.string_at(batch.results if is_test else batch.costs, 8 * batch.count)
         )

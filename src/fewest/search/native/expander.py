@@ -91,7 +91,7 @@ class Expander:
                 layout=layout,
                 search_briefly=sampler.first_states,
                 on_cache_miss=supervisor.on_cache_miss,
-                pace=partial(_pace, monitor),
+                caller=monitor,
             )
         supervisor.on_compiled(self.rules)
         if problem.key is None:
@@ -297,12 +297,6 @@ class Expander:
                 "as when integers pass 64 bits",
                 "keep numbers within 64 bits, and avoid raising errors",
             )
-
-
-def _pace(monitor: SearchMonitor) -> None:
-    monitor.supervisor.while_checking()
-    if monitor.seconds > monitor.max_seconds:
-        raise monitor.limit_reached("max_seconds")
 
 
 def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:
