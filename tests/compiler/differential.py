@@ -20,6 +20,8 @@ from fewest.compiler import Unsupported
 from fewest.compiler.backend.if_conversion import if_convert
 from fewest.compiler.backend.printer import assembly_of
 from fewest.compiler.environment import GLOBAL, Environment
+from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.frontend.coverage import skipped_sites
 from fewest.compiler.operations.comparisons import leaves_for_search
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.shapes.inference import infer
@@ -28,6 +30,7 @@ from fewest.compiler.values.abstract import known
 from fewest.compiler.values.words import Word, signed
 from fewest.runtime import context_slots, jit, processor
 from fewest.runtime.lowlevel import Words
+from fewest.search.native.effect_watch import EffectWatch
 from fewest.states.codegen import FUEL, RuleCompiler
 from fewest.states.layout import Layout
 from fewest.states.roles import Role
@@ -217,6 +220,7 @@ def compare(source, states, in_order=True, *, definitions=(), inputs=(), optimiz
 
     comparison, arrange = Comparison(), list if in_order else sorted
     natives = _natively(*code, layout, results, states)
+    watch = EffectWatch(skipped_sites(compiler._unit))
     for state, outcome, native in zip(states, outcomes, natives, strict=True):
         raised = isinstance(outcome, Exception)
         expected = outcome if raised else [results.expected(*pair) for pair in outcome]
@@ -224,9 +228,20 @@ def compare(source, states, in_order=True, *, definitions=(), inputs=(), optimiz
             comparison.needless += [] if raised else [state]
         elif raised or arrange(map(exactly, native)) != arrange(map(exactly, expected)):
             comparison.faults[state] = f"CPython gives {expected!r}, native code {native!r}"
+        elif stop := _stop_in(watch, moves, state):
+            comparison.faults[state] = f"a fallback would be stopped for nothing: {stop}"
         else:
             comparison.agreed += 1
     return comparison
+
+
+def _stop_in(watch, moves, state):
+    """Where native code is sure of a state, CPython runs only code that the compiler has met."""
+    try:
+        watch.run(_in_cpython, moves, state)
+    except OnceCompiled as refusal:
+        return refusal.place
+    return None
 
 
 def why_not_native(call, *arguments, **options):

@@ -192,6 +192,10 @@ bonus, total = [0], 0
 push = bonus.insert
 def bump(numbers):
     numbers[0] = 1
+class Lever:
+    pulled = property(lambda self: bump(bonus))
+    __neg__ = pulled.fget
+lever = Lever()
 def moves(x):
     global total
     alias = bonus
@@ -208,7 +212,7 @@ IN_A_HANDLER = "try: x == 500 and x + None\n    except TypeError: {}"
         *((IN_A_HANDLER, it) for it in ("alias[0] = 1", "bump(bonus)", "push(0, 1)", "total = 1")),
         *(
             (IN_A_HANDLER, it)
-            for it in ("alias[:0] = [1]", "bonus[0] += 1", "alias *= 1; push(0, 1)")
+            for it in ("alias[:0] = [1]", "bonus[0] += 1", "lever.pulled", "-lever")
         ),
         ("if x * 18446744073709552 // 4 >= 1 << 61: {}", "bonus.insert(0, 1)"),
     ],

@@ -12,16 +12,16 @@ PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Site(NamedTuple):
-    """A call or a store. In a tree that was rebuilt from bytecode, `end_column` is 0."""
+    """A node of the rules. In a tree that was rebuilt from bytecode, `end_column` is 0."""
 
     file: str
     function: str
     """The qualified name of the outermost one."""
+    kind: str
+    """One of read, store, update and call."""
     line: int
     end_line: int
     end_column: int
-    variable: str
-    """The one that it updates in place, if it is such."""
 
     def holds(self, positions: Any) -> bool:
         """Whether an instruction with these positions may belong to it."""

@@ -41,7 +41,7 @@ class CompiledRule:
     skips_writes = False
     """Whether CPython would add keys to a memo or a defaultdict, which no other rule may show."""
     skipped_sites: tuple[Site, ...] = ()
-    """The calls and stores that a fallback might come to, and that were never checked."""
+    """The code that a fallback might come to, and that was never checked for effects."""
     premises = Premises()
     """Those of all the rules that were compiled together."""
     keeps_order = True

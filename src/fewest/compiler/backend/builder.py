@@ -51,9 +51,9 @@ class CompilationUnit:
         self.hints: dict[Hashable, Any] = {}
         self.uses_arena = self.guards_set_order = self.guards_zero_sign = False
         self.inlined: dict[Any, Any] = {}
-        """The syntax tree of each of the user's functions that was entered, and that function."""
+        """The syntax tree of each of the user's functions that was entered, and its code."""
         self.met: set[Any] = set()
-        """The calls and stores that were compiled, as nodes."""
+        """The reads, calls and stores that were compiled, as nodes."""
         self.keeps_lanes = False
         """Whether to guard that a loop keeps a packed list's items in range, or else widen them."""
         self.memo_slots = 0

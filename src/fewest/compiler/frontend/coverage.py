@@ -1,53 +1,46 @@
-"""The calls and stores in the rules that compiling never came to.
+"""The parts of the rules that compiling never came to.
 
 An effect is refused where the evaluator meets it. But the evaluator skips code that compiled rules
-cannot reach and CPython can: after an overflow, say, or in the handler of a `TypeError`.
+cannot reach and CPython can: after an overflow, say, or in the handler of a `TypeError`. Such code
+soon reads a variable. Calls and stores count too, since it may begin after their operands.
 """
 
 import ast
-import builtins
 from collections.abc import Iterator
 from typing import Any
 
-from fewest.compiler.backend.builder import CompilationUnit
-from fewest.compiler.frontend.scopes import names_bound_in
+from fewest.compiler.backend.builder import CompilationUnit, builder
 from fewest.compiler.source_locations import Site
 
-_HARMLESS = {
-    *("abs", "all", "any", "bin", "bool", "chr", "divmod", "enumerate", "float", "frozenset"),
-    *("int", "isinstance", "len", "list", "max", "min", "ord", "pow", "range", "repr", "reversed"),
-    *("round", "set", "sorted", "str", "sum", "tuple", "type", "zip"),
-    *(name for name in vars(builtins) if name.endswith(("Error", "Exception"))),
-}
-"""Built-ins that change nothing, unless they are given a function as a keyword."""
+
+def excuse(node: ast.AST) -> None:
+    """Count all of a node as met, though its parts are not compiled one by one."""
+    builder.unit.met.update(ast.walk(node))
 
 
 def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
     """Of all the user's functions that a unit has inlined."""
-    sites = []
-    for tree, function in unit.inlined.items():
-        code = function.__code__
-        for node in _possible_effects(tree, function):
-            if node not in unit.met:
-                is_update = type(node) is ast.AugAssign and type(node.target) is ast.Name
-                place = code.co_filename, code.co_qualname, node.lineno, node.end_lineno
-                sites.append(Site(*place, node.end_col_offset, node.target.id if is_update else ""))
-    return tuple(sites)
+    return tuple(
+        Site(code.co_filename, code.co_qualname, kind, it.lineno, it.end_lineno, it.end_col_offset)
+        for tree, code in unit.inlined.items()
+        for it, kind in _sites(tree, code)
+        if it not in unit.met
+    )
 
 
-def _possible_effects(tree: ast.AST, function: Any) -> Iterator[Any]:
+def _sites(tree: ast.AST, code: Any) -> Iterator[tuple[Any, str]]:
     nodes = list(ast.walk(tree))
-    outer = set(function.__code__.co_freevars)
-    outer.update(*(node.names for node in nodes if type(node) is ast.Global))
-    harmless = _HARMLESS - names_bound_in(nodes) - outer - function.__globals__.keys()
+    outer = set(code.co_freevars).union(*(it.names for it in nodes if type(it) is ast.Global))
     for node in nodes:
         match node:
-            case ast.Call(ast.Name(name), _, []) if name in harmless:
-                pass
+            # A name that the compiler made up, or found in bytecode, has no sure place.
+            case ast.Name(name, ast.Load()) if node.end_col_offset and name.isidentifier():
+                yield node, "read"
             case ast.Name(name, ast.Store() | ast.Del()) if name in outer:
-                yield node
-            case ast.Call() | ast.AugAssign():
-                yield node
-            case ast.Subscript(ctx=context) | ast.Attribute(ctx=context):
-                if type(context) is not ast.Load:
-                    yield node
+                yield node, "store"
+            case ast.Subscript(ctx=ctx) | ast.Attribute(ctx=ctx) if type(ctx) is not ast.Load:
+                yield node, "store"
+            case ast.Call():
+                yield node, "call"
+            case ast.AugAssign():
+                yield node, "update"

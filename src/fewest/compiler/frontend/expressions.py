@@ -9,6 +9,7 @@ from typing import Any
 from fewest.compiler.backend.builder import AbstractState, builder
 from fewest.compiler.errors import Unreachable, Unsupported
 from fewest.compiler.frontend.argument_checks import require_kind
+from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.frames import Frame
 from fewest.compiler.frontend.idioms import idiom, with_set_display
 from fewest.compiler.frontend.memo_dicts import FillCall
@@ -126,6 +127,7 @@ class Expressions(Frame):
         return wrap(node.value)
 
     def on_Name(self, node: ast.Name) -> Value:
+        builder.unit.met.add(node)
         return self.load(node.id)
 
     def on_NamedExpr(self, node: ast.NamedExpr) -> Value:
@@ -142,7 +144,7 @@ class Expressions(Frame):
             return None
         if (memo := self.visit(fill.memo)).kind is not dict or type(memo) is Cell:
             return None
-        builder.unit.met.update(ast.walk(node))  # a copy is compiled in its place
+        excuse(node)  # a copy is compiled in its place
         callee = Const(FillCall(fill.definition, self.function))
         return call(callee, list(map(self.load, fill.parameters)), {})
 
@@ -279,7 +281,7 @@ class Expressions(Frame):
     def on_Call(self, node: ast.Call) -> Value:
         with builder.inside(node):
             if (whole := idiom(node, self.visit)) is not None:
-                builder.unit.met.add(node)
+                builder.unit.met.update((node, getattr(node.func, "value", node)))  # `bin(...)`
                 return whole  # type: ignore[no-any-return]
             callee = self.visit(node.func)
             arguments: list[Value] = []

@@ -57,6 +57,7 @@ class Call(Statements):
             if isinstance(part, (ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.Attribute)):
                 pending += [it for it in ast.iter_child_nodes(part) if isinstance(it, ast.expr)]
             elif isinstance(part, ast.Name) and self.owner(part.id) is None:
+                builder.unit.met.add(part)
                 self._captured(part.id)
             elif part is not None:
                 self.visit(part)
@@ -67,7 +68,7 @@ class Call(Statements):
             error.scope = self.scope
             raise error
         if self.parent is None and not self.scope.is_rewritten:
-            builder.unit.inlined[self.scope.node] = self.function
+            builder.unit.inlined[self.scope.node] = self.function.__code__
         builder.state.slots.update(((self, name), value) for name, value in variables.items())
         self.end.drop_dead = lambda: self.keep_only(frozenset())
         try:

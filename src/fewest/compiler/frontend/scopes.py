@@ -165,11 +165,6 @@ def assigned_in(node: Any) -> list[str]:
     return node.assigned  # type: ignore[no-any-return]
 
 
-def names_bound_in(nodes: Sequence[ast.AST]) -> set[str]:
-    """The variables and parameters that some nodes bind, in whatever scope."""
-    return {*_bound(nodes), *(node.arg for node in nodes if type(node) is ast.arg)}
-
-
 def _assigned_first(test: ast.expr) -> Names:
     """The target of a walrus that a test begins with, unless its value reads the old one."""
     while isinstance(test, (ast.Compare, ast.BoolOp)):

@@ -10,6 +10,7 @@ from typing import Any
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
+from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
@@ -94,14 +95,16 @@ class Statements(Patterns):
     def _accumulates(self, node: ast.Assign) -> bool:
         """Compile `x = x + y` or `x = min(x, y)` as one access, which a loop over a set allows."""
         match node:
-            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), operator, operand)) if (
-                name == same
-            ):
+            case ast.Assign(
+                [ast.Name(name)], ast.BinOp(ast.Name(same) as read, operator, operand)
+            ) if name == same:
+                excuse(read)
                 self._update(name, OPERATORS[type(operator)], operand, in_place=False)
             case ast.Assign(
                 [ast.Name(name)],
-                ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], []),
+                ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], []) as call,
             ) if name == same and known(self.load(how)) in (min, max):
+                builder.unit.met.update((call, call.func, call.args[0]))
                 choose = known(self.load(how))
                 old, new = self.load(name, choose.__name__), self.visit(operand)
                 access = "write" if known(has_written_order(old, new)) else choose.__name__
@@ -262,6 +265,8 @@ class Statements(Patterns):
         self.loops[-1][1].jump()
 
     def on_Assert(self, node: ast.Assert) -> None:
+        if node.msg and not builder.handlers:
+            excuse(node.msg)
         if __debug__ and not builder.kernel_mode:
             self.choose(
                 node.test, lambda: None, lambda: fail(None if node.msg else AssertionError), Label()
@@ -269,6 +274,8 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
+        if not builder.handlers:
+            excuse(node)  # the error should not wait for a search in Python to get here
         if not builder.handlers or node.cause:
             fail()
         arguments: list[ast.expr] = []

@@ -1,4 +1,4 @@
-"""Stop a fallback just before it makes a call or a store that the compiler never checked.
+"""Stop a fallback just before it runs code that the compiler never checked.
 
 If that changed captured data, compiled code would keep the old data. Noticing afterwards is too
 late, since the Python search that takes over needs the data as it was. So CPython runs under a
@@ -17,11 +17,13 @@ from fewest.compiler.source_locations import Site
 
 _Result = TypeVar("_Result")
 
-_MAY_CHANGE = (
-    *("CALL", "PRECALL", "BINARY_OP", "DELETE_"),
-    *("STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL", "STORE_SLICE", "STORE_SUBSCR"),
-)
-_IMMUTABLE = int, bool, float, complex, str, bytes, tuple, frozenset
+_INSTRUCTIONS = {
+    "read": ("LOAD_DEREF", "LOAD_FAST", "LOAD_GLOBAL"),
+    "store": ("DELETE_", "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL", "STORE_SLICE", "STORE_SUB"),
+    "update": ("BINARY_OP",),
+    "call": ("CALL", "PRECALL"),
+}
+"""How their names begin, for each kind of site."""
 
 
 class _Stop(BaseException):
@@ -47,7 +49,7 @@ class EffectWatch:
             sys.settrace(outer)
             if (site := self._reached) is not None:
                 refusal = OnceCompiled(
-                    "a call or a change that only CPython comes to, and that may outlive the call",
+                    "code that only CPython comes to, as after an overflow or a TypeError",
                     "keep numbers within 64 bits, and avoid raising errors",
                 )
                 refusal.place = f"{site.file}:{site.line}"
@@ -73,18 +75,12 @@ class EffectWatch:
             if event == "line":
                 if frame.f_trace_opcodes != (frame.f_lineno in lines):
                     frame.f_trace_opcodes = not frame.f_trace_opcodes
-            elif event == "opcode" and _may_have_effect(site := sites.get(frame.f_lasti), frame):
+            elif event == "opcode" and (site := sites.get(frame.f_lasti)):
                 self._reached = site
                 raise _Stop
             return trace
 
         return trace if sites else None
-
-
-def _may_have_effect(site: Site | None, frame: FrameType) -> bool:
-    if site is None or not site.variable:
-        return site is not None
-    return type(frame.f_locals.get(site.variable)) not in _IMMUTABLE
 
 
 @functools.lru_cache(maxsize=256)
@@ -95,11 +91,10 @@ def _instructions(
     found, lines, start = {}, set(), None
     for each in dis.get_instructions(code):
         start = each.offset if start is None else start
-        if each.opname.startswith(_MAY_CHANGE) and each.positions is not None:
-            for site in sorted(sites, key=lambda it: not it.variable):  # the strictest last
-                if site.holds(each.positions):
-                    found[start] = found[each.offset] = site
-                    lines.add(each.positions.lineno)
+        for site in sites:
+            if each.opname.startswith(_INSTRUCTIONS[site.kind]) and site.holds(each.positions):
+                found[start] = found[each.offset] = site
+                lines.add(each.positions and each.positions.lineno)
         if each.opname != "EXTENDED_ARG":  # which is traced in place of what it extends
             start = None
     return found, lines

@@ -203,7 +203,7 @@ class Expander:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
         moves = self._functions[name][0]
-        steps, error = self._watched(name, self.problem.expand, state, moves)
+        steps, error = self._watched(name, state, partial(self.problem.expand, state, moves))
         if any(map(self._unpacking.applies_to, self._functions)):
             children = [step[0] for step in steps]
             self._unpacking.check(name, state, children, has_raised=error is not None)
@@ -233,7 +233,7 @@ class Expander:
         """What CPython gives for the goal's predicate, the heuristic or the key, or its error."""
         # For a state outside the layout, the rule has yet to be compiled.
         if self.has(name) and self.compiled(name).skipped_sites and self.layout.holds([state]):
-            return self._watched(name, _judged, self.problem, name, state)
+            return self._watched(name, state, partial(_judged, self.problem, name, state))
         return _judged(self.problem, name, state)
 
     def pack(
@@ -279,15 +279,19 @@ class Expander:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         self.spot_checker.note_check(started)
 
-    def _watched(self, name: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
+    def _watched(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
         """What a call gives that runs a rule in CPython, unless that might have an effect."""
         if not (sites := self.compiled(name).skipped_sites):
-            return function(*arguments)
+            return call()
         from fewest.search.native.effect_watch import EffectWatch
 
         if name not in self._watches:
             self._watches[name] = EffectWatch(sites)
-        return self._watches[name].run(function, *arguments)
+        try:
+            return self._watches[name].run(call)
+        except Unsupported:
+            self._unpacking.check(name, state)  # which may know a better reason
+            raise
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1
