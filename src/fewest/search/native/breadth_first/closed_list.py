@@ -34,7 +34,6 @@ _MAX_HASHED_BYTES = 21
 
 _FIRST_CAPACITY = 4096
 _SMALL_HASH_SET = 4 << 20
-_AMPLE_ROOM = 1 << 20
 _RECALLED_SOONER = 16
 """A ranking that an earlier search left is tried at so many times fewer states than a new one."""
 
@@ -121,8 +120,7 @@ class ClosedList:
                 self._make_hash_set_room(self.seen, wanted, likely)
             room = self.seen.capacity - self.seen.count
         if queue := self.queue:
-            # All threads stop when the room is used up, so a long search takes more at a time.
-            ample = max(sum(self.layers.sizes[-1:]) // 4, min(self.total // 4, _AMPLE_ROOM))
+            ample = sum(self.layers.sizes[-1:]) // 4
             can_spare = self._monitor.can_reserve(4 * 8 * queue.words * ample)
             queue.reserve(max(wanted, 1, ample * can_spare))
             room = min(room, queue.room)
