@@ -102,8 +102,9 @@ def cases(draw, weights=("unit", "whole", "float")):
 
 @pytest.fixture(autouse=True)
 def short_calls(monkeypatch):
-    """Make the loops over a graph pause and resume, as they do on a large one."""
+    """Make the loops over a graph pause and resume, and map its columns, as for a large one."""
     monkeypatch.setattr(runner, "STRIDE", 2)
+    monkeypatch.setattr(runner, "_MIN_MAPPED", 6)
     monkeypatch.setattr(shortest_paths, "_FUEL", {False: 2, True: 2})
 
 
