@@ -163,6 +163,16 @@ def test_a_free_cycle_on_a_cheapest_path():
     assert errors[0] == errors[1]
 
 
+@pytest.mark.parametrize("ways", [1, 3, 1023])
+def test_counts_of_many_digits(ways):
+    def moves(x):
+        for _ in range(ways):
+            yield x + 1
+
+    found = fewest.solutions(AnyOf(0, 1000), moves, AnyOf(90, 1090, 1091), engine="native")
+    assert found.count == 2 * ways**90
+
+
 def in_a_maze(state):
     r, c, broken = state
     for nr, nc in ((r + 1, c), (r - 1, c), (r, c + 1), (r, c - 1), (r + 1, c)):

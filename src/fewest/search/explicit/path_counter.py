@@ -15,7 +15,7 @@ from fewest.search.explicit.ties import is_tie, rounding_of
 from fewest.search.monitor import SearchMonitor
 
 ON_PATH, GOAL = 1, 2
-_DIGIT_BITS = 31
+_SAFE_DIGIT_BITS, _WORD_BITS = 31, 63
 
 
 class Counts(Struct):
@@ -53,7 +53,7 @@ class PathCounter:
             costs=runner.adopt(search.cost_column() if self._weighted else [], "d"),
             marks=runner.numbers(states, "B"),
             degrees=runner.numbers(states),
-            unsorted=runner.numbers(states),
+            unsorted=runner.column(states),
             order=runner.numbers(states),
         )
         counts, self._goals = self._counts, goals
@@ -93,19 +93,22 @@ class PathCounter:
         Compiled code finds one digit of every count in each pass, and keeps only the carries.
         """
         runner, states = self._runner, len(self.marks)
-        digits: Any = runner.numbers(states, "Q") if runner.is_native else [0] * states
-        carries: Any = runner.numbers(states, "Q") if runner.is_native else [0] * states
-        mask = (1 << _DIGIT_BITS) - 1 if runner.is_native else -1
+        carries: Any = runner.column(states, "Q") if runner.is_native else [0] * states
         for goal in self._goals:
             carries[goal] = 1
-        total, shift, has_carries = 0, 0, array("B", [1])
-        while has_carries[0]:
-            has_carries[0] = 0
-            columns = self._counts, digits, carries, has_carries
-            runner.run_over(_add_digit, self._size, *columns, mask, weighted=self._weighted)
-            total += sum(digits[:starts]) << shift
-            shift += _DIGIT_BITS
-            if has_carries[0]:
+        total, shift, bits, carried = 0, 0, _SAFE_DIGIT_BITS, array("q", [0])
+        while (skipped := carried[0]) < self._size:
+            if shift == _SAFE_DIGIT_BITS:  # a sum of one digit for each move must fit a word
+                bits = _WORD_BITS - (max(self.degrees) + 1).bit_length()
+            carried[0] = self._size
+            digits: Any = array("Q", (0,)) * starts if runner.is_native else [0] * starts
+            columns = self._counts, digits, starts, carries, carried
+            digit = (bits, (1 << bits) - 1) if runner.is_native else (0, -1)
+            runner.run_over(
+                _add_digit, self._size - skipped, skipped, *columns, *digit, weighted=self._weighted
+            )
+            total, shift = total + (sum(digits) << shift), shift + bits
+            if carried[0] < self._size:
                 self._monitor.check_again()
         return total
 
@@ -156,23 +159,30 @@ def _add_digit(
     first: int,
     last: int,
     size: int,
+    skipped: int,
     counts: Counts,
     digits: Words,
+    starts: int,
     carries: Words,
-    has_carries: Bytes,
+    carried: Words,
+    bits: int,
     mask: int,
     *,
     weighted: bool,
 ) -> int:
-    """Work out the next digit of each count, and note whether any carries remain."""
+    """Work out the next digit of each count, and keep those of the starts.
+
+    The `skipped` states have no more digits. `carried` falls to the first that still has some.
+    """
     back = counts.back
-    for index in range(first, min(last, size)):
+    for index in range(skipped + first, skipped + min(last, size)):
         state = counts.order[index]
         digit = carries[state] & mask
-        digits[state] = digit
-        carries[state] = (carries[state] - digit) >> _DIGIT_BITS
-        if carries[state]:
-            has_carries[0] = 1
+        carries[state] = (carries[state] - digit) >> bits
+        if state < starts:
+            digits[state] = digit
+        if carries[state] and index < carried[0]:
+            carried[0] = index
         if digit:
             for edge in range(back.starts[state], back.ends[state]):
                 if _is_tight(counts, edge, state, weighted):
