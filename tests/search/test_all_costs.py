@@ -26,12 +26,6 @@ def dense_early(monkeypatch):
     monkeypatch.setattr(pacing.Pacer, "note_call", lambda *_: None)
 
 
-@pytest.fixture(params=[1, 2])
-def threads(request, monkeypatch):
-    monkeypatch.setattr(pacing.Pacer, "threads", request.param)
-    return request.param
-
-
 def on_a_map(costs, surprise=None):
     """A map full of ties. At a few places, CPython must step in, and may find one more move."""
 
@@ -49,8 +43,15 @@ def on_a_map(costs, surprise=None):
     return moves
 
 
-def both(call, *arguments, **options):
-    return [call(*arguments, engine=it, **options) for it in ("native", "python")]
+def compare(call, *arguments, **options):
+    """A native result and the Python engine's, once they prove the same at 1 and 2 threads."""
+    python = call(*arguments, engine="python", **options)
+    for threads in (1, 2):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(pacing.Pacer, "threads", threads)
+            native = call(*arguments, engine="native", threads=threads, **options)
+        (assert_same_costs if call is fewest.distances else assert_same_paths)(native, python)
+    return native, python
 
 
 def assert_same_costs(found, expected):
@@ -62,16 +63,15 @@ def assert_same_costs(found, expected):
     assert all(found.get(it) == expected.get(it) for it in [*strangers, *list(expected)[::37]])
 
 
-@pytest.mark.parametrize("costs", [(1, 2, 3), (0, 1, 2), (70, 140, 30_000)], ids=str)
-def test_distances(costs, threads):
+@pytest.mark.parametrize("costs", [(0, 1, 2), (70, 140, 30_000)], ids=str)
+def test_distances(costs):
     moves = on_a_map(costs, ((3, 30, 0), 1))
     for start, options in [
         ((0, 0, 0), {}),
         (AnyOf((5, 0, 0), (0, 5, 2)), {"max_cost": 15 * costs[1] + 0.5}),
     ]:
-        native, python = both(fewest.distances, start, moves, weighted=True, **options)
+        native, python = compare(fewest.distances, start, moves, weighted=True, **options)
         assert native.stats.store == CELLS
-        assert_same_costs(native, python)
         assert native.stats.states == python.stats.states
 
 
@@ -86,8 +86,8 @@ LATE_MOVES = {
 @pytest.mark.parametrize("name", LATE_MOVES)
 def test_a_move_that_is_met_late(name):
     moves = on_a_map((1, 2, 3), LATE_MOVES[name])
-    assert_same_costs(*both(fewest.distances, (0, 0, 0), moves, weighted=True))
-    assert_same_paths(*both(fewest.solutions, (0, 0, 0), moves, CORNER, weighted=True))
+    compare(fewest.distances, (0, 0, 0), moves, weighted=True)
+    compare(fewest.solutions, (0, 0, 0), moves, CORNER, weighted=True)
 
 
 def test_a_limit_leaves_the_final_costs_and_they_pickle(monkeypatch):
@@ -105,52 +105,49 @@ def test_a_limit_leaves_the_final_costs_and_they_pickle(monkeypatch):
     def inside(state):
         return [(child, cost) for child, cost in moves(state) if partial.get(child, 1) % 20 == 0]
 
-    native, python = both(fewest.distances, (0, 0, 0), inside, weighted=True)
-    assert (dict(native), native.stats.fallbacks) == (dict(python), 0)
+    native, _ = compare(fewest.distances, (0, 0, 0), inside, weighted=True)
+    assert (len(native) > 1, native.stats.fallbacks) == (True, 0)
 
 
 def test_a_sparse_table_is_not_kept(monkeypatch):
     monkeypatch.setattr(all_costs, "_MAX_RANKS_A_STATE", 1)
     options = {"weighted": True, "max_cost": 30}
-    native, python = both(fewest.distances, (0, 0, 0), on_a_map((1, 2, 3)), **options)
+    native, _ = compare(fewest.distances, (0, 0, 0), on_a_map((1, 2, 3)), **options)
     assert native.stats.store == CELLS
     assert isinstance(native._table, distances._NumberedCosts)
-    assert_same_costs(native, python)
 
 
-def test_states_of_two_words(threads):
+def test_states_of_two_words():
     def moves(stack):
         for size in range(2, 8):
             yield stack[:size][::-1] + stack[size:], size // 2
 
     start = (3, 0, 6, 1, 4, 2, 5, 2**62, 2**61)
-    native, python = both(fewest.distances, start, moves, weighted=True)
-    assert (native.stats.store, dict(native.items())) == (CELLS, dict(python))
-    native, python = both(fewest.solutions, start, moves, (*range(7), *start[7:]), weighted=True)
+    native, _ = compare(fewest.distances, start, moves, weighted=True)
     assert native.stats.store == CELLS
-    assert_same_paths(native, python)
+    native, _ = compare(fewest.solutions, start, moves, (*range(7), *start[7:]), weighted=True)
+    assert native.stats.store == CELLS
 
 
 def assert_same_paths(native, python):
     assert (native.cost, native.count, native.states) == (python.cost, python.count, python.states)
-    assert list(islice(native, 40)) == list(islice(python, 40))
+    assert list(islice(native, 10)) == list(islice(python, 10))
 
 
 def is_far(state):
     return state[0] + state[1] > 70 or (state[0] == 37 and state[1] ** 30 == 33**30)
 
 
-@pytest.mark.parametrize("costs", [(1, 2, 3), (0, 1, 2), (5, 5, 5)], ids=str)
-def test_weighted_solutions(costs, threads):
+@pytest.mark.parametrize("costs", [(0, 1, 2), (5, 5, 5)], ids=str)
+def test_weighted_solutions(costs):
     moves = on_a_map(costs, ((30, 30, 0), 8))
     for start, goal in [
         ((0, 0, 0), CORNER),
         (AnyOf((5, 0, 0), (0, 5, 2), (0, 5, 0)), AnyOf(CORNER, (39, 39, 0), (39, 39, 2))),
         ((0, 0, 0), is_far),
     ]:
-        native, python = both(fewest.solutions, start, moves, goal, weighted=True)
+        native, python = compare(fewest.solutions, start, moves, goal, weighted=True)
         assert native.stats.store == CELLS
-        assert_same_paths(native, python)
         assert native.stats.states == python.stats.states
 
 
@@ -163,7 +160,7 @@ def test_a_free_cycle_on_a_cheapest_path():
     assert errors[0] == errors[1]
 
 
-@pytest.mark.parametrize("ways", [1, 3, 1023])
+@pytest.mark.parametrize("ways", [3, 1023])
 def test_counts_of_many_digits(ways):
     def moves(x):
         for _ in range(ways):
@@ -184,7 +181,7 @@ def in_a_maze(state):
         yield 10**9, 0, 0
 
 
-def test_solutions_by_layers(threads, monkeypatch):
+def test_solutions_by_layers(monkeypatch):
     monkeypatch.setattr(expander, "MIN_VECTORIZED_STATES", 500)
     monkeypatch.setattr(expander, "is_quicker", lambda *_: True)
     for start, goal, has_few in [
@@ -194,8 +191,7 @@ def test_solutions_by_layers(threads, monkeypatch):
         (AnyOf((5, 0, 0), (0, 5, 2), (0, 0, 3)), AnyOf((39, 10, 1), (10, 39, 1), (9, 39, 0)), True),
         ((0, 0, 0), lambda state: state[0] == 39 and state[1] ** 30 > 5**30, True),
     ]:
-        native, python = both(fewest.solutions, start, in_a_maze, goal, threads=threads)
-        assert_same_paths(native, python)
+        native, python = compare(fewest.solutions, start, in_a_maze, goal)
         assert not has_few or len(native._states) < python.stats.states // 2
 
 

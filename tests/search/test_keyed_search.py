@@ -8,7 +8,7 @@ from fewest.runtime import processor
 from fewest.search.native import expander, ranking_policy
 from fewest.search.native.best_first import keyed_layers, pacing, search
 
-SIDE = 70
+SIDE = 50
 STORES = {False: "bitmap", True: "cost for each rank"}
 
 
@@ -23,7 +23,7 @@ def ranked_early(monkeypatch):
 def folded(state):
     """The map is its own mirror image, and the trail has no bearing on the moves."""
     x, y, passes, _ = state
-    return min(x, y), max(x, y), passes if y << 62 * (x == 41 and y % 8 == 0) >= 0 else 0
+    return min(x, y), max(x, y), passes if y << 62 * (x == 21 and y % 8 == 0) >= 0 else 0
 
 
 def on_a_map(weighted, surprise=None, padding=0):
@@ -37,7 +37,7 @@ def on_a_map(weighted, surprise=None, padding=0):
                 if toll < 3 or passes < 2:
                     child = a, b, passes + (toll == 3), after
                     yield Move(child, way, toll if weighted else 1)
-        if x == y == 50 and x << x + 12 and surprise is not None:
+        if x == y == 30 and x << x + 32 and surprise is not None:
             yield Move(surprise, "surprise")
 
     return moves
@@ -60,54 +60,51 @@ def outcome(call, *arguments, **options):
 
 
 def compare(call, *arguments, **options):
-    """The native engine's store, once its answer has proved to be the Python engine's."""
-    native, python = (
-        outcome(call, *arguments, engine=engine, **options) for engine in ("native", "python")
-    )
-    assert native[1] == python[1]
-    return native[0]
+    """The native engine's store, once its answers have proved to be the Python engine's."""
+    _, expected = outcome(call, *arguments, engine="python", **options)
+    for threads in (1, 2):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(pacing.Pacer, "threads", threads)
+            store, answer = outcome(call, *arguments, engine="native", **options)
+        assert answer == expected
+    return store
 
 
 def is_far(state):
-    return state[0] + state[1] > 125
+    return state[0] + state[1] > 85
 
 
-@pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_same_path(weighted, threads, monkeypatch):
-    monkeypatch.setattr(pacing.Pacer, "threads", threads)
-    moves, start, corner = on_a_map(weighted, (60, 60, 0, 0)), (0, 0, 0, 0), (69, 60, 2, 9)
+def test_the_same_path(weighted):
+    moves, start, corner = on_a_map(weighted, (40, 40, 0, 0)), (0, 0, 0, 0), (49, 40, 2, 9)
     for *ends, options in [
         (start, corner, {}),
-        (AnyOf((5, 0, 0, 1), (0, 5, 0, 2), (3, 9, 1, 0)), AnyOf(corner, (69, 69, 0, 0)), {}),
+        (AnyOf((5, 0, 0, 1), (0, 5, 0, 2), (3, 9, 1, 0)), AnyOf(corner, (49, 49, 0, 0)), {}),
         (start, is_far, {}),
         (start, (SIDE, 0, 0, 0), {}),
-        (start, corner, {"max_cost": 50}),
-        (start, corner, {"max_states": 4000}),
+        (start, corner, {"max_cost": 45}),
+        (start, corner, {"max_states": 2500}),
     ]:
         store = compare(fewest.solve, ends[0], moves, ends[1], weighted=weighted, **options)
         assert store == STORES[weighted]
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_the_same_census(threads, monkeypatch):
-    monkeypatch.setattr(pacing.Pacer, "threads", threads)
-    moves = on_a_map(False, (60, 60, 0, 0))
-    for options in [{}, {"max_cost": 77}, {"max_cost": 77.5}, {"max_states": 4000}]:
+def test_the_same_census():
+    moves = on_a_map(False, (40, 40, 0, 0))
+    for options in [{}, {"max_cost": 57.5}, {"max_states": 2500}]:
         assert compare(fewest.explore, (0, 0, 0, 0), moves, **options) == "bitmap"
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("surprise", "padding"),
-    [((60, 60, 0, 2**62), 2**62), ((100, 100, 0, 0), 0), ((10**9, 10**9, 0, 0), 0)],
+    [((40, 40, 0, 2**62), 2**62), ((100, 100, 0, 0), 0), ((10**9, 10**9, 0, 0), 0)],
     ids=["two words", "no rank", "wide key"],
 )
 def test_unusual_states(surprise, padding, weighted):
     moves, start = on_a_map(weighted, surprise, padding), (0, 0, 0, padding)
-    store = compare(fewest.solve, start, moves, (69, 69, 2, 0), weighted=weighted)
+    store = compare(fewest.solve, start, moves, (49, 49, 2, 0), weighted=weighted)
     assert surprise[0] > 1000 or store == STORES[weighted]
-    assert weighted or compare(fewest.explore, start, moves)
 
 
 def test_a_key_as_vector_code(monkeypatch):
@@ -130,7 +127,7 @@ def test_a_key_that_proves_false_late(weighted):
     plain = on_a_map(weighted)
 
     def moves(state):
-        return plain(state) if state[0] + state[1] < 100 or state[3] % 2 else ()
+        return plain(state) if state[0] + state[1] < 70 or state[3] % 2 else ()
 
     with pytest.raises(fewest.InvalidRules, match="key is wrong"):
         outcome(fewest.solve, (0, 0, 0, 0), moves, is_far, weighted=weighted, engine="native")

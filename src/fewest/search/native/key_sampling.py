@@ -1,4 +1,4 @@
-"""Samples of keys: of distant states, to guess a ranking; and of near ones, to check the claim.
+"""Sample the keys of states far beyond where a search has come, to guess a ranking of keys.
 
 Moves take states and not keys, so the ranking policy cannot walk or probe from its own samples.
 """
@@ -8,34 +8,16 @@ from collections.abc import Sequence
 
 from fewest.runtime.lowlevel import Words
 from fewest.search.native.coordinate_probing import fitted
-from fewest.search.native.expander import Expander
 from fewest.search.native.random_walks import walk_from
-from fewest.search.python.best_first import StateList
 from fewest.states.batch import MAX_STATES
 from fewest.states.ranking.inference import infer_ranking
 from fewest.states.ranking.parts import Range
 from fewest.states.rules import PackedRules
 from fewest.stores.packed_states import read_states, state_buffer
 
-KEY_SAMPLES = 512
-
 _CORNERS = 64
 _MAX_RANKS = 1 << 32
 """A search would see only part of a larger map."""
-
-
-class KeySample(StateList):
-    """A few states, which can be found by key where the search's own store holds no states."""
-
-    def __init__(self, expander: Expander, packed: list[int]) -> None:
-        super().__init__()
-        self._packed = packed
-        self.extend(expander.layout.unpack_each(packed))
-        self.numbers.update((expander.judge("key", it)[0], at) for at, it in enumerate(self))
-
-    def codes(self) -> list[int]:
-        """The packed states."""
-        return self._packed
 
 
 def distant_keys(rules: PackedRules, states: list[int]) -> list[int]:

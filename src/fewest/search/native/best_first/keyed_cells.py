@@ -9,8 +9,8 @@ from typing import Any
 from fewest.model.moves import Cost, State
 from fewest.search.best_first import StateRegistry
 from fewest.search.native.best_first.compact import CompactSearch
+from fewest.search.native.best_first.key_checks import KEY_SAMPLES, KeySample
 from fewest.search.native.best_first.records import Variant
-from fewest.search.native.key_sampling import KEY_SAMPLES, KeySample
 from fewest.search.replay import cheapest_step_to, moves_changed
 from fewest.stores.cell_table import CellTable
 from fewest.stores.packed_states import read_states

@@ -16,10 +16,10 @@ from fewest.runtime.lowlevel import Words
 from fewest.search.best_first import Plan, StateRegistry
 from fewest.search.native.best_first import fallback
 from fewest.search.native.best_first.compact import Chosen, Restart, expected_states
+from fewest.search.native.best_first.key_checks import KEY_SAMPLES, KeySample
 from fewest.search.native.best_first.records import BREADTH_FIRST, Variant
 from fewest.search.native.best_first.search import NativeBestFirst
 from fewest.search.native.expander import Expander
-from fewest.search.native.key_sampling import KEY_SAMPLES, KeySample
 from fewest.search.native.workers import WorkerPool
 from fewest.stores.bitmap import Bitmap
 from fewest.stores.column import Column
