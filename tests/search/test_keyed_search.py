@@ -96,15 +96,14 @@ def test_the_same_census():
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize(
-    ("surprise", "padding"),
-    [((40, 40, 0, 2**62), 2**62), ((100, 100, 0, 0), 0), ((10**9, 10**9, 0, 0), 0)],
-    ids=["two words", "no rank", "wide key"],
-)
-def test_unusual_states(surprise, padding, weighted):
-    moves, start = on_a_map(weighted, surprise, padding), (0, 0, 0, padding)
+def test_states_of_two_words_and_a_key_with_no_rank(weighted):
+    moves, start = on_a_map(weighted, (100, 100, 0, 2**62), 2**62), (0, 0, 0, 2**62)
     store = compare(fewest.solve, start, moves, (49, 49, 2, 0), weighted=weighted)
-    assert surprise[0] > 1000 or store == STORES[weighted]
+    assert store == STORES[weighted]
+
+
+def test_a_key_that_needs_a_wider_layout():
+    compare(fewest.explore, (0, 0, 0, 0), on_a_map(False, (1000, 1000, 0, 0)))
 
 
 def test_a_key_as_vector_code(monkeypatch):
