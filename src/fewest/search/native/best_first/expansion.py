@@ -95,10 +95,13 @@ def _apply(rule: int, states: Words, count: int, words: int, results: Words, wid
     batch, done = Batch.from_address(rule), 0
     while done < count:
         batch.states, batch.count = states + done * words, min(count - done, MAX_STATES)
-        some, size = batch.run(), width or 1
-        given = batch.results if width else Words(batch.costs.address)
-        for word in range(some * size):
-            results[done * size + word] = given[word]
+        own_results, own_costs, place = batch.results, batch.costs, results + done * (width or 1)
+        if width:
+            batch.results = place
+        else:
+            batch.costs = Floats(place.address)
+        some = batch.run()
+        batch.results, batch.costs = own_results, own_costs
         if batch.fallback_count:
             return done + batch.fallbacks[0]
         done += some
@@ -150,7 +153,7 @@ def _filter(search: Search, part: Slice, variant: Variant) -> None:
     index, known_costs = index_of(registry, width, variant.has_bitmap), registry.costs
     count, codes, identities = part.count, part.codes, part.identities
     has_costs = variant.algorithm != BREADTH_FIRST
-    if registry.count > _CACHED_STATES:
+    if registry.count > _CACHED_STATES and not variant.has_bitmap:
         for child in range(count):
             index.prefetch(codes[child])
         if has_costs or variant.records_edges or not index.is_ranked:
@@ -191,6 +194,8 @@ def _keep_new(index: Index, part: Slice, width: int) -> int:
         are_new, child = 0, min(first + 64, count)
         while child > first:
             child -= 1
+            if index.is_bitmap:
+                index.prefetch(codes[child + 64])
             are_new = 2 * are_new + (index.find(codes[child], identities + child * width)[0] < 0)
         while are_new:
             child = first + trailing_zeros(are_new)
