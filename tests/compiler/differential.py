@@ -21,7 +21,6 @@ from fewest.compiler.backend.if_conversion import if_convert
 from fewest.compiler.backend.printer import assembly_of
 from fewest.compiler.environment import GLOBAL, Environment
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.frontend.coverage import skipped_sites
 from fewest.compiler.operations.comparisons import leaves_for_search
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.shapes.inference import infer
@@ -30,7 +29,7 @@ from fewest.compiler.values.abstract import known
 from fewest.compiler.values.words import Word, signed
 from fewest.runtime import context_slots, jit, processor
 from fewest.runtime.lowlevel import Words
-from fewest.search.native.effect_watch import EffectWatch
+from fewest.search.effect_watch import EffectWatch
 from fewest.states.codegen import FUEL, RuleCompiler
 from fewest.states.layout import Layout
 from fewest.states.roles import Role
@@ -220,7 +219,7 @@ def compare(source, states, in_order=True, *, definitions=(), inputs=(), optimiz
 
     comparison, arrange = Comparison(), list if in_order else sorted
     natives = _natively(*code, layout, results, states)
-    watch = EffectWatch(skipped_sites(compiler._unit))
+    watch = EffectWatch(compiler.skipped_sites)
     for state, outcome, native in zip(states, outcomes, natives, strict=True):
         raised = isinstance(outcome, Exception)
         expected = outcome if raised else [results.expected(*pair) for pair in outcome]

@@ -124,7 +124,7 @@ def test_an_effect_between_two_attempts(monkeypatch):
 
 def test_pure_rules_are_repeated_only_once(monkeypatch):
     calls, repeats = [], RepeatCheck._repeats
-    monkeypatch.setattr(RepeatCheck, "_repeats", lambda it: calls.append(it) or repeats(it))
+    monkeypatch.setattr(RepeatCheck, "_repeats", lambda *it: calls.append(it) or repeats(*it))
     monkeypatch.setattr(tiering, "FIXED_SWITCH_STATES", 1000)
     steps, is_verbose = frozenset({1, 2}), False
 
@@ -259,3 +259,39 @@ def test_skipped_code_that_nothing_comes_to_lets_the_layout_widen():
     path = fewest.solve(0, moves, lambda x: x == 7000, engine="native")
     assert (path.cost, path.stats.engine) == (3001, "native")
     assert path.stats.fallbacks > 0
+
+
+def counted_in_a_handler():
+    counts = [0]
+
+    def moves(x):
+        try:
+            x == 5 and x + None
+        except TypeError:
+            counts[0] += 1
+        return [x + 1 + (counts[0] if x == 2000 else 0)] if x < END else []
+
+    return moves
+
+
+def counted_after_an_overflow():
+    count = 0
+
+    def moves(x):
+        nonlocal count
+        if (x % 50) * 400_000_000_000_000_000 // 4 >= 1 << 61:
+            count += 1
+        return [x + 1 + (count % 7 if x == 2000 else 0)] if x < END else []
+
+    return moves
+
+
+@pytest.mark.parametrize("engine", ["auto", "native"])
+@pytest.mark.parametrize("make", [counted_in_a_handler, counted_after_an_overflow])
+def test_repeating_a_search_does_not_repeat_an_effect(make, engine):
+    right = fewest.solve(0, make(), END, engine="python").cost
+    if (make, engine) == (counted_after_an_overflow, "native"):
+        with pytest.raises(fewest.NotCompilable, match="keep the rules pure"):
+            fewest.solve(0, make(), END, engine=engine)
+    else:
+        assert fewest.solve(0, make(), END, engine=engine).cost == right

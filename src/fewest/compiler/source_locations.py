@@ -14,14 +14,16 @@ PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 class Site(NamedTuple):
     """A node of the rules. In a tree that was rebuilt from bytecode, `end_column` is 0."""
 
+    kind: str
+    """One of read, store, update and call."""
     file: str
     function: str
     """The qualified name of the outermost one."""
-    kind: str
-    """One of read, store, update and call."""
     line: int
     end_line: int
     end_column: int
+    is_in_handler: bool
+    looks_impure: bool
 
     def holds(self, positions: Any) -> bool:
         """Whether an instruction with these positions may belong to it."""

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from fewest.compiler import Unsupported, reason_for
 from fewest.model.errors import NotCompilable
@@ -12,7 +13,10 @@ from fewest.search.monitor import SearchMonitor
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.python.depth_first import PythonDepthFirst
-from fewest.search.repetition import not_repeatable, quiet_monitor
+from fewest.search.repetition import not_repeatable, quiet_monitor, repeat_safely
+
+if TYPE_CHECKING:
+    from fewest.states.rules import PackedRules
 
 PYTHON_NODES = 20_000
 
@@ -54,7 +58,7 @@ class _TieredSearcher:
         self._thresholds.append(threshold)
         while True:
             try:
-                self._searcher = self._searcher or self._compile()
+                self._searcher = self._searcher or self._compile()[0]
                 return self._searcher.iterate(threshold)
             except _Pause:
                 pass
@@ -70,8 +74,8 @@ class _TieredSearcher:
             return
         self._may_compile = False
         try:
-            searcher = self._compile()
-            if not self._repeats():
+            searcher, rules = self._compile()
+            if not self._repeats(rules):
                 raise not_repeatable()
         except Unsupported as error:
             self._monitor.engine = "python"
@@ -80,7 +84,7 @@ class _TieredSearcher:
             self._searcher = searcher
             raise _Pause
 
-    def _repeats(self) -> bool:
+    def _repeats(self, rules: "PackedRules") -> bool:
         """Whether the iterations so far go the same way again. See `repetition`."""
         monitor = quiet_monitor(self._monitor)
         monitor.expanded, monitor.max_memory = self._at_first
@@ -92,14 +96,13 @@ class _TieredSearcher:
         second = PythonDepthFirst(self._problem, monitor, self._weights, pause)
         monitor.max_seconds = monitor.max_memory = math.inf
         with suppress(_Pause, Exception):
-            for threshold in self._thresholds:
-                second.iterate(threshold)
+            repeat_safely(rules, lambda: list(map(second.iterate, self._thresholds)))
         return second.progress() == self._python.progress()
 
-    def _compile(self) -> Searcher:
+    def _compile(self) -> "tuple[Searcher, PackedRules]":
         from fewest.search.native.depth_first.rules import RuleSearcher
         from fewest.search.native.expander import Expander
 
         expander = Expander(self._problem, self._monitor, self._python.samples)
         self._monitor.engine = "native"
-        return RuleSearcher(expander, self._weights, self._pool)
+        return RuleSearcher(expander, self._weights, self._pool), expander.rules

@@ -8,13 +8,18 @@ comes to the same point, the rules as they now are would have given it from the 
 from collections.abc import Callable, Collection
 from copy import copy
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from fewest.compiler.errors import Unsupported
 from fewest.model.moves import Cost, State
+from fewest.search.effect_watch import run_watched
 from fewest.search.engines import Query
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
+
+if TYPE_CHECKING:
+    from fewest.states.rules import PackedRules
 
 
 def not_repeatable() -> Unsupported:
@@ -32,6 +37,15 @@ def quiet_monitor(monitor: SearchMonitor) -> SearchMonitor:
     return quiet
 
 
+def repeat_safely(rules: "PackedRules | None", search: Callable[[], object]) -> None:
+    """Run a second search, and stop it before an effect that the compiler may have skipped.
+
+    Tracing is slow, so only the likely places are watched, which few rules have.
+    """
+    skipped = () if rules is None else rules.skipped_sites
+    run_watched([site for site in skipped if site.is_in_handler or site.looks_impure], search)
+
+
 class RepeatCheck:
     """For one Python search, which may be asked about at several of its pauses."""
 
@@ -46,31 +60,35 @@ class RepeatCheck:
     def __init__(self, query: Query[object], problem: Problem, first: PythonEngine) -> None:
         self._query, self._problem, self._first = query, problem, first
 
-    def passes(self, footprint: Callable[[], object]) -> bool:
-        """Whether it is repeatable. `footprint()` is None, or stays equal while nothing changes."""
+    def passes(self, rules: "PackedRules | None") -> bool:
+        """Whether it is repeatable, with rules that have proved pure in one way or another."""
         first, started = self._first, perf_counter()
         if first.position != self._position:
-            is_unchanged = self._footprint is not None and self._footprint == footprint()
-            if is_unchanged or self._repeats():
+            is_unchanged = self._footprint is not None and self._footprint == _footprint(rules)
+            if is_unchanged or self._repeats(rules):
                 self._position = first.position
         self.seconds += perf_counter() - started
         return first.position == self._position
 
-    def resume(self, footprint: Callable[[], object]) -> None:
+    def resume(self, rules: "PackedRules | None") -> None:
         """The search goes on for a while, and should not have to be repeated again."""
         if self._first.position == self._position:
-            self._footprint = footprint()
+            self._footprint = _footprint(rules)
 
-    def _repeats(self) -> bool:
+    def _repeats(self, rules: "PackedRules | None") -> bool:
         """Whether a second search comes to where the first is waiting, or has ended."""
         second = _Repetition(self._problem, self._first)
         try:
-            self._query(second)
+            repeat_safely(rules, lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
         except Exception:
             return False
         return self._first.progress() == second.progress()
+
+
+def _footprint(rules: "PackedRules | None") -> object:
+    return None if rules is None else rules.footprint()
 
 
 class _Verdict(BaseException):

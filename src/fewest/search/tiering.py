@@ -163,7 +163,7 @@ class _Tiering(Supervisor, Generic[Answer]):
             from fewest.search.repetition import RepeatCheck
 
             self._repeat_check = RepeatCheck(self._query, self._problem, self._python)
-        return self._repeat_check is None or self._repeat_check.passes(self._footprint)
+        return self._repeat_check is None or self._repeat_check.passes(self._rules)
 
     def _offer(self, seen: Collection[State]) -> None:
         """The Python search has reached these states: try native code if it is time."""
@@ -236,7 +236,7 @@ class _Tiering(Supervisor, Generic[Answer]):
         if limit is not None:
             raise monitor.limit_reached(limit)
         if self._repeat_check is not None and not self._is_refused:
-            self._repeat_check.resume(self._footprint)
+            self._repeat_check.resume(self._rules)
         if history.has_own_tie_order and not is_fixed and self._is_large:
             self._attempt(samples)
 
@@ -250,9 +250,6 @@ class _Tiering(Supervisor, Generic[Answer]):
             raise
         finally:
             self.while_searching()
-
-    def _footprint(self) -> object:
-        return None if self._rules is None else self._rules.footprint()
 
     def _admit(self, length: int) -> None:
         """Keep long assembly from LLVM until the search is large enough to repay it."""

@@ -42,7 +42,7 @@ from fewest.compiler.operations.loop_dry_runs import is_logged
 from fewest.compiler.operations.set_order import OUTPUT
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
-from fewest.compiler.source_locations import blame_function
+from fewest.compiler.source_locations import Site, blame_function
 from fewest.compiler.values import floats, integers, objects
 from fewest.compiler.values.abstract import FALSE, ZERO, Cell, Float, Int, Items, Value, known
 from fewest.compiler.values.guards import fail, guard, guard_output
@@ -159,6 +159,11 @@ class RuleCompiler:
         """Of the moves that were evaluated."""
         return self._successors.ranges if self._successors else {}
 
+    @property
+    def skipped_sites(self) -> tuple[Site, ...]:
+        """Of the function that was evaluated."""
+        return skipped_sites(self._unit)
+
     def finish(self) -> CompiledRule:
         """The second half: the function that was evaluated, in a loop over a batch."""
         unit, role = self._unit, self._role
@@ -224,7 +229,7 @@ class RuleCompiler:
         rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.skips_writes = objects.skips_writes(self.memo)
         rule.premises = self._premises
-        rule.skipped_sites = skipped_sites(self._unit)
+        rule.skipped_sites = self.skipped_sites
         rule.is_speculative = self._keeps_lanes
         rule.has_memos = self._unit.memo_slots > 0
         return rule

@@ -9,6 +9,7 @@ from fewest.compiler.environment import Environment
 from fewest.compiler.errors import AmbiguousStates
 from fewest.compiler.operations import wide_integers
 from fewest.compiler.shapes.captured import SHARED
+from fewest.compiler.source_locations import Site
 from fewest.states.codegen import RuleCompiler
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
@@ -65,13 +66,14 @@ class Compilation:
             compiled.rules[f"key with {name}"], key.is_hot = key, True
         return compiled
 
-    def require_purity(self, samples: Sequence[Any]) -> None:
-        """Refuse rules with effects, as far as these states show them, before they are run."""
-        layout = first_layout(samples, (), may_mix=self._may_mix)
+    def require_purity(self, samples: Sequence[Any]) -> list[Site]:
+        """Refuse rules with effects, as far as these states show them, and say what was skipped."""
+        layout, skipped = first_layout(samples, (), may_mix=self._may_mix), list[Site]()
         for function, role in self._rules.functions.values():
-            self._compiler(layout, layout).evaluate(
-                function, Role.TEST if role is Role.KEY else role
-            )
+            compiler = self._compiler(layout, layout)
+            compiler.evaluate(function, Role.TEST if role is Role.KEY else role)
+            skipped += compiler.skipped_sites
+        return skipped
 
     def first(
         self, samples: Sequence[Any], goals: Sequence[Any], earlier: Compiled | None

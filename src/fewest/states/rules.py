@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewest.compiler.environment import Environment
 from fewest.compiler.errors import UnsuitableLayout, Unsupported
-from fewest.compiler.source_locations import blame_function
+from fewest.compiler.source_locations import Site, blame_function
 from fewest.compiler.values import allow_list, objects
 from fewest.model.errors import LimitReached
 from fewest.runtime import processor
@@ -57,7 +57,7 @@ class PackedRules:
         weighted: bool,
         move_type: Any,
         layout: Layout | None = None,
-        search_briefly: Callable[[], Sequence[Any]] | None = None,
+        search_briefly: Callable[[Sequence[Site]], Sequence[Any]] | None = None,
         on_cache_miss: Callable[[], object] | None = None,
         caller: "Caller | None" = None,
     ) -> None:
@@ -92,9 +92,14 @@ class PackedRules:
         """Whether another search could take them from the cache, and need not compile them."""
         return not self._lookup.is_unverifiable
 
+    @property
+    def skipped_sites(self) -> list[Site]:
+        """The code of all the rules that was never checked for effects."""
+        return [site for rule in self._compiled_rules.values() for site in rule.skipped_sites]
+
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
-        if not any(rule.skipped_sites for rule in self._compiled_rules.values()):
+        if not self.skipped_sites:
             return ()
         from fewest.states.reuse.substitution import snapshot_of_all
 
@@ -151,7 +156,7 @@ class PackedRules:
         starts: Sequence[Any],
         goals: Sequence[Any],
         seen: Sequence[Any],
-        search_briefly: Callable[[], Sequence[Any]] | None,
+        search_briefly: Callable[[Sequence[Site]], Sequence[Any]] | None,
     ) -> None:
         earlier = self._lookup.generalize()
         self._is_inherited = earlier is not None
@@ -159,8 +164,10 @@ class PackedRules:
         is_known = earlier is not None and earlier.layout.holds(samples)
         if len(samples) < MIN_SAMPLES and search_briefly is not None and not is_known:
             if earlier is None:
-                self._compilation(self._rules, Environment()).require_purity(samples)
-            samples += (each for each in subsample(search_briefly()) if not is_oversized(each))
+                skipped = self._compilation(self._rules, Environment()).require_purity(samples)
+            else:
+                skipped = [site for rule in earlier.rules.values() for site in rule.skipped_sites]
+            samples += (it for it in subsample(search_briefly(skipped)) if not is_oversized(it))
         self._compile(lambda it: it.first(samples, goals, earlier))
 
     def _compilation(self, rules: Rules, environment: Environment) -> "Compilation":

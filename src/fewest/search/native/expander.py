@@ -14,12 +14,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice, product
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from fewest.compiler import Unsupported
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
+from fewest.search.effect_watch import EffectWatch
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
@@ -30,9 +31,6 @@ from fewest.search.problem import Problem, Step
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.rules import PackedRules, Repack, Role
-
-if TYPE_CHECKING:
-    from fewest.search.native.effect_watch import EffectWatch
 
 MIN_VECTORIZED_STATES = 1_000_000
 """A smaller search would not repay compiling the moves again, as vector code."""
@@ -283,8 +281,6 @@ class Expander:
         """What a call gives that runs a rule in CPython, unless that might have an effect."""
         if not (sites := self.compiled(name).skipped_sites):
             return call()
-        from fewest.search.native.effect_watch import EffectWatch
-
         if name not in self._watches:
             self._watches[name] = EffectWatch(sites)
         try:

@@ -6,13 +6,15 @@ have shown them.
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from typing import TypeAlias
 
 from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.source_locations import Site
 from fewest.model.moves import Cost, State
+from fewest.search.effect_watch import run_watched
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
 
@@ -28,12 +30,17 @@ class Sampler:
 
     _log: list[_Reached] | None = None
     _expanded = MAX_EXPANDED
+    _skipped: Sequence[Site] = ()
 
     def __init__(self, problem: Problem, monitor: SearchMonitor) -> None:
         self._problem, self._monitor = problem, monitor
 
-    def first_states(self) -> list[State]:
-        """The states reached first. An error or a limit ends the list, and is met again."""
+    def first_states(self, skipped: Sequence[Site]) -> list[State]:
+        """The states reached first. An error or a limit ends the list, and is met again.
+
+        So does a handler that the compiler has skipped, since it might have an effect.
+        """
+        self._skipped = skipped
         if self._monitor.supervisor.may_sample():
             self._log = self._run(self._monitor.max_seconds)
         return [*self._problem.starts, *(state for state, _, _ in self._log or ())]
@@ -42,19 +49,34 @@ class Sampler:
         """The context of compiling, after which a search begins in one engine or the other."""
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        goes_on = error is None or isinstance(error, OnceCompiled)
-        if self._log is not None and goes_on and self._run(math.inf) != self._log:
-            from fewest.search.repetition import not_repeatable
+        if self._log is None or not (error is None or isinstance(error, OnceCompiled)):
+            return
+        from fewest.search.repetition import not_repeatable
 
+        before = self._digest() if self._skipped and error is None else None
+        if self._run(math.inf) != self._log or (before and before != self._digest()):
             raise not_repeatable() from None
+
+    def _digest(self) -> bytes | None:
+        """The second run fills no memo that the first has not, so it should change nothing."""
+        from fewest.states.reuse.substitution import snapshot_of_all
+
+        problem = self._problem
+        functions = problem.moves, problem.is_goal, problem.heuristic, problem.key
+        snapshot = snapshot_of_all(functions, ())
+        return snapshot.digest if snapshot.is_verifiable else None
 
     def _run(self, max_seconds: float) -> list[_Reached]:
         log: list[_Reached] = []
-        with suppress(Exception):
+
+        def search() -> None:
             for expanded in islice(_search(self._problem, self._monitor, log), self._expanded + 1):
                 if self._monitor.seconds > max_seconds:
                     self._expanded = expanded
-                    break
+                    return
+
+        with suppress(Exception):
+            run_watched([site for site in self._skipped if site.is_in_handler], search)
         return log
 
 

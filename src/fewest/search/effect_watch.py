@@ -5,10 +5,9 @@ late, since the Python search that takes over needs the data as it was. So CPyth
 trace function, for those rules that have such code.
 """
 
-import dis
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
@@ -28,6 +27,11 @@ _INSTRUCTIONS = {
 
 class _Stop(BaseException):
     """Passes by the handlers that hold the rules' own errors."""
+
+
+def run_watched(sites: Sequence[Site], call: Callable[[], _Result]) -> _Result:
+    """What a call gives. Raises `OnceCompiled` if it comes to one of the sites."""
+    return EffectWatch(tuple(sites)).run(call) if sites else call()
 
 
 class EffectWatch:
@@ -88,6 +92,8 @@ def _instructions(
     code: CodeType, file: str, sites: tuple[Site, ...]
 ) -> tuple[dict[int, Site], set[int | None]]:
     """The site of each instruction that has one, by its offset; and the lines of those."""
+    import dis  # most searches never fall back
+
     found, lines, start = {}, set(), None
     for each in dis.get_instructions(code):
         start = each.offset if start is None else start
