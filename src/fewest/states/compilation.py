@@ -13,7 +13,7 @@ from fewest.compiler.source_locations import Site
 from fewest.states.codegen import RuleCompiler
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
-from fewest.states.layout_inference import first_layout, widened
+from fewest.states.layout_inference import Hints, first_layout, widened
 from fewest.states.mixed_types import canonical
 from fewest.states.range_analysis import Ranges
 from fewest.states.reuse.cache import Compiled
@@ -31,7 +31,7 @@ class Compilation:
         key: Callable[[Any], Any] | None,
         shares: bool,
     ) -> None:
-        self._rules, self._key, self._may_mix = rules, key, key is canonical
+        self._rules, self._key, self._hints = rules, key, Hints(may_mix=key is canonical)
         self._memo = environment.new_memo() | ({SHARED: True} if shares else {})
         self._moves: tuple[Layout, RuleCompiler] | None = None
 
@@ -44,7 +44,7 @@ class Compilation:
             else:
                 compiler = self._compiler(layout, key_layout if role is Role.KEY else layout)
                 compiler.evaluate(function, role)
-            if self._may_mix and not compiler.keeps_order:
+            if self._hints.may_mix and not compiler.keeps_order:
                 raise AmbiguousStates(
                     "a loop over a set that gives states of mixed types, such as 0 and False",
                     "keep to one type, from the start state on",
@@ -68,7 +68,7 @@ class Compilation:
 
     def require_purity(self, samples: Sequence[Any]) -> list[Site]:
         """Refuse rules with effects, as far as these states show them, and say what was skipped."""
-        layout, skipped = first_layout(samples, (), may_mix=self._may_mix), list[Site]()
+        layout, skipped = first_layout(samples, (), self._hints), list[Site]()
         for function, role in self._rules.functions.values():
             compiler = self._compiler(layout, layout)
             compiler.evaluate(function, Role.TEST if role is Role.KEY else role)
@@ -82,15 +82,14 @@ class Compilation:
         before = (earlier.layout, earlier.key_layout) if earlier else (None, None)
 
         def has_bitboards() -> bool:
-            return self._has_bitboards(first_layout(samples, (), may_mix=self._may_mix))
+            return self._has_bitboards(first_layout(samples, (), self._hints))
 
-        layout = key_layout = first_layout(
-            samples, goals, self._analyse, before[0], has_bitboards, self._may_mix
-        )
+        hints = self._hints._replace(analyse=self._analyse, has_bitboards=has_bitboards)
+        layout = key_layout = first_layout(samples, goals, hints, before[0])
         if self._key is not None:
             self._require_pure_key(layout)
             keys = self._keys_of(samples), self._keys_of(goals)
-            key_layout = first_layout(*keys, None, before[1], has_bitboards)
+            key_layout = first_layout(*keys, Hints(None, has_bitboards), before[1])
         return self.for_layouts(layout, key_layout)
 
     def wider(
@@ -99,10 +98,11 @@ class Compilation:
         """The rules for layouts that hold these states and keys too."""
         states = [state for state in states if old.pack(state) is None]
         has_bitboards = functools.partial(self._has_bitboards, old)
-        layout = key_layout = widened(old, states, self._analyse, has_bitboards, self._may_mix)
+        hints = self._hints._replace(analyse=self._analyse, has_bitboards=has_bitboards)
+        layout = key_layout = widened(old, states, hints)
         if self._key is not None:
             keys = [*keys, *self._keys_of(subsample(states))]
-            key_layout = widened(old_keys, keys, None, has_bitboards)
+            key_layout = widened(old_keys, keys, Hints(None, has_bitboards))
         return self.for_layouts(layout, key_layout)
 
     def _compiler(self, layout: Layout, target: Layout) -> RuleCompiler:

@@ -27,16 +27,12 @@ MAX_EXACT_COUNT = 32
 MIN_LINKED_OBJECTS = 64
 
 
-def with_headroom(shape: Shape, earlier: Shape, widening: bool, may_mix: bool = False) -> Shape:
-    """`shape` with room to grow wherever it has outgrown `earlier`.
-
-    Unless it `may_mix` types, it is refused if equal values could have different codes.
-    """
+def with_headroom(shape: Shape, earlier: Shape, widening: bool) -> Shape:
+    """`shape` with room to grow wherever it has outgrown `earlier`."""
     shape = _with_linked_objects(shape)
     guesses = [_Headroom(bits, widening).apply(shape, earlier, False) for bits in (4, 2, 0)]
     least_words = words_for(guesses[1 if widening else 2].width)
     best = next(guess for guess in guesses if words_for(guess.width) <= least_words)
-    _require_distinct(best, may_mix)
     if best.width > MAX_STATE_BITS:
         raise Unsupported(
             f"states of more than {MAX_STATE_BITS // 8} bytes each",
@@ -66,9 +62,10 @@ def _with_linked_objects(shape: Shape) -> Shape:
     return SymbolShape(options) if len(options) > shape.count else shape
 
 
-def _require_distinct(shape: Shape, may_mix: bool) -> None:
+def require_distinct(shape: Shape, may_mix: bool) -> None:
+    """Refuse a shape in which equal values could have different codes."""
     for part in shape.parts:
-        _require_distinct(part, may_mix and shape.kind not in objects.SETS)
+        require_distinct(part, may_mix and shape.kind not in objects.SETS)
     if type(shape) in (SymbolShape, UnionShape):
         with contextlib.suppress(*[MixedTypes] * may_mix):
             check_distinct(shape)

@@ -8,7 +8,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Sequence, Set
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.shapes.base import Shape
@@ -20,7 +20,7 @@ from fewest.compiler.shapes.scalars import IntShape, has_wide_integers
 from fewest.compiler.shapes.symbols import SymbolShape
 from fewest.compiler.values.abstract import INT64_MAX, INT64_MIN, MAX_EXACT_FLOAT
 from fewest.compiler.values.words import words_for
-from fewest.states.headroom import with_headroom
+from fewest.states.headroom import require_distinct, with_headroom
 from fewest.states.layout import Layout, OverflowTable, is_oversized
 from fewest.states.range_analysis import Bounds, Path, Ranges, integer_fields, with_fields
 from fewest.states.sampling import subsample
@@ -42,19 +42,34 @@ _MIN_UNBOUNDED_BITS = 16
 _UNBOUNDED_GROWTH_BITS = 6
 
 
+class Hints(NamedTuple):
+    """What the rules say about their states."""
+
+    analyse: Analysis | None = None
+    has_bitboards: Callable[[], bool] = bool
+    may_mix: bool = False
+    """Whether a key tells states apart, so that one place may hold both 0 and False."""
+
+    def roomy(self, shape: Shape, earlier: Shape, *, widening: bool) -> Shape:
+        """A shape with headroom. It is refused if equal states could have different codes."""
+        require_distinct(shape := with_headroom(shape, earlier, widening), self.may_mix)
+        return shape
+
+
+_NO_HINTS = Hints()
+
+
 def first_layout(
     samples: Sequence[Any],
     goals: Sequence[Any],
-    analyse: Analysis | None = None,
+    hints: Hints = _NO_HINTS,
     earlier: Layout | None = None,
-    has_bitboards: Callable[[], bool] = bool,
-    may_mix: bool = False,
 ) -> Layout:
     """The samples come earliest first. It also holds all that an `earlier` one does, if alike."""
 
     @functools.cache
     def is_wide() -> bool:
-        return 2 * sum(map(is_oversized, samples)) > len(samples) or has_bitboards()
+        return 2 * sum(map(is_oversized, samples)) > len(samples) or hints.has_bitboards()
 
     shape, has_oversized = _shape_of(samples, is_wide)
     if has_oversized and 2 * sum(map(is_oversized, samples)) > len(samples):
@@ -65,7 +80,7 @@ def first_layout(
         shape, early = _as_row(samples), _as_row(first_half)
     elif shape != early and _is_short_row(shape) and _is_short_row(early):
         shape, early = _by_position(shape, samples), _by_position(early, first_half)
-    guess = with_headroom(shape, early, widening=False, may_mix=may_mix)
+    guess = hints.roomy(shape, early, widening=False)
     # A goal may be of another type than the states that equal it, or be out of all proportion.
     with contextlib.suppress(Unsupported):
         if not Layout(guess).holds(goals):
@@ -74,7 +89,7 @@ def first_layout(
                 with_goals = _as_row(both_ends)
             elif type(shape) is RecordShape and _is_short_row(with_goals):
                 with_goals = _by_position(with_goals, both_ends)
-            wider = with_headroom(with_goals, early, widening=False, may_mix=may_mix)
+            wider = hints.roomy(with_goals, early, widening=False)
             if wider.family == guess.family and wider.width <= max(64, 2 * guess.width):
                 shape, guess = with_goals, wider
     is_repeated = False
@@ -84,35 +99,33 @@ def first_layout(
             if both is None and _are_alike(earlier.shape, shape):
                 both = join(earlier.shape, shape)
             if both is not None:
-                wider = with_headroom(both, earlier.shape, widening=True, may_mix=may_mix)
+                wider = hints.roomy(both, earlier.shape, widening=True)
                 if words_for(wider.width) <= max(earlier.words, words_for(guess.width)):
                     shape, early, guess, is_repeated = both, earlier.shape, wider, True
     if has_oversized:
         return Layout(guess, OverflowTable())
-    return Layout(_analysed(guess, shape, early, analyse, is_repeated) if analyse else guess)
+    if hints.analyse is not None:
+        guess = _analysed(guess, shape, early, hints.analyse, is_repeated)
+    return Layout(guess)
 
 
-def widened(
-    layout: Layout,
-    states: Sequence[Any],
-    analyse: Analysis | None = None,
-    has_bitboards: Callable[[], bool] = bool,
-    may_mix: bool = False,
-) -> Layout:
+def widened(layout: Layout, states: Sequence[Any], hints: Hints = _NO_HINTS) -> Layout:
     """A layout that holds these states too, or else the same one."""
     misfits = [state for state in states if layout.pack(state) is None]
     if not misfits:
         return layout
     shape, has_oversized = _shape_of(
         misfits,
-        lambda: layout.overflow is None and (has_wide_integers(layout.shape) or has_bitboards()),
+        lambda: (
+            layout.overflow is None and (has_wide_integers(layout.shape) or hints.has_bitboards())
+        ),
         _words_of(layout.shape),
     )
     shape = join(layout.shape, shape)
-    guess = with_headroom(shape, layout.shape, widening=True, may_mix=may_mix)
+    guess = hints.roomy(shape, layout.shape, widening=True)
     overflow = layout.overflow or (OverflowTable() if has_oversized else None)
-    if analyse is not None and overflow is None:
-        guess = _analysed(guess, shape, layout.shape, analyse)
+    if hints.analyse is not None and overflow is None:
+        guess = _analysed(guess, shape, layout.shape, hints.analyse)
     if not (wider := Layout(guess, overflow)).holds(misfits):
         raise Unsupported(
             "states that no layout can tell apart, such as those that hold a NaN",

@@ -132,20 +132,24 @@ class Snapshot:
             self._dump(pickler, self._recalled[0])
             self._recalled = None
         if memo is None:
-            return self._dump(pickler, data)
-        listing, digest = memo.recall(data) or (None, None)
-        if digest and all(self._number(thing) == number for number, thing in digest.numbered):
-            self.contained.update(number for number, _ in digest.numbered)
-            if digest.has_defaultdict:
-                self._anatomy(defaultdict)
-            self._recalled = data, digest.value
-            return None
+            self._dump(pickler, data)
+        elif value := memo.recall(data, self._adopt, lambda: self._take_digest(pickler, data)):
+            self._recalled = data, value
+
+    def _take_digest(self, pickler: pickle.Pickler, data: list[Any]) -> Digest | None:
         self._dump(pickler, data)
-        if self.is_verifiable:
-            numbered = tuple((number, self.things[number]) for number in sorted(self.contained))
-            digest = Digest(self._hash.digest(), defaultdict in self.kinds, numbered)
-            memo.note(data, listing, digest, self._size)
-        return None
+        numbered = tuple((number, self.things[number]) for number in sorted(self.contained))
+        digest = Digest(self._hash.digest(), self._size, defaultdict in self.kinds, numbered)
+        return digest if self.is_verifiable else None
+
+    def _adopt(self, digest: Digest) -> bool:
+        """Meet what pickling met when a digest was taken, if that gets the same numbers."""
+        if any(self._number(thing) != number for number, thing in digest.numbered):
+            return False
+        self.contained.update(number for number, _ in digest.numbered)
+        if digest.has_defaultdict:
+            self._anatomy(defaultdict)
+        return True
 
     def _write(self, data: Any) -> None:
         self._hash.update(data)

@@ -6,6 +6,7 @@ immutable objects as before, in like containers that are shared in the same way.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, compress
 from operator import is_
@@ -35,6 +36,7 @@ class Digest(NamedTuple):
     """What pickling some data gave, and what the snapshot met on the way."""
 
     value: bytes
+    size: int
     has_defaultdict: bool
     numbered: tuple[tuple[int, Any], ...]
 
@@ -46,19 +48,29 @@ class DigestMemo:
     _listings_left = _MAX_LISTINGS
     _known: "tuple[_Listing, Digest | None] | None" = None
 
-    def recall(self, data: list[Any]) -> "tuple[_Listing, Digest | None] | None":
-        """The listing, if the data still matches it, and its digest once that has been taken."""
-        known = self._known
-        return known if known is not None and known[0].matches(data) else None
+    def recall(
+        self, data: list[Any], adopt: Callable[[Digest], bool], take: Callable[[], Digest | None]
+    ) -> bytes | None:
+        """The digest that the data had last time, if it is the same and `adopt` agrees.
 
-    def note(self, data: list[Any], listing: "_Listing | None", digest: Digest, size: int) -> None:
-        """Data was pickled to so many bytes, just after it matched a listing or none."""
+        Otherwise `take` is called, to pickle it.
+        """
+        known = self._known
+        listing, digest = known if known is not None and known[0].matches(data) else (None, None)
+        if digest is not None and adopt(digest):
+            return digest.value
+        if (digest := take()) is not None:
+            self._note(data, listing, digest)
+        return None
+
+    def _note(self, data: list[Any], listing: "_Listing | None", digest: Digest) -> None:
         is_repeated, self._last = digest.value == self._last, digest.value
         self._known = None if listing is None else (listing, digest)
-        if listing is None and is_repeated and size >= _MIN_BYTES and self._listings_left:
+        if listing is None and is_repeated and digest.size >= _MIN_BYTES and self._listings_left:
             self._listings_left -= 1
+            room = min(digest.size // _MIN_BYTES_AN_ITEM, _MAX_ITEMS)
             with suppress(ValueError):
-                self._known = _Listing(data, min(size // _MIN_BYTES_AN_ITEM, _MAX_ITEMS)), None
+                self._known = _Listing(data, room), None
 
 
 class _Listing:
