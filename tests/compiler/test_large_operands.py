@@ -11,11 +11,14 @@ from fewest.search.history import History
 
 TABLES = """
 WALLS, ROOMS = set(range(0, 2100, 7)), dict.fromkeys(range(1, 900, 3), "#")
+CELLS = {divmod(n, 20): 1 for n in range(0, 900, 2)}
 """
 
 CASES = """
     WALLS.intersection(row) ; WALLS.intersection((n + a for n in row), three)
     ROOMS.keys() & {a, b} ; {a, b} & ROOMS.keys() ; ROOMS.keys().isdisjoint({a, b})
+    CELLS.keys() & {(a, b), (i, j)} ; {(a, i)} & CELLS.keys() ; (a, b) in CELLS.keys()
+    CELLS.keys().isdisjoint({(a, n) for n in three})
     members - WALLS ; members.difference(ROOMS) ; members.difference(WALLS, row, ROOMS)
     members.intersection() ; members.difference(n for n in row)
     list(zip(itertools.cycle((1, 3)), map(abs, row))) ; list(zip(evens(row), itertools.count(a)))

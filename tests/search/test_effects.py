@@ -1,5 +1,7 @@
 """Side effects that the compiler does not meet: those that are over, and those that it skips."""
 
+import contextlib
+import runpy
 import sys
 from collections import defaultdict
 
@@ -295,3 +297,34 @@ def test_repeating_a_search_does_not_repeat_an_effect(make, engine):
             fewest.solve(0, make(), END, engine=engine)
     else:
         assert fewest.solve(0, make(), END, engine=engine).cost == right
+
+
+def test_an_effect_in_a_goal_while_sampling_is_refused():
+    excuses = [1]
+
+    def is_goal(x):
+        return not excuses.pop() if x == 40 and excuses else x in (40, END)
+
+    with pytest.raises(fewest.NotCompilable, match="when the search began again"):
+        fewest.solve(0, lambda x: [x + 1], is_goal, engine="native")
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_names_of_moves_need_not_be_equal(weighted):
+    class Name:
+        pass
+
+    def moves(x):
+        return [fewest.Move(x + 1, Name())]
+
+    for engine in "auto", "native":
+        path = fewest.solve(0, moves, 600, weighted=weighted, engine=engine)
+        assert path.stats.engine == "native"
+
+
+@pytest.mark.parametrize(("handler", "total"), [("bump([0])", 601), ("bump(bonus)", None)])
+def test_a_search_on_disk_goes_through_skipped_code_that_is_pure(handler, total, tmp_path):
+    (file := tmp_path / "rules.py").write_text(SKIPPED.format(IN_A_HANDLER.format(handler)))
+    moves = runpy.run_path(str(file))["moves"]
+    with pytest.raises(fewest.NotCompilable) if total is None else contextlib.nullcontext():
+        assert fewest.explore(0, moves, workdir=tmp_path / "work").total == total

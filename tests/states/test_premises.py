@@ -176,3 +176,23 @@ def test_nothing_is_derived_beside_a_stale_cache():
     sizes.pop()
     path = fewest.solve((2, 1, 0), moves, (0, 1, 2), derive=True)
     assert (path.cost, "no longer give" in path.stats.heuristic) == (1, True)
+
+
+@pytest.mark.parametrize("call", [lambda f, n: f(n, 0), lambda f, n: f(0, other=n)])
+def test_an_earlier_entry_for_true_among_starred_arguments(call):
+    width = functools.cache(lambda *parts, **named: len(str(named.get("other", parts[0]))))
+
+    def moves(x):
+        return [x + call(width, int(x == 350))] if x < 400 else []
+
+    call(width, True)
+    assert "such as True for 1" in outcome(moves)
+
+
+@functools.cache
+def stride(x, is_long=False):
+    return stride(x - 9, is_long and x > 20) if x > 9 else x % 2 + is_long + (2 if is_long else 1)
+
+
+def test_a_flag_whose_type_cannot_show_may_be_false_or_zero():
+    assert outcome(lambda x: [x + stride(x), x + stride(x, x % 2)] * (x < 60)) == "native"

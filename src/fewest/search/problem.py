@@ -212,6 +212,13 @@ def plain_number(number: Any) -> Cost:
     return index(number) if hasattr(type(number), "__index__") else number
 
 
+def comparable(name: Any) -> object:
+    """As much of a move's name as is sure to be equal when the rules make it again."""
+    if type(name) is tuple:
+        return tuple(map(comparable, name))
+    return name if type(name) in (str, int, bool) else type(name)
+
+
 def distinct_states(given: State, role: str) -> tuple[State, ...]:
     """The states of an `AnyOf` without repeats, or else the one state given."""
     try:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, count, islice, repeat
 from operator import is_, is_not
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, ref
 
@@ -28,6 +28,7 @@ MAX_LINES_AN_ENTRY = 2_000_000
 """A helper that runs for longer may never end, now that its data has changed."""
 
 _ENTRIES_A_PACE = 16
+_HAS_STAR, _HAS_TWO_STARS = 4, 8  # flags of a code object
 _CACHED = type(functools.cache(print))
 _IMMUTABLE = SCALARS | {tuple, frozenset}
 
@@ -181,8 +182,8 @@ class _CacheCheck:
         types = tuple(map(type, positional))
         if not named and types in self._plain_types:
             return
-        code = (function := self._cached.__wrapped__).__code__
-        given = dict(zip(code.co_varnames[: code.co_argcount], positional, strict=False)) | named
+        function = self._cached.__wrapped__
+        given = _by_parameter(function.__code__, positional, named)
         kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
         compiled = self._premises.cached[place_of(function)]
         strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
@@ -223,6 +224,19 @@ class _CacheCheck:
         )
         blame_function(refusal, self._cached)
         return refusal
+
+
+def _by_parameter(code: CodeType, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    """What each parameter is given, the starred ones too."""
+    total = code.co_argcount + code.co_kwonlyargcount
+    given = dict(zip(code.co_varnames[: code.co_argcount], positional, strict=False))
+    nameable, starred = code.co_varnames[code.co_posonlyargcount : total], code.co_varnames[total:]
+    given |= {name: it for name, it in named.items() if name in nameable}
+    if has_rest := bool(code.co_flags & _HAS_STAR):
+        given[starred[0]] = positional[code.co_argcount :]
+    if code.co_flags & _HAS_TWO_STARS:
+        given[starred[has_rest]] = {name: it for name, it in named.items() if name not in nameable}
+    return given
 
 
 def _common_length(one: list[Any], other: list[Any]) -> int:

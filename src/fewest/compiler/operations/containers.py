@@ -1,5 +1,6 @@
 """Making containers and taking them apart."""
 
+import gc
 import itertools
 from collections.abc import Sequence
 
@@ -108,3 +109,9 @@ UNION_OF_ALL = PreludeHook("the union of some iterables")
 DIFFERENCE_OF_ALL = PreludeHook("a set without the items of some iterables")
 _DIFFERENCES = set.difference, frozenset.difference
 ONLY_ITEM = PreludeHook("the one item of a set")
+
+
+@primitive()
+def viewed(view: Value) -> Value:
+    """The dict behind a constant view."""
+    return wrap(gc.get_referents(known(view))[0])

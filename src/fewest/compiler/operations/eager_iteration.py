@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import NeedsUnrolling, Unsupported
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, primitive
 from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known, wrap
@@ -86,7 +86,7 @@ def still_valid(column: Any) -> Value:
         raise NeedsUnrolling("many iterators in one zip", "make them lists")
     slots = builder.state.slots
     if note.value and any(slots.get(key, old) is not old for key, old in note.value.slots.items()):
-        raise Unsupported(
+        raise OnceCompiled(
             "an iterator in zip that shares variables with its loop", "make it a list"
         )
     return items  # type: ignore[no-any-return]

@@ -7,13 +7,14 @@ from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import (
     defines,
     is_indexable,
+    is_known,
     most,
     read_only,
     refuse,
     special,
 )
 from fewest.compiler.operations.comparisons import same_item
-from fewest.compiler.operations.containers import empty
+from fewest.compiler.operations.containers import empty, viewed
 from fewest.compiler.operations.dict_set import (
     default_dict_kind,
     duplicate,
@@ -28,6 +29,7 @@ from fewest.compiler.operations.dict_set import (
     value_at,
 )
 from fewest.compiler.operations.dispatch import implements, methods_named
+from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
 from fewest.compiler.operations.tie_analysis import has_like_members
@@ -202,6 +204,14 @@ class View:
     __le__ = __ge__ = __lt__ = __gt__ = __eq__
 
 
+@implements(vars(VIEWS[0])["__contains__"])
+def keys_contain(view: Any, key: Any) -> Any:
+    if is_known(view):
+        return contains(viewed(view), key)
+    require_hashable(key)
+    return any(same_item(each, key) for each in view)
+
+
 def as_set(view: Any) -> Any:
     if isinstance(view, View) and isinstance(view.part, int) and view.part == 1:
         fall_back()
@@ -213,7 +223,7 @@ def is_searched(view: Any, other: Any) -> Any:
     if isinstance(view, View):
         is_keys, keys = isinstance(view.part, int) and view.part == 0, view.mapping
     else:
-        is_keys, keys = isinstance(view, VIEWS[0]), view
+        is_keys, keys = type(view) is VIEWS[0] and is_known(view), view
     is_long = is_keys and isinstance(other, SETS) and most(len(keys)) > MAX_SHORT_SET
     return is_long and most(len(other)) <= MAX_SHORT_SET and has_like_members(keys, other)
 
@@ -223,7 +233,7 @@ def _on_views(method: Any) -> Any:
         if method is set.intersection and is_searched(view, other):
             return {item for item in other if item in view}
         if method is set.isdisjoint and is_searched(view, other):
-            return not any(item in view for item in other)
+            return not {item for item in other if item in view}
         return method(as_set(view), other)
 
     return operate

@@ -97,6 +97,7 @@ class Expander:
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._unpacking = UnpackingCheck(self.rules)
+        self._python_can_take_over = may_give_up
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = False
@@ -286,8 +287,15 @@ class Expander:
         try:
             return self._watches[name].run(call)
         except Unsupported:
+            del self._watches[name]
             self._unpacking.check(name, state)  # which may know a better reason
-            raise
+            if self._python_can_take_over or (before := self.rules.footprint()) is None:
+                raise
+            # No Python search will need the data as it was, so it is enough to look afterwards.
+            result = call()
+            if self.rules.footprint() != before:
+                raise
+            return result
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1

@@ -6,29 +6,33 @@ have shown them.
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
-from typing import TypeAlias
+from typing import Any, NamedTuple
 
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.source_locations import Site
 from fewest.model.moves import Cost, State
 from fewest.search.effect_watch import run_watched
 from fewest.search.monitor import SearchMonitor
-from fewest.search.problem import Problem
+from fewest.search.problem import Problem, comparable
 
 MAX_EXPANDED = 300
 MAX_REACHED = 2000
 
-_Reached: TypeAlias = tuple[State, Cost, Cost]
-"""A state, its cost, and the f of its parent."""
+
+class _Log(NamedTuple):
+    states: list[State]
+    """Those that were new or cheaper."""
+    results: list[object]
+    """All that the rules gave, in order."""
 
 
 class Sampler:
     """Takes those steps for the compiler, and again to see that they had no effect."""
 
-    _log: list[_Reached] | None = None
+    _log: _Log | None = None
     _expanded = MAX_EXPANDED
     _skipped: Sequence[Site] = ()
 
@@ -43,7 +47,7 @@ class Sampler:
         self._skipped = skipped
         if self._monitor.supervisor.may_sample():
             self._log = self._run(self._monitor.max_seconds)
-        return [*self._problem.starts, *(state for state, _, _ in self._log or ())]
+        return [*self._problem.starts, *(self._log.states if self._log else ())]
 
     def __enter__(self) -> None:
         """The context of compiling, after which a search begins in one engine or the other."""
@@ -66,8 +70,8 @@ class Sampler:
         snapshot = snapshot_of_all(functions, ())
         return snapshot.digest if snapshot.is_verifiable else None
 
-    def _run(self, max_seconds: float) -> list[_Reached]:
-        log: list[_Reached] = []
+    def _run(self, max_seconds: float) -> _Log:
+        log = _Log([], [])
 
         def search() -> None:
             for expanded in islice(_search(self._problem, self._monitor, log), self._expanded + 1):
@@ -80,26 +84,36 @@ class Sampler:
         return log
 
 
-def _search(problem: Problem, monitor: SearchMonitor, log: list[_Reached]) -> Iterator[int]:
+def _search(problem: Problem, monitor: SearchMonitor, log: _Log) -> Iterator[int]:
     """Before each expansion, it gives how many it has made."""
-    is_goal, order = problem.goal_test(), count()
-    estimate = problem.estimate if problem.heuristic else lambda _: 0
+
+    def logged(function: Callable[[State], Any]) -> Callable[[State], Any]:
+        def call(state: State) -> Any:
+            log.results.append(result := function(state))
+            return result
+
+        return call
+
+    test, order = problem.goal_test(), count()
+    is_goal, identify = logged(lambda state: bool(test(state))), logged(problem.identify)
+    estimate = logged(problem.estimate) if problem.heuristic else lambda _: 0
     tests_on_sight = not problem.weighted and problem.heuristic is None
-    costs: dict[object, Cost] = {problem.identify(state): 0 for state in problem.starts}
+    costs: dict[object, Cost] = {identify(state): 0 for state in problem.starts}
     queue = sorted((estimate(state), next(order), 0, state) for state in problem.starts)
     room = MAX_REACHED - len(problem.starts)
     for expanded in count():
-        if not queue or len(log) > room or len(costs) > monitor.max_states:
+        if not queue or len(log.states) > room or len(costs) > monitor.max_states:
             return
         yield expanded
         bound, _, cost, state = heapq.heappop(queue)
         if bound >= monitor.max_cost or is_goal(state):
             return
         for result in problem.results(state):
-            child, _, step = problem.step(state, result)
-            if costs.get(key := problem.identify(child), cost + step + 1) > cost + step:
+            child, name, step = problem.step(state, result)
+            log.results.append((expanded, child, comparable(name), step))
+            if costs.get(key := identify(child), cost + step + 1) > cost + step:
                 costs[key] = total = cost + step
-                log.append((child, total, bound))
-                if (tests_on_sight and is_goal(child)) or len(log) > room:
+                log.states.append(child)
+                if (tests_on_sight and is_goal(child)) or len(log.states) > room:
                     return
                 heapq.heappush(queue, (total + estimate(child), next(order), total, child))

@@ -18,7 +18,7 @@ from fewest.search.best_first import (
     Plan,
 )
 from fewest.search.monitor import SearchMonitor
-from fewest.search.problem import Problem, blame
+from fewest.search.problem import Problem, blame, comparable
 
 
 class StateList(list[State]):
@@ -104,7 +104,8 @@ class PythonBestFirst(BestFirstSearch):
 
     def progress(self) -> object:
         """All that the rules have decided on this side."""
-        reached = self.states, self.costs, self.parents, self._names, self.edges
+        names = {number: comparable(name) for number, name in self._names.items()}
+        reached = self.states, self.costs, self.parents, names, self.edges
         found = self.goals, self.incumbent, type(self.error)
         return reached, found, self._buckets, self._stack, self._round
 

@@ -11,7 +11,7 @@ from fewest.search.best_first import TIGHT_EDGES, BestFirstSearch, Plan
 from fewest.search.best_first_results import census, cheapest_path, distances, reach_goal
 from fewest.search.distances import Distances
 from fewest.search.monitor import SearchMonitor
-from fewest.search.problem import Problem
+from fewest.search.problem import Problem, comparable
 from fewest.search.python import breadth_first
 from fewest.search.python.best_first import PythonBestFirst
 
@@ -97,7 +97,8 @@ class PythonEngine:
     def progress(self) -> object:
         """All that the rules have decided so far, for comparing with another search."""
         if (search := self._search) is None:
-            return list(self._reached), list(self._reached.values()), self._names
+            names = list(map(comparable, (self._names or {}).values()))
+            return list(self._reached), list(self._reached.values()), names
         return search.progress(), search.opposite and search.opposite.progress()
 
     def tick(self, search: BestFirstSearch, states: int, bound: Cost) -> None:
