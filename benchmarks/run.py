@@ -165,9 +165,8 @@ def answer_in(output, space):
     result = json.loads(output)
     if result["stats"]["engine"] != "native":
         sys.exit(f"{space} stayed in Python: {result['stats']['reason']}")
-    return result.get("answer") or result.get("layers") or [result["cost"]], result["stats"][
-        "states"
-    ]
+    answer = result.get("answer") or result.get("layers") or [result["cost"]]
+    return answer, result["stats"]["states"]
 
 
 def compare(space, runners, repeat, folder):
