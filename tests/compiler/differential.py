@@ -30,7 +30,8 @@ from fewest.compiler.values.words import Word, signed
 from fewest.runtime import context_slots, jit, processor
 from fewest.runtime.lowlevel import Words
 from fewest.search.effect_watch import EffectWatch
-from fewest.states.codegen import FUEL, RuleCompiler
+from fewest.states.batch import MAX_FUEL
+from fewest.states.codegen import RuleCompiler
 from fewest.states.layout import Layout
 from fewest.states.roles import Role
 
@@ -165,7 +166,7 @@ def _unoptimized(compiler, tables):
     context, call = Words(batch.context), _RULE(batch.code)
 
     def run(address):
-        context[context_slots.FUEL] = FUEL
+        context[context_slots.FUEL] = MAX_FUEL
         context[context_slots.ARENA_TOP] = context[context_slots.ARENA_FLOOR]
         return call(batch.context, address, batch.results.address, batch.costs.address)
 

@@ -108,3 +108,19 @@ def test_keys_are_ranked_too(store, stranger, monkeypatch):
     )
     assert (native.layers, list(native.farthest)) == (python.layers, list(python.farthest))
     assert stranger is not None or native.stats.store == store
+
+
+def test_sampling_ends_where_the_moves_loop_for_ever(monkeypatch):
+    monkeypatch.setattr(ranking_policy, "MIN_RANKED", 100)
+    monkeypatch.setattr(pacing.Pacer, "fuel", 300)
+
+    def moves(state):
+        for row, column in (state[0] + 1, state[1]), (state[0], state[1] + 1):
+            while row + column > 120:
+                row, column = column, row
+            yield (row, column), 1
+
+    for engine in "native", "python":
+        with pytest.raises(fewest.LimitReached) as caught:
+            fewest.solve((0, 0), moves, (60, 60), weighted=True, max_cost=100, engine=engine)
+        assert caught.value.lower_bound == 101

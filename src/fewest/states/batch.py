@@ -8,6 +8,9 @@ MAX_STATES = 4096
 MAX_RESULTS = 1 << 16
 """The most successors that one batch gives."""
 
+MAX_FUEL = 1 << 26
+"""Turns of loops in one batch: a fraction of a second."""
+
 
 class Batch(Struct):
     """The arguments and results of one compiled function. Each thread needs its own.

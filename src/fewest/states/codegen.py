@@ -50,7 +50,7 @@ from fewest.compiler.values.words import Word
 from fewest.runtime import context_slots
 from fewest.runtime.jit import ENTRY
 from fewest.runtime.lowlevel import Words
-from fewest.states.batch import MAX_RESULTS, Batch
+from fewest.states.batch import MAX_FUEL, MAX_RESULTS, Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import OVERFLOW_BITS, Layout
 from fewest.states.mixed_types import canonical
@@ -64,8 +64,6 @@ MAX_OPTIMIZED_SIZE = 16_000
 """Instructions in a rule that is compiled a second time. LLVM takes a second or two over them."""
 
 MAX_SUCCESSORS = MAX_RESULTS // 4
-FUEL = 1 << 26
-"""Turns of loops in one batch: a fraction of a second."""
 
 
 @primitive()
@@ -83,7 +81,7 @@ def _equal_key(state: Value) -> Value:
 def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena: bool) -> int:
     context, states, results, costs = Words(batch.context), batch.states, batch.results, batch.costs
     ends, fallbacks, count = batch.ends, batch.fallbacks, batch.count
-    context[context_slots.FUEL] = FUEL
+    context[context_slots.FUEL] = MAX_FUEL
     done = produced = fallback = 0
     while done < count:
         if arena:
@@ -101,7 +99,8 @@ def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena
             ends[done] = produced
         done += 1
         if many and (
-            produced > MAX_RESULTS - 2 * MAX_SUCCESSORS or context[context_slots.FUEL] < FUEL // 2
+            produced > MAX_RESULTS - 2 * MAX_SUCCESSORS
+            or context[context_slots.FUEL] < MAX_FUEL // 2
         ):
             break
     batch.produced, batch.fallback_count = produced, fallback

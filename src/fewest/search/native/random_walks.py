@@ -2,14 +2,15 @@
 
 The first states of a search all lie near the starts, so they show neither how far a coordinate
 goes nor which bits of a mask ever change. The walks are seeded, and never call CPython.
+The moves may loop for ever out there, so all the walks share the fuel of one batch.
 """
 
 import ctypes
 from collections.abc import Sequence
 
-from fewest.runtime import kernel
+from fewest.runtime import context_slots, kernel
 from fewest.runtime.lowlevel import Struct, Words, address_of, lightly_optimized
-from fewest.states.batch import Batch
+from fewest.states.batch import MAX_FUEL, Batch
 from fewest.states.compiled_rule import CompiledRule
 from fewest.stores.packed_states import copy_state, read_states, state_buffer
 
@@ -25,16 +26,23 @@ class _Walk(Struct):
     state: Words
     samples: Words
     random: int
+    fuel: int
 
 
 @lightly_optimized
 def _walk(walk: _Walk, words: int) -> int:
-    """Most steps repeat the last choice of move, which carries a walk far along straight lines."""
+    """Most steps repeat the last choice of move, which carries a walk far along straight lines.
+
+    It gives the number of samples.
+    """
     moves, choice = Batch.from_address(walk.moves), 0
     copy_state(walk.state, walk.origin, words)
     for step in range(_SAMPLES_A_WALK * _STEPS_A_SAMPLE):
         moves.states, moves.count = walk.state, 1
         moves.run()
+        walk.fuel -= MAX_FUEL - Words(moves.context)[context_slots.FUEL]
+        if walk.fuel <= 0:
+            return step // _STEPS_A_SAMPLE
         walk.random = walk.random * _MULTIPLIER + 1
         # Runs are short at first, so as to mix the state, and long later.
         if choice >= moves.produced or walk.random >> 56 < 256 >> step // _STEPS_A_SAMPLE % 5:
@@ -42,7 +50,7 @@ def _walk(walk: _Walk, words: int) -> int:
         following = moves.results + choice * words if moves.produced else walk.origin
         copy_state(walk.state, following, words)
         copy_state(walk.samples + step // _STEPS_A_SAMPLE * words, following, words)
-    return 0
+    return _SAMPLES_A_WALK
 
 
 def walk_from(origins: Sequence[int], moves: CompiledRule, words: int) -> list[int]:
@@ -50,10 +58,10 @@ def walk_from(origins: Sequence[int], moves: CompiledRule, words: int) -> list[i
     batch, run = moves.batch(), kernel(_walk)
     buffer = (ctypes.c_uint64 * (words * (1 + _SAMPLES_A_WALK)))()
     state, found = Words(ctypes.addressof(buffer)), []
-    walk = _Walk(moves=address_of(batch), state=state, samples=state + words)
+    walk = _Walk(moves=address_of(batch), state=state, samples=state + words, fuel=MAX_FUEL)
     for index in range(_WALKS):
         origin = state_buffer([origins[index * len(origins) // _WALKS]], words)
         walk.origin = Words(ctypes.addressof(origin))
-        run(walk, words)
-        found += read_states(walk.samples.address, _SAMPLES_A_WALK, words)
+        if count := walk.fuel > 0 and run(walk, words):
+            found += read_states(walk.samples.address, count, words)
     return found

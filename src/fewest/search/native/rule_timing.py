@@ -14,6 +14,9 @@ from fewest.stores.packed_states import state_buffer
 TIMED_STATES = 2048
 _ROUNDS = 4
 _FALLBACK_SECONDS = 1e-5
+_MAX_SECONDS = 0.2
+"""Some states may be past the end of the search, where the moves may loop for ever."""
+
 _BIAS = 1.1
 """A short timing flatters plain code, whose branches neighbouring states take alike."""
 
@@ -40,5 +43,7 @@ def _seconds_for(rule: CompiledRule, states: Sequence[int], words: int) -> float
             done += rule.run(batch)
             seconds += perf_counter() - started
             fallbacks += batch.fallback_count
+            if sum(times) + seconds > _MAX_SECONDS:
+                return (sum(times) + seconds) * share / done
         times.append(seconds)
     return min(times) + fallbacks * _FALLBACK_SECONDS / _ROUNDS
