@@ -165,9 +165,10 @@ def test_a_hash_that_tells_equal_objects_apart():
     assert "set in several orders" in outcome(both_ways, start)
 
 
-def test_nothing_is_derived_beside_a_stale_cache():
+@pytest.mark.parametrize("wrap", [lambda it: it, functools.partial])
+def test_nothing_is_derived_beside_a_stale_cache(wrap):
     sizes = [2, 3]
-    allowed = functools.cache(lambda: tuple(sizes))
+    allowed = functools.cache(wrap(lambda: tuple(sizes)))
 
     def moves(stack):
         return [stack[:size][::-1] + stack[size:] for size in allowed()]

@@ -10,8 +10,11 @@ from typing import Any, TypeVar
 
 _Record = TypeVar("_Record")
 
-FIRST_ATTEMPT_SECONDS = 0.015
-"""How long rules run in CPython, over all calls, before their compiled code is first looked for."""
+FIRST_ATTEMPT_SECONDS = 0.008
+"""How long rules run in CPython, in one call, before their compiled code is first looked for.
+
+That time is then spent again, to repeat the search. Shorter calls get twice as long between them.
+"""
 
 FIRST_COMPILATION_SECONDS = 0.1
 """The same before they are compiled, if the cache does not have them. That costs far more."""
@@ -64,7 +67,7 @@ class History:
     evaluated = 0
     """How many packed states a score or a test has been applied to."""
 
-    _credit = -FIRST_ATTEMPT_SECONDS
+    _credit = -2 * FIRST_ATTEMPT_SECONDS
     _losses = 0
     _last_loss = 0.0
     _overhead = 0.0

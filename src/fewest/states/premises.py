@@ -9,7 +9,7 @@ import functools
 import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import compress, count, islice, repeat
 from operator import is_, is_not
 from types import CodeType, FrameType
@@ -17,10 +17,11 @@ from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, ref
 
 from fewest.compiler.environment import Reads
-from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.premises import Premises, place_of, typed_parameters
 from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import objects
+from fewest.model.errors import LimitReached
 from fewest.states.reuse.anatomy import SCALARS
 from fewest.states.reuse.snapshot import Snapshot
 
@@ -40,6 +41,18 @@ class Caller(Protocol):
         """It is called often, and may raise."""
 
 
+@contextmanager
+def _refusing_faults() -> Iterator[None]:
+    """What cannot be checked is left to the Python engine."""
+    try:
+        yield
+    except (Unsupported, LimitReached, MemoryError):
+        raise
+    except Exception as error:
+        raise OnceCompiled(f"captured data that fewest fails to check, {error!r}") from error
+
+
+@_refusing_faults()
 def check_premises(
     premises: Premises, snapshot: Snapshot, helpers: Iterable[Any], caller: Caller | None
 ) -> None:
@@ -55,6 +68,7 @@ def check_premises(
             check.run(caller)
 
 
+@_refusing_faults()
 def check_caches(helpers: Iterable[Any]) -> None:
     """The same for the `functools.cache` helpers of rules that were not compiled."""
     from fewest.states.reuse.substitution import snapshot_of_all
@@ -183,9 +197,10 @@ class _CacheCheck:
         if not named and types in self._plain_types:
             return
         function = self._cached.__wrapped__
+        if not (compiled := self._premises.cached[place_of(function)]):
+            return
         given = _by_parameter(function.__code__, positional, named)
         kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
-        compiled = self._premises.cached[place_of(function)]
         strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
         if strange and not strange.isdisjoint(typed[:2] for typed in compiled):
             raise self._refusal("an entry for equal arguments of another type, such as True for 1")
@@ -218,7 +233,7 @@ class _CacheCheck:
             sys.settrace(outer)
 
     def _refusal(self, entry: str) -> OnceCompiled:
-        name = self._cached.__name__
+        name = getattr(self._cached, "__name__", "helper")
         refusal = OnceCompiled(
             f"the cache of {name}, which has {entry}", f"call {name}.cache_clear() before searching"
         )
