@@ -64,3 +64,11 @@ def test_rules_that_are_far_slower_once_compiled_go_back_to_python(monkeypatch, 
     monkeypatch.setattr(History, "is_due", lambda *_: True)
     census = fewest.explore(0, moves)
     assert (census.total, "slower once compiled" in census.stats.reason) == (3001, True)
+
+
+def test_a_set_zipped_with_an_endless_iterator_still_gets_an_answer():
+    def moves(x):
+        pairs = zip({x % 3 + 1, x % 5 + 1}, itertools.repeat(2), strict=False)
+        return [x + step * times for step, times in pairs if x < 50]
+
+    assert fewest.explore(0, moves, engine="native") == fewest.explore(0, moves, engine="python")

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 class Supervisor:
     """This one is for when no search waits. A subclass may raise in any method."""
 
+    has_own_tie_order = False
+    """Whether the engines might give two paths, so that the clock must not choose between them."""
+
     def compiling(self) -> AbstractContextManager[None]:
         """The context in which the rules are compiled."""
         return nullcontext()

@@ -204,7 +204,8 @@ class _Tiering(Supervisor, Generic[Answer]):
         is_fixed = bool(history.has_own_tie_order)
         restart_states = 0 if is_fixed else 2 * paused.states + _RESTART_STATES
         monitor.reason = history.reason = None
-        history.has_own_tie_order, history.is_uncached = is_fixed, False
+        history.has_own_tie_order = self.has_own_tie_order = is_fixed
+        history.is_uncached = False
 
         def may_restart() -> bool:
             is_cheap = self._rules is None or self._rules.are_kept

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import NeedsUnrolling, OnceCompiled
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, primitive
 from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known, wrap
@@ -55,6 +55,12 @@ def endless(iterator: Any) -> Value:
 @primitive()
 def is_endless(iterable: Value) -> Value:
     return wrap(getattr(iterable, "is_endless", False))
+
+
+@primitive()
+def refuse_set_beside_endless() -> Value:
+    """In the first release such a `zip` compiled, to code that always fell back."""
+    raise OnceCompiled(*depends_on_set_order().args)
 
 
 def watched_containers(arguments: Items) -> dict[Cell, Any]:

@@ -14,6 +14,7 @@ from fewest.compiler.operations.builtins import (
     int_min,
     is_indexable,
     is_iterator,
+    is_known,
     is_scratch,
     refuse,
     special,
@@ -21,7 +22,12 @@ from fewest.compiler.operations.builtins import (
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import COLUMNS
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import drained, is_endless, still_valid
+from fewest.compiler.operations.eager_iteration import (
+    drained,
+    is_endless,
+    refuse_set_beside_endless,
+    still_valid,
+)
 from fewest.compiler.operations.tie_analysis import (
     for_comparing,
     has_weak_order,
@@ -210,6 +216,10 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
     limits = [len(column[0]) + 1 for column in columns if column is not None]
     if not limits:
         fall_back()
+    if len(limits) < len(iterables):
+        for each in iterables:
+            if isinstance(each, (set, frozenset)) and not is_known(each):
+                refuse_set_beside_endless()
     columns = [
         _column(iterables[index], limits) if column is None else column
         for index, column in enumerate(columns)

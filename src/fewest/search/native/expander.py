@@ -106,7 +106,8 @@ class Expander:
         self._watches: dict[str, EffectWatch] = {}
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
         is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
-        self.spot_checker = SpotChecker(problem, self.rules, is_shared, self._may_give_up)
+        is_timed = self._may_give_up and not supervisor.has_own_tie_order
+        self.spot_checker = SpotChecker(problem, self.rules, is_shared, is_timed)
         monitor.discount_memory()
 
     @property

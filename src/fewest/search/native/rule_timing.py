@@ -32,7 +32,8 @@ def is_quicker(new: CompiledRule, plain: CompiledRule, states: Sequence[int], wo
 
 def _seconds_for(rule: CompiledRule, states: Sequence[int], words: int) -> float:
     """The least time for a share of the states. Each runs once, so that no branch is learnt."""
-    batch, buffer, times = rule.batch(), state_buffer(states, words), []
+    batch, buffer = rule.batch(), state_buffer(states, words)
+    times: list[float] = []
     share, fallbacks = max(1, len(states) // _ROUNDS), 0
     for start in range(0, len(states) - share + 1, share):
         done, seconds = start, 0.0
