@@ -16,7 +16,9 @@ import pytest
 import fewest
 from fewest.cli import main
 from fewest.runtime import jit, processor
-from fewest.search.native import engine, expander
+from fewest.search.native import engine, expander, ranking_policy
+from fewest.search.native.best_first import pacing
+from fewest.search.native.delta_stepping import search as delta_stepping
 from fewest.states.compiled_rule import CompiledRule
 
 FORMAT_1 = Path(__file__).parents[1] / "tests/large/format_1"
@@ -113,6 +115,25 @@ def test_vector_code_with_costs_for_this_processor(monkeypatch):
     )
     assert list(native.items()) == list(python.items())
     assert used - {None} == set(processor.vector_units()[:1])
+
+
+def test_delta_stepping_on_two_threads(monkeypatch):
+    def moves(cell):
+        for r, c in (cell[0] + 1, cell[1]), (cell[0], cell[1] + 1), (cell[0] - 1, cell[1]):
+            if 0 <= r < 90 and c < 90:
+                yield (r, c), 1 + (r * r + 3 * c) % 7
+
+    monkeypatch.setattr(ranking_policy, "MIN_RANKED", 100)
+    monkeypatch.setattr(delta_stepping, "MIN_STEP", 1e-9)
+    monkeypatch.setattr(pacing.Pacer, "fuel", 300)
+    monkeypatch.setattr(pacing.Pacer, "threads", 2)
+    monkeypatch.setattr(pacing.Pacer, "note_call", lambda *_: None)
+    native, python = (
+        fewest.solve((0, 0), moves, (89, 89), weighted=True, threads=2, engine=each)
+        for each in ("native", "python")
+    )
+    assert native == python
+    assert native.stats.expanded >= python.stats.expanded + len(python.moves)  # the path's again
 
 
 def test_a_star_with_float_costs():
