@@ -1,5 +1,6 @@
 """Captured data from which CPython answers by its history: caches, and the hashes of keys."""
 
+import collections
 import dataclasses
 import functools
 
@@ -197,3 +198,84 @@ def stride(x, is_long=False):
 
 def test_a_flag_whose_type_cannot_show_may_be_false_or_zero():
     assert outcome(lambda x: [x + stride(x), x + stride(x, x % 2)] * (x < 60)) == "native"
+
+
+@dataclasses.dataclass(frozen=True)
+class Tile:
+    kind: int
+    height: int = dataclasses.field(compare=False)
+
+
+class Piece:
+    def __init__(self, size):
+        self.size = size
+
+
+@dataclasses.dataclass(frozen=True)
+class Place:
+    row: int
+    column: int
+
+
+SETS = frozenset([8, 16]), frozenset([16, 8])
+TILES = Tile(1, 1), Tile(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("argument", "read"),
+    [
+        (lambda late: Tile(1, 1 + late), lambda tile: tile.height),
+        (lambda late: TILES[late], lambda tile: tile.height),
+        (lambda late: range(1 + late, 0), lambda span: span.start),
+        (lambda late: SETS[late], lambda members: next(iter(members))),
+        (lambda late: Piece(1 + late), lambda piece: piece.size),
+    ],
+    ids=["field", "known field", "range", "order", "made object"],
+)
+def test_an_argument_that_holds_more_than_is_compared(argument, read):
+    step = functools.cache(read)
+    reason = outcome(lambda x: [x + step(argument(int(x > 3000)))] * (x < 3100))
+    assert "may be equal to an earlier one" in reason
+
+
+def test_an_argument_that_is_all_compared():
+    @functools.cache
+    def step(place, allowed):
+        return 1 + place.row + (place.column in allowed)
+
+    assert outcome(lambda x: [x + step(Place(x % 2, x % 9), SETS[0])] * (x < 400)) == "native"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "read"),
+    [(*TILES[::-1], lambda tile, _: tile.height), (True, 1, lambda it, _: 1 + (it is True))],
+)
+def test_nothing_is_derived_beside_an_entry_for_an_equal_argument(earlier, later, read):
+    reach = functools.cache(read)
+    reach(earlier, 0)
+
+    def moves(stack):
+        return [stack[:k][::-1] + stack[k:] for k in range(2, 3 * reach(later, 0))]
+
+    assert fewest.solve((4, 3, 2, 1, 0), moves, (0, 1, 2, 3, 4), derive=True).cost == 1
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda table, keys, late: len(keys) + table[7 * late],
+        lambda table, keys, late: len("a".translate(table)) if late else len(table),
+    ],
+    ids=["view", "translate"],
+)
+def test_keys_that_a_defaultdict_gains_late(read):
+    def costs(engine):
+        table = collections.defaultdict(int, {0: 1})
+        keys = table.keys()
+
+        def moves(x):
+            return [(x + 1, read(table, keys, x == 3000))] * (x < 3100)
+
+        return fewest.distances(0, moves, weighted=True, engine=engine)[3100], set(table)
+
+    assert costs("native") == costs("python")

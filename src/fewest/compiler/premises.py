@@ -1,6 +1,8 @@
 """What compiled rules take for granted about captured data, for `states/premises.py` to check."""
 
 from collections.abc import Mapping
+from enum import Enum
+from types import FunctionType
 from typing import Any, TypeAlias
 
 from fewest.compiler.values import numpy_types
@@ -40,8 +42,15 @@ def typed_parameters(kinds: Mapping[str, set[type]], is_typed: bool) -> set[Type
     }
 
 
+def compares_by_value(kind: type) -> bool:
+    """Whether it is a class with an `__eq__` in Python, other than a tuple or an enum."""
+    return type(kind.__eq__) is FunctionType and not issubclass(kind, (tuple, Enum))
+
+
 def _family(kind: type) -> str:
     if issubclass(kind, (str, tuple)):
         return "str" if issubclass(kind, str) else "tuple"
     is_number = issubclass(kind, (int, float, complex)) or numpy_types.is_scalar(kind)
-    return "number" if is_number or hasattr(kind, "as_integer_ratio") else ""
+    if is_number or hasattr(kind, "as_integer_ratio"):
+        return "number"
+    return "object" if compares_by_value(kind) else ""

@@ -8,17 +8,17 @@ was hashed.
 import functools
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import compress, count, islice, repeat
 from operator import is_, is_not
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, ref
 
 from fewest.compiler.environment import Reads
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.premises import Premises, place_of, typed_parameters
+from fewest.compiler.premises import Premises, TypedParameter, place_of, typed_parameters
 from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import objects
 from fewest.model.errors import LimitReached
@@ -69,16 +69,32 @@ def check_premises(
 
 
 @_refusing_faults()
-def check_caches(helpers: Iterable[Any]) -> None:
-    """The same for the `functools.cache` helpers of rules that were not compiled."""
+def check_caches(helpers: Mapping[Any, Mapping[int | str, set[type]]]) -> None:
+    """The same for rules that were not compiled, which give these types to these cached helpers."""
     from fewest.states.reuse.substitution import snapshot_of_all
 
     premises = Premises()
     premises.has_open_loops = True
-    for cached in helpers:
-        premises.cached[place_of(cached.__wrapped__)] = set()
+    for cached, given in helpers.items():
+        typed = premises.cached[place_of(cached.__wrapped__)] = _typed_arguments(cached, given)
+        if len({each[:2] for each in typed}) < len(typed):
+            raise OnceCompiled("a cached function that gets equal values of two types")
         if cached.cache_info().currsize:
             _CacheCheck(cached, premises, snapshot_of_all([cached], ()).reads).run(None)
+
+
+def _typed_arguments(cached: Any, given: Mapping[int | str, set[type]]) -> set[TypedParameter]:
+    positional = tuple(tuple(given[at]) for at in sorted(it for it in given if type(it) is int))
+    named = {name: tuple(kinds) for name, kinds in given.items() if type(name) is str}
+    by_name = _by_parameter(cached.__wrapped__, positional, named)
+    kinds = {name: _classes_within(each) for name, each in by_name.items()}
+    return typed_parameters(kinds, cached.cache_parameters()["typed"])
+
+
+def _classes_within(nested: Any) -> set[type]:
+    if isinstance(nested, type):
+        return {nested}
+    return set().union(*map(_classes_within, nested.values() if type(nested) is dict else nested))
 
 
 def has_changed_key(table: Any) -> bool:
@@ -199,7 +215,7 @@ class _CacheCheck:
         function = self._cached.__wrapped__
         if not (compiled := self._premises.cached[place_of(function)]):
             return
-        given = _by_parameter(function.__code__, positional, named)
+        given = _by_parameter(function, positional, named)
         kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
         strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
         if strange and not strange.isdisjoint(typed[:2] for typed in compiled):
@@ -241,8 +257,10 @@ class _CacheCheck:
         return refusal
 
 
-def _by_parameter(code: CodeType, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
+def _by_parameter(function: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """What each parameter is given, the starred ones too."""
+    if (code := getattr(function, "__code__", None)) is None:
+        return {str(place): each for place, each in enumerate(positional)} | named
     total = code.co_argcount + code.co_kwonlyargcount
     given = dict(zip(code.co_varnames[: code.co_argcount], positional, strict=False))
     nameable, starred = code.co_varnames[code.co_posonlyargcount : total], code.co_varnames[total:]

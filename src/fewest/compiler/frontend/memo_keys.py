@@ -1,9 +1,12 @@
 """A memo takes equal arguments for the same, so CPython gives `f(True)` what `f(1)` gave, if that
-came first. Native code would give each its own result, so rules that could tell are refused."""
+came first. Native code would give each its own result, so rules that could tell are refused, and
+so is any argument that holds more than `==` compares."""
 
 import ast
 import contextlib
+import enum
 import functools
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -11,11 +14,15 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.inlining import Function
-from fewest.compiler.premises import place_of, typed_parameters
+from fewest.compiler.premises import compares_by_value, place_of, typed_parameters
+from fewest.compiler.shapes.captured import CapturedContainer
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.shapes.joins import join_all, key_shape, shape_of, stored_shape
-from fewest.compiler.values.abstract import Value
+from fewest.compiler.values import numpy_types, objects
+from fewest.compiler.values.abstract import Const, Items, Symbol, Value
 
+_SCALARS = {*objects.NUMBERS, str, bytes, type(None)}
+_ALIKE_IF_EQUAL = {*_SCALARS, tuple}
 _ENDLESS = {"count", "cycle", "repeat"}
 
 
@@ -23,6 +30,12 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
     """`cached` is the `functools.cache` around the function, unless it keeps a memo by hand."""
     is_typed = cached is not None and cached.cache_parameters()["typed"]
     kinds = {name: kinds_within(value) for name, value in variables.items()}
+    for name, value in variables.items():
+        if not kinds[name] <= _ALIKE_IF_EQUAL and not _is_all_compared(value, function.scope, name):
+            raise OnceCompiled(
+                f"a memo whose {name} may be equal to an earlier one, and yet differ from it",
+                "pass numbers, strings, tuples or frozen dataclasses that compare every field",
+            )
     flags = {
         name
         for name, within in kinds.items()
@@ -42,6 +55,51 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
         environment().premises.cached.setdefault(place_of(function.function), set()).update(typed)
 
 
+def _is_all_compared(value: Value, *parameter: Any) -> bool:
+    """Whether `==` covers all that an argument holds, its types apart."""
+    if type(value) is Items and value.kind is tuple:
+        return all(_is_all_compared(item, *parameter) for item in value.items)
+    if (things := _known_options(value)) is not None:
+        earlier = builder.unit.memo.setdefault((*parameter, "known"), {})
+        return all(_is_as_earlier(thing, earlier) for thing in things)
+    kinds = kinds_within(value) - _ALIKE_IF_EQUAL - {frozenset}
+    if all(issubclass(kind, (tuple, enum.Enum)) or numpy_types.is_scalar(kind) for kind in kinds):
+        return True
+    try:
+        key_shape(stored_shape(shape_of(value)))
+    except Unsupported:
+        return False
+    return range not in kinds
+
+
+def _known_options(value: Value) -> Sequence[Any] | None:
+    if type(value) is CapturedContainer:
+        return value.shape.examples()
+    if type(value) is Symbol:
+        return value.options
+    return [value.value] if type(value) is Const else None
+
+
+def _is_as_earlier(thing: Any, earlier: dict[Any, Any]) -> bool:
+    """Objects that are known show the order of their sets, and the bounds of empty ranges."""
+    if type(thing).__hash__ is None or id(thing) in earlier:
+        return True
+    level, seen = [thing], set[int]()
+    while level := [it for it in level if type(it) not in _SCALARS and id(it) not in seen]:
+        level = [it for it in level if not objects.is_atom(type(it))]
+        seen.update(map(id, level))
+        for each in level:
+            if (kind := type(each)) in (frozenset, range):
+                outline = tuple(each) if kind is frozenset else repr(each)
+                if earlier.setdefault((kind, each), outline) != outline:
+                    return False
+            elif compares_by_value(kind) and objects.parts_of(each) is None:
+                return False
+        level = list(objects.contents_of(level))
+    earlier[id(thing)] = thing
+    return True
+
+
 @functools.lru_cache(maxsize=256)
 def _takes_true_for_one(tree: Any, name: str) -> bool:
     """Whether a parameter is only tested, compared, added, or passed on as itself."""
@@ -56,7 +114,11 @@ def _takes_true_for_one(tree: Any, name: str) -> bool:
                 return is_blind(parent)
             case ast.Compare(ops=operators):
                 return not any(isinstance(it, (ast.Is, ast.IsNot)) for it in operators)
-            case ast.UnaryOp() | ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.LShift()):
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.LShift(), right):
+                match right if left is node else left:  # which must not be one of NumPy's bools
+                    case ast.Constant() | ast.BinOp(op=ast.Mod() | ast.FloorDiv() | ast.Sub()):
+                        return True
+            case ast.UnaryOp():
                 return True
             case ast.Call(ast.Name(callee), arguments) if callee == getattr(tree, "name", None):
                 is_plain = not any(type(it) is ast.Starred for it in arguments)

@@ -8,6 +8,7 @@ import types
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.values import allow_list, dict_uses, objects
 from fewest.compiler.values.abstract import Marker
@@ -153,6 +154,9 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
         return dict.get(arguments[0], arguments[1], NOT_FOLDED)
     if function is dict.__contains__ and type(arguments[0]) is collections.defaultdict:
         return NOT_FOLDED  # the prelude's test lets the rules index it with that key
+    kinds = map(type, (*arguments, *keywords.values()))
+    if _may_index(function) and collections.defaultdict in kinds:
+        raise OnceCompiled("a defaultdict that a built-in may add keys to", "make it a plain dict")
     for argument in arguments:
         objects.note_inspection(argument)
     if _shows_sign(function, arguments) and any(
@@ -162,6 +166,14 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
         return NOT_FOLDED
     return function(*arguments, **keywords)
+
+
+def _may_index(function: Any) -> bool:
+    """Of the pure built-ins, only the methods of text index a dict that they are given."""
+    return (
+        getattr(function, "__objclass__", None) in (str, bytes, bytearray)
+        and function.__name__ != "join"
+    )
 
 
 def _shows_sign(function: Any, arguments: Sequence[Any]) -> bool:

@@ -6,6 +6,7 @@ the one place that decides it for two types, and it reports "unknown" by raising
 
 import collections
 import enum
+import gc
 import itertools
 import numbers
 import types
@@ -309,10 +310,13 @@ def skips_writes(memo: dict[Hashable, Any]) -> bool:
 def note_inspection(thing: Any, use: str = "inspected") -> None:
     """Reading a missing key adds it to a defaultdict, so nothing may ask which keys it has."""
     dict_uses.note(thing)
+    while type(thing) in (*VIEWS, types.MappingProxyType):
+        thing = gc.get_referents(thing)[0]
+        builder.unit.memo[id(thing), "refusal"] = OnceCompiled
     if type(thing) is not collections.defaultdict:
         return
     if builder.unit.memo.setdefault((id(thing), "use"), use) != use:
-        raise Unsupported(
+        raise builder.unit.memo.get((id(thing), "refusal"), Unsupported)(
             "a captured defaultdict that is both indexed and searched",
             "make it a plain dict, or index it only after `if key in ...`",
         )

@@ -12,6 +12,7 @@ from typing import Any, Generic, NoReturn
 
 from fewest.heuristics.errors import NotDerivable
 from fewest.heuristics.lifting.branching import Explorer
+from fewest.heuristics.lifting.cached_calls import argument_kinds
 from fewest.heuristics.lifting.class_inspection import (
     attributes_of,
     generated_defaults,
@@ -48,8 +49,8 @@ class Reads:
 
     def __init__(self) -> None:
         self._seen: list[tuple[Callable[[], Collection[Any]], tuple[Any, ...]]] = []
-        self.caches: list[Any] = []
-        """The `functools.cache` helpers, which are lifted without their entries."""
+        self.caches: dict[Any, dict[int | str, set[type]]] = {}
+        """The `functools.cache` helpers, and the types in their arguments, by place or name."""
 
     def read(self, contents: Callable[[], Collection[Any]]) -> tuple[Any, ...]:
         """The objects that a function gives now."""
@@ -91,6 +92,7 @@ class Sandbox:
         self.reads = reads
         self._explorer = explorer
         self._copies: dict[int, tuple[Any, Any]] = {}
+        self._copy_ids: set[int] = set()
         self._hooks = Hooks(explorer, self.copy, self._global)
         self._library = Library(self._hooks)
 
@@ -101,6 +103,7 @@ class Sandbox:
         if id(original) not in self._copies:
             self._copies[id(original)] = original, Opaque(original)  # in case it holds itself
             self._copies[id(original)] = original, self._hooks.protect(self._copy(original))
+            self._copy_ids.add(id(self._copies[id(original)][1]))
         return self._copies[id(original)][1]
 
     def _copy(self, original: Any) -> Any:
@@ -147,17 +150,29 @@ class Sandbox:
             return kind(copy(original.__func__))
         if kind is property:
             return property(copy(original.fget), copy(original.fset), copy(original.fdel))
-        if kind is _CACHED:  # its callers share its results, so none may change them
-            self.reads.caches.append(original)
-            return lambda *given, **named: self._hooks.protect_all(
-                copy(original.__wrapped__)(*given, **named)
-            )
+        if kind is _CACHED:
+            return self._cached(original)
         if kind is functools.partial:
             function = self._hooks.callable(copy(original.func))
             return functools.partial(function, *copy(original.args), **copy(original.keywords))
         if kind is operator.itemgetter:
             return self._library.itemgetter(*copy(original.__reduce__()[1]))
         return None
+
+    def _cached(self, original: Any) -> Any:
+        kinds = self.reads.caches.setdefault(original, {})
+
+        def call(*given: Any, **named: Any) -> Any:
+            arguments: list[tuple[int | str, Any]] = [*enumerate(given), *named.items()]
+            for place, value in arguments:
+                kinds.setdefault(place, set()).update(argument_kinds(value, self._is_copy))
+            # Its callers share its results, so none may change them.
+            return self._hooks.protect_all(self.copy(original.__wrapped__)(*given, **named))
+
+        return call
+
+    def _is_copy(self, value: Any) -> bool:
+        return id(value) in self._copy_ids
 
     def _function(self, original: types.FunctionType) -> Any:
         @functools.cache
