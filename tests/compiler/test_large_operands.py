@@ -72,3 +72,11 @@ def test_a_set_zipped_with_an_endless_iterator_still_gets_an_answer():
         return [x + step * times for step, times in pairs if x < 50]
 
     assert fewest.explore(0, moves, engine="native") == fewest.explore(0, moves, engine="python")
+
+
+def test_two_endless_iterators_beside_a_sequence():
+    def moves(x):
+        rows = itertools.cycle(HEIGHTS[: x % 4 + 1]), itertools.count(x), HEIGHTS[:x]
+        return [x + 1 + sum(a * b + c for a, b, c in zip(*rows, strict=False)) % 2] * (x < 50)
+
+    assert fewest.explore(0, moves, engine="native") == fewest.explore(0, moves, engine="python")

@@ -212,18 +212,10 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
         return
     # An iterator may be endless, so draw only one more than the shortest sequence has.
     limits = [len(each) + 1 for each in iterables if is_indexable(each)]  # type: ignore[arg-type]
-    columns: Any = [None if is_endless(each) else _column(each, limits) for each in iterables]
-    limits = [len(column[0]) + 1 for column in columns if column is not None]
-    if not limits:
-        fall_back()
-    if len(limits) < len(iterables):
-        for each in iterables:
-            if isinstance(each, (set, frozenset)) and not is_known(each):
-                refuse_set_beside_endless()
-    columns = [
-        _column(iterables[index], limits) if column is None else column
-        for index, column in enumerate(columns)
-    ]
+    if limits or not any([is_endless(each) for each in iterables]):  # noqa: C419
+        columns = [_column(each, limits) for each in iterables]
+    else:
+        columns = _columns_beside_endless(iterables)
     lengths = [len(column[0]) for column in columns]
     if strict and min(lengths) != max(lengths):
         fall_back()
@@ -232,6 +224,21 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
         for index, column in enumerate(columns):
             if is_scratch(still_valid(column)) and len(column[0]) != lengths[index]:
                 fall_back()
+
+
+def _columns_beside_endless(iterables: Any) -> Any:
+    """The other iterators are drained first, to learn how much is needed."""
+    for each in iterables:
+        if isinstance(each, (set, frozenset)) and not is_known(each):
+            refuse_set_beside_endless()
+    columns: Any = [None if is_endless(each) else drained(each) for each in iterables]
+    limits = [len(column[0]) + 1 for column in columns if column is not None]
+    if not limits:
+        fall_back()
+    return [
+        _column(iterables[index], limits) if column is None else column
+        for index, column in enumerate(columns)
+    ]
 
 
 def _column(iterable: Any, limits: Any) -> Any:
