@@ -328,3 +328,25 @@ def test_a_search_on_disk_goes_through_skipped_code_that_is_pure(handler, total,
     moves = runpy.run_path(str(file))["moves"]
     with pytest.raises(fewest.NotCompilable) if total is None else contextlib.nullcontext():
         assert fewest.explore(0, moves, workdir=tmp_path / "work").total == total
+
+
+@pytest.mark.filterwarnings("error")
+def test_closing_a_generator_in_a_fallback_prints_nothing():
+    def shares(count):
+        for place in range(count):
+            try:
+                yield 6 // (place - 2)
+            except ZeroDivisionError:
+                yield 99
+
+    def inverses(x):
+        try:
+            return tuple(10 // (share + 3) for share in shares(x % 6))
+        except ZeroDivisionError:
+            return ()
+
+    def moves(state):
+        return [(state[0] + 1, inverses(state[0]))] if state[0] < 120 else []
+
+    native, python = (fewest.explore((0, ()), moves, engine=it) for it in ("native", "python"))
+    assert native == python

@@ -81,7 +81,9 @@ class EffectWatch:
                     frame.f_trace_opcodes = not frame.f_trace_opcodes
             elif event == "opcode" and (site := sites.get(frame.f_lasti)):
                 self._reached = site
-                raise _Stop
+                # A generator that is being closed would only print the error.
+                if not isinstance(sys.exception(), GeneratorExit):
+                    raise _Stop
             return trace
 
         return trace if sites else None
