@@ -1,5 +1,6 @@
 """Operations of which CPython walks only a small part, and rules that lose by compiling."""
 
+import heapq
 import itertools
 
 import pytest
@@ -80,3 +81,40 @@ def test_two_endless_iterators_beside_a_sequence():
         return [x + 1 + sum(a * b + c for a, b, c in zip(*rows, strict=False)) % 2] * (x < 50)
 
     assert fewest.explore(0, moves, engine="native") == fewest.explore(0, moves, engine="python")
+
+
+def counted(drawn, count):
+    for item in range(count):
+        drawn[0] += 1
+        yield item
+
+
+def unpacks_too_many(is_late):
+    drawn = [0]
+    try:
+        _, _ = counted(drawn, 6 if is_late else 2)
+    except ValueError:
+        drawn[0] += 10
+    return drawn[0]
+
+
+def key_sees_progress(is_late):
+    drawn = [0]
+    return heapq.nsmallest(1, counted(drawn, 5), key=lambda it: it * (drawn[0] - 5 * is_late))[0]
+
+
+def wants_none(is_late):
+    calls = []
+    heapq.nsmallest(1 - is_late, [3, 1, 2], key=lambda it: calls.append(it) or it)
+    return len(calls)
+
+
+@pytest.mark.parametrize("cost", [unpacks_too_many, key_sees_progress, wants_none])
+def test_no_more_is_drawn_than_cpython_draws(cost):
+    def moves(x):
+        return [(x + 1, cost(x == 3000))] * (x < 3100)
+
+    native, python = (
+        fewest.distances(0, moves, weighted=True, engine=it) for it in ("native", "python")
+    )
+    assert native[3100] == python[3100]

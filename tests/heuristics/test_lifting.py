@@ -3,6 +3,7 @@
 import copy
 import enum
 import functools
+import itertools
 import operator
 import random
 import types
@@ -375,3 +376,14 @@ def test_costs_too_great_for_a_word_are_refused_and_still_exact():
 
     path = fewest.solve((3, 0, 1, 2), moves, (0, 1, 2, 3), weighted=True, derive=True)
     assert (path.cost, "2**32" in path.stats.heuristic) == (2**63 + 1, True)
+
+
+def test_an_item_that_is_none_as_the_initial_value():
+    def moves(row):
+        for i in range(len(row) - 1):
+            if len(list(itertools.accumulate([1], lambda _, b: b, initial=row[i]))) == 1:
+                yield *row[:i], row[i + 1], row[i], *row[i + 2 :]
+        yield row[1:] + row[:1]
+
+    arguments = (3, None, 4, 1, 2), moves, (None, 1, 2, 3, 4)
+    assert fewest.solve(*arguments, derive=True).cost == fewest.solve(*arguments, derive=False).cost

@@ -350,3 +350,16 @@ def test_closing_a_generator_in_a_fallback_prints_nothing():
 
     native, python = (fewest.explore((0, ()), moves, engine=it) for it in ("native", "python"))
     assert native == python
+
+
+def test_an_effect_that_is_spent_before_types_turn_out_to_mix():
+    shortcuts = {3: 50}
+
+    def moves(state):
+        if (x := state[0]) < 60:
+            yield x + 1, x > 5
+            if shortcuts and x in shortcuts:
+                yield shortcuts.pop(x), 0
+
+    with pytest.raises(fewest.NotCompilable, match="began again"):
+        fewest.solve((0, 0), moves, lambda state: state[0] == 55, engine="native")

@@ -217,6 +217,14 @@ class Place:
     column: int
 
 
+@dataclasses.dataclass(unsafe_hash=True)
+class Counter:
+    name: int
+    count: int = dataclasses.field(hash=False)
+
+
+Query = collections.namedtuple("Query", "members x")
+ONLY_ZERO = ({0},)
 SETS = frozenset([8, 16]), frozenset([16, 8])
 TILES = Tile(1, 1), Tile(1, 2)
 
@@ -229,8 +237,9 @@ TILES = Tile(1, 1), Tile(1, 2)
         (lambda late: range(1 + late, 0), lambda span: span.start),
         (lambda late: SETS[late], lambda members: next(iter(members))),
         (lambda late: Piece(1 + late), lambda piece: piece.size),
+        (lambda late: Query(SETS[late], late // 2), lambda query: next(iter(query.members))),
     ],
-    ids=["field", "known field", "range", "order", "made object"],
+    ids=["field", "known field", "range", "order", "made object", "inner order"],
 )
 def test_an_argument_that_holds_more_than_is_compared(argument, read):
     step = functools.cache(read)
@@ -263,15 +272,16 @@ def test_nothing_is_derived_beside_an_entry_for_an_equal_argument(earlier, later
 @pytest.mark.parametrize(
     "read",
     [
-        lambda table, keys, late: len(keys) + table[7 * late],
+        lambda table, keys, late: len(keys[0]) + table[7 * late],
         lambda table, keys, late: len("a".translate(table)) if late else len(table),
+        lambda table, keys, late: table[7 * late] + (keys == ONLY_ZERO),
     ],
-    ids=["view", "translate"],
+    ids=["view", "translate", "inner view"],
 )
 def test_keys_that_a_defaultdict_gains_late(read):
     def costs(engine):
         table = collections.defaultdict(int, {0: 1})
-        keys = table.keys()
+        keys = (table.keys(),)
 
         def moves(x):
             return [(x + 1, read(table, keys, x == 3000))] * (x < 3100)
@@ -279,3 +289,55 @@ def test_keys_that_a_defaultdict_gains_late(read):
         return fewest.distances(0, moves, weighted=True, engine=engine)[3100], set(table)
 
     assert costs("native") == costs("python")
+
+
+def weight(x, flag):
+    return 5 if flag is True else 1
+
+
+class Weights:
+    @staticmethod
+    @functools.cache
+    def weight(x, flag):
+        return weight(x, flag)
+
+
+def test_a_call_by_the_helpers_name_need_not_be_recursion():
+    def moves(x):
+        late = Weights.weight(x, True) if x == 3000 else 0
+        return [x + Weights.weight(x, 1) + late] * (x < 3100)
+
+    assert "two types" in outcome(moves)
+
+
+@dataclasses.dataclass(frozen=True)
+class Gate:
+    kind: int
+    place: dataclasses.InitVar[int]
+
+    def __post_init__(self, place):
+        object.__setattr__(self, "is_open", place == 0)
+
+
+def test_nothing_is_derived_from_an_attribute_that_is_not_compared():
+    gates, is_open = [Gate(1, place) for place in range(3)], functools.cache(lambda it: it.is_open)
+
+    def moves(row):
+        return [
+            (*row[:i], row[i + 1], row[i], *row[i + 2 :]) for i in range(3) if is_open(gates[i])
+        ]
+
+    assert fewest.solve((3, 2, 1, 0), moves, (0, 1, 2, 3), derive=True).cost == 6
+
+
+def test_an_argument_that_changes_after_the_call():
+    count_of = functools.cache(lambda counter: counter.count)
+
+    def moves(x):
+        counter = Counter(x, 1)
+        if x == 3000:
+            count_of(counter)
+            counter.count = 5
+        return [x + count_of(counter)] * (x < 3100)
+
+    assert "a change to an argument of a memo" in outcome(moves)

@@ -6,7 +6,6 @@ import ast
 import contextlib
 import enum
 import functools
-from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -16,10 +15,10 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.inlining import Function
 from fewest.compiler.premises import compares_by_value, place_of, typed_parameters
 from fewest.compiler.shapes.captured import CapturedContainer
-from fewest.compiler.shapes.contained_types import kinds_within
+from fewest.compiler.shapes.contained_types import kinds_within, known_within
 from fewest.compiler.shapes.joins import join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.values import numpy_types, objects
-from fewest.compiler.values.abstract import Const, Items, Symbol, Value
+from fewest.compiler.values.abstract import MEMO_KEY, Cell, Const, Items, Symbol, Value
 
 _SCALARS = {*objects.NUMBERS, str, bytes, type(None)}
 _ALIKE_IF_EQUAL = {*_SCALARS, tuple}
@@ -36,10 +35,11 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
                 f"a memo whose {name} may be equal to an earlier one, and yet differ from it",
                 "pass numbers, strings, tuples or frozen dataclasses that compare every field",
             )
+    is_own_name = _names_itself(function.function, cached)
     flags = {
         name
         for name, within in kinds.items()
-        if within <= {int, bool} and _takes_true_for_one(function.scope.node, name)
+        if within <= {int, bool} and _takes_true_for_one(function.scope.node, name, is_own_name)
     }
     typed = typed_parameters(kinds | {name: {int, bool} for name in flags}, is_typed)
     for name in sorted({each[0] for each in typed}):
@@ -57,11 +57,13 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
 
 def _is_all_compared(value: Value, *parameter: Any) -> bool:
     """Whether `==` covers all that an argument holds, its types apart."""
-    if type(value) is Items and value.kind is tuple:
+    earlier = builder.unit.memo.setdefault((*parameter, "known"), {})
+    if not all(_is_as_earlier(thing, earlier) for thing in known_within(value)):
+        return False
+    if type(value) is Items and issubclass(value.kind, tuple):
         return all(_is_all_compared(item, *parameter) for item in value.items)
-    if (things := _known_options(value)) is not None:
-        earlier = builder.unit.memo.setdefault((*parameter, "known"), {})
-        return all(_is_as_earlier(thing, earlier) for thing in things)
+    if type(value) in (Const, Symbol, CapturedContainer):
+        return True
     kinds = kinds_within(value) - _ALIKE_IF_EQUAL - {frozenset}
     if all(issubclass(kind, (tuple, enum.Enum)) or numpy_types.is_scalar(kind) for kind in kinds):
         return True
@@ -69,15 +71,17 @@ def _is_all_compared(value: Value, *parameter: Any) -> bool:
         key_shape(stored_shape(shape_of(value)))
     except Unsupported:
         return False
+    if compares_by_value(value.kind):
+        _seal(value)
     return range not in kinds
 
 
-def _known_options(value: Value) -> Sequence[Any] | None:
-    if type(value) is CapturedContainer:
-        return value.shape.examples()
-    if type(value) is Symbol:
-        return value.options
-    return [value.value] if type(value) is Const else None
+def _seal(value: Value) -> None:
+    """The cache holds the very object, and may find it again after a change."""
+    if type(value) is Cell and value not in builder.state.sealed:
+        builder.unit.memo[value, MEMO_KEY] = True
+        for part in getattr(value.seal(), "parts", {}).values():
+            _seal(part)
 
 
 def _is_as_earlier(thing: Any, earlier: dict[Any, Any]) -> bool:
@@ -100,8 +104,21 @@ def _is_as_earlier(thing: Any, earlier: dict[Any, Any]) -> bool:
     return True
 
 
+def _names_itself(function: Any, cached: Any) -> bool:
+    """Whether a call by its own name, in its body, is recursion."""
+    name, cells = function.__code__.co_name, function.__code__.co_freevars
+    with contextlib.suppress(ValueError):
+        found = (
+            function.__closure__[cells.index(name)].cell_contents
+            if name in cells
+            else function.__globals__.get(name)
+        )
+        return found is (cached or function) and name not in function.__code__.co_varnames
+    return False
+
+
 @functools.lru_cache(maxsize=256)
-def _takes_true_for_one(tree: Any, name: str) -> bool:
+def _takes_true_for_one(tree: Any, name: str, is_own_name: bool) -> bool:
     """Whether a parameter is only tested, compared, added, or passed on as itself."""
     parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
     own = [each.arg for each in (*tree.args.posonlyargs, *tree.args.args)]
@@ -120,7 +137,7 @@ def _takes_true_for_one(tree: Any, name: str) -> bool:
                         return True
             case ast.UnaryOp():
                 return True
-            case ast.Call(ast.Name(callee), arguments) if callee == getattr(tree, "name", None):
+            case ast.Call(ast.Name(callee), arguments) if is_own_name and callee == tree.name:
                 is_plain = not any(type(it) is ast.Starred for it in arguments)
                 return is_plain and dict(zip(own, arguments, strict=False)).get(name) is node
         return False

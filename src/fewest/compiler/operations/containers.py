@@ -4,6 +4,7 @@ import gc
 import itertools
 from collections.abc import Sequence
 
+from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import NeedsUnrolling, Unsupported
 from fewest.compiler.operations.dispatch import (
     BoundMethod,
@@ -15,6 +16,7 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.eager_iteration import all_items
+from fewest.compiler.operations.iteration import Generator
 from fewest.compiler.operations.sequences import item_at, items_of, sequence, subsequence
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered, length_of
 from fewest.compiler.values import dict_uses, integers, objects
@@ -93,6 +95,9 @@ def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]
     source = sequence(_as_sequence(value))
     length = length_of(source)
     if star is None:
+        if type(value) is Generator and builder.handlers:
+            with builder.using(handlers=()):  # CPython draws only one item too many
+                guard(integers.at_most(length, count + 1), ValueError)
         guard(integers.equal(length, count), ValueError)
         return [item_at(source, Int(index)) for index in range(count)]
     guard(integers.at_most(count - 1, length), ValueError)

@@ -89,6 +89,8 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
             inner = _kinds_inside(things)
         if dict in inner or not inner.isdisjoint(objects.VIEWS):
             dict_uses.note_unknown()
+        if not inner.isdisjoint(objects.VIEWS):
+            _note_inner_views(things)
         if name in _HASHERS and any(map(objects.has_written_hash, kinds | inner)):
             return False
         # Looking into a defaultdict must be noted, which only happens at the top level.
@@ -119,6 +121,14 @@ _CALLERS = (
 """Special methods that only a few built-ins call, and the names of those built-ins."""
 for _methods, _callers in _CALLERS:
     _callers |= _methods | {name.strip("_") for name in _methods} | {"and_", "or_"}
+
+
+def _note_inner_views(things: Sequence[Any]) -> None:
+    level, seen = list(things), set[int]()
+    while level := [it for it in objects.contents_of(level) if id(it) not in seen]:
+        seen.update(map(id, level))
+        for view in (it for it in level if type(it) in objects.VIEWS):
+            objects.note_inspection(view)
 
 
 def _kinds_inside(things: Sequence[Any]) -> set[type]:

@@ -34,6 +34,26 @@ def kinds_within(*values: Value) -> set[type]:
     return found
 
 
+def known_within(value: Value) -> list[Any]:
+    """The outermost of the objects that are known while compiling, and that a value may hold."""
+    found: list[Any] = []
+    pending, shapes, cells = [value], list[Shape](), set[Cell]()
+    for each in pending:
+        if type(each) is Const:
+            found.append(each.value)
+        elif type(each) is Symbol:
+            found += each.options
+        elif isinstance(each, Shaped):
+            shapes.append(each.shape)
+        elif each not in cells:
+            cells.update([each] if type(each) is Cell else [])
+            pending += each.alternatives if type(each) is Union else _parts(each)
+    for shape in shapes:
+        found += getattr(shape, "options", None) or getattr(shape, "containers", ())
+        shapes += [shape.item] if type(shape) is ColumnSliceShape else shape.parts
+    return found
+
+
 def is_silently_comparable(*values: Value) -> bool:
     """Whether comparing these values with one another never runs the user's code."""
     return all(map(objects.has_silent_equality, kinds_within(*values)))

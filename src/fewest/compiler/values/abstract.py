@@ -10,7 +10,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import RangeFacts, builder
 from fewest.compiler.backend.ir import Operand
-from fewest.compiler.errors import NeedsUnrolling, Unsupported
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.values import allow_list, numpy_types
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
@@ -142,6 +142,10 @@ class Untracked(Value):
         self.reason = construct, advice
 
 
+MEMO_KEY = "memo key"
+"""With a cell, in the unit's memo: it was sealed as the argument of a memoised helper."""
+
+
 class Cell(Value):
     """A mutable object that the rules made. Two cells are the same object only if identical."""
 
@@ -167,6 +171,8 @@ class Cell(Value):
 
     def set(self, contents: Value, access: Hashable = "write") -> None:
         if self in builder.state.sealed:
+            if (self, MEMO_KEY) in builder.unit.memo:
+                raise OnceCompiled("a change to an argument of a memo", "change a copy")
             raise changed_after_storing(self.kind)
         if builder.accesses is not None:
             builder.accesses.append((self, access))

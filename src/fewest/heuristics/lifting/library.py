@@ -20,11 +20,16 @@ _AS_THEY_ARE = (
     *(tuple, list, dict, set, frozenset, deque, Move, slice, zip, enumerate, reversed, next),
     *(sorted, min, max, sum, any, all, abs, filter, functools.partial, dataclasses.replace),
     *(itertools.chain, itertools.islice, itertools.pairwise, itertools.zip_longest),
-    *(itertools.accumulate, itertools.compress, functools.reduce),
+    *(itertools.compress, functools.reduce),
     *(operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge, operator.neg),
 )
 _OF_ATOMS = (ord, chr, round, math.isqrt, math.sqrt, math.gcd, math.floor, math.ceil, operator.not_)
 _MULTIPLYING = (itertools.product, itertools.permutations, itertools.combinations, itertools.repeat)
+
+
+def _accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Any:
+    """The real one asks whether `initial` is None, which no special method can answer."""
+    return itertools.accumulate(iterable, force(func), initial=force(initial))
 
 
 class Library:
@@ -50,6 +55,7 @@ class Library:
             divmod: lambda a, b: (hooks.binary("FloorDiv", a, b), hooks.binary("Mod", a, b)),
             map: lambda function, *iterables: map(hooks.callable(function), *iterables),
             iter: lambda iterable: iter(iterable),  # not the form that may never end
+            itertools.accumulate: _accumulate,
             range: self._range,
             type: self._type,
             isinstance: self._isinstance,

@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.errors import MixedTypes, OnceCompiled, UnsuitableLayout
 from fewest.compiler.source_locations import Site
 from fewest.model.moves import Cost, State
 from fewest.search.effect_watch import run_watched
@@ -53,7 +53,10 @@ class Sampler:
         """The context of compiling, after which a search begins in one engine or the other."""
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self._log is None or not (error is None or isinstance(error, OnceCompiled)):
+        begins_again = error is None or isinstance(
+            error, (OnceCompiled, MixedTypes, UnsuitableLayout)
+        )
+        if self._log is None or not begins_again:
             return
         from fewest.search.repetition import not_repeatable
 
