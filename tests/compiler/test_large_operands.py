@@ -118,3 +118,44 @@ def test_no_more_is_drawn_than_cpython_draws(cost):
         fewest.distances(0, moves, weighted=True, engine=it) for it in ("native", "python")
     )
     assert native[3100] == python[3100]
+
+
+def swaps(is_late):
+    row = [1, 2]
+    for _ in range(2):
+        row[0] += is_late
+        yield row
+
+
+def reuses_a_list(is_late):
+    return sum(row[0] * factor for row, factor in zip(swaps(is_late), (1, 10), strict=False))
+
+
+def rays(is_late):
+    return ((step * is_late + k for k in range(2)) for step in (1, 5))
+
+
+def zips_generators(is_late):
+    return sum(sum(ray) * factor for ray, factor in zip(rays(is_late), (1, 10), strict=False))
+
+
+def unites_generators(is_late):
+    return len(set().union(*rays(is_late)))
+
+
+@pytest.mark.parametrize("cost", [reuses_a_list, zips_generators, unites_generators])
+def test_items_that_share_something_with_their_generator(cost):
+    test_no_more_is_drawn_than_cpython_draws(cost)
+
+
+def test_independent_items_still_compile():
+    def near(x):
+        yield from (x + 1, x + 2)
+
+    def moves(x):
+        rows = zip(([x + k, k] for k in range(2)), (1, 2), strict=False)
+        found = set().union(*(near(row[0] + step) for row, step in rows))
+        return sorted(found) * (x < 50)
+
+    census = fewest.explore(0, moves, engine="native")
+    assert (census, census.stats.engine) == (fewest.explore(0, moves, engine="python"), "native")

@@ -117,7 +117,9 @@ class Function(CompileTimeFunction):
             is_lazy = isinstance(self.scope.node, ast.FunctionDef) and not self.scope.is_rewritten
             watched = {} if is_lazy else watched_containers(values)
             produce = functools.partial(self._produce, list(variables), watched)
-            return Generator(produce, values, is_closed=True)
+            generator = Generator(produce, values, is_closed=True)
+            generator.function = self
+            return generator
         return self.inline(variables)
 
     def inline(self, variables: dict[str, Value]) -> Value:

@@ -18,7 +18,7 @@ from fewest.compiler.shapes.captured import CapturedContainer
 from fewest.compiler.shapes.contained_types import kinds_within, known_within
 from fewest.compiler.shapes.joins import join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.values import numpy_types, objects
-from fewest.compiler.values.abstract import MEMO_KEY, Cell, Const, Items, Symbol, Value
+from fewest.compiler.values.abstract import Cell, Const, Items, Symbol, Value
 
 _SCALARS = {*objects.NUMBERS, str, bytes, type(None)}
 _ALIKE_IF_EQUAL = {*_SCALARS, tuple}
@@ -79,8 +79,8 @@ def _is_all_compared(value: Value, *parameter: Any) -> bool:
 def _seal(value: Value) -> None:
     """The cache holds the very object, and may find it again after a change."""
     if type(value) is Cell and value not in builder.state.sealed:
-        builder.unit.memo[value, MEMO_KEY] = True
-        for part in getattr(value.seal(), "parts", {}).values():
+        value.seal_as("an argument of a memo")
+        for part in getattr(value.get(), "parts", {}).values():
             _seal(part)
 
 

@@ -233,7 +233,7 @@ def store(owner: Value, name: Value, value: Value) -> None:
     if type(owner) in (Const, Symbol):
         raise Unsupported("a change to an object that outlives the call", "keep the rules pure")
     if type(owner) is not Cell:
-        raise changed_after_storing(owner.kind)
+        raise changed_after_storing(owner)
     if type(name := refine(name)) is Symbol:
         each_case(name.index, lambda i: store(owner, wrap(name.options[i]), value))
         return

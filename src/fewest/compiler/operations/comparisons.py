@@ -324,7 +324,9 @@ def _equal_compounds(left: Value, right: Value) -> Int:
         if a.parts.keys() != b.parts.keys():
             fail()
         return all_of(same_item(part, b.parts[name]) for name, part in a.parts.items())
-    return _as_bool(run(objects.equality_group(a.kind).__eq__, left, right))
+    if type(verdict := run(objects.equality_group(a.kind).__eq__, left, right)) is not Int:
+        raise unknown_equality(a.kind)
+    return verdict
 
 
 def is_key_shape(shape: Shape) -> bool:

@@ -8,6 +8,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, primitive
+from fewest.compiler.operations.reordering import independent_items
 from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known, wrap
 
 
@@ -31,7 +32,7 @@ def drained(iterable: Value) -> Value:
     outer, before = builder.accesses, builder.state.slots.copy()
     accesses: list[tuple[Any, Hashable]] = []
     with builder.using(accesses=accesses):
-        items = all_items(iterable)
+        items = all_items(independent_items(iterable))
     if outer is not None:
         outer += accesses
     after = builder.state.slots

@@ -61,6 +61,8 @@ class Generator(Value):
     kind = types.GeneratorType
     is_endless = False
     """A hint, on which nothing but speed depends."""
+    function: Value | None = None
+    """The generator function or expression that it comes from, if any."""
 
     def __init__(self, produce: Callable[..., None], *arguments: Value, is_closed: bool = False):
         """`produce` takes the arguments and a consumer. If closed, it holds no other values."""

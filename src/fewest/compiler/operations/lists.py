@@ -72,7 +72,7 @@ def mutable_cell(container: Value) -> Cell:
             f"keep the rules pure{memo}",
         )
     if type(container) is not Cell or container in builder.state.sealed:
-        raise changed_after_storing(container.kind)
+        raise changed_after_storing(container)
     return container
 
 

@@ -9,6 +9,7 @@ from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, incl
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, still_valid
 from fewest.compiler.operations.lists import clear_unordered
+from fewest.compiler.operations.reordering import independent_items
 from fewest.compiler.operations.tie_analysis import LISTED, require_like_members
 from fewest.compiler.prelude.dicts import MAX_SHORT_SET, View, as_set, is_searched
 from fewest.compiler.prelude.iterables import commutes
@@ -196,7 +197,7 @@ def difference(members: Any, *others: Any) -> Any:
 
 @implements(UNION_OF_ALL)
 def union_of_all(members: Any, iterables: Any) -> Any:
-    return union(members, (item for iterable in iterables for item in iterable))
+    return union(members, (item for iterable in independent_items(iterables) for item in iterable))
 
 
 @implements(DIFFERENCE_OF_ALL)

@@ -142,10 +142,6 @@ class Untracked(Value):
         self.reason = construct, advice
 
 
-MEMO_KEY = "memo key"
-"""With a cell, in the unit's memo: it was sealed as the argument of a memoised helper."""
-
-
 class Cell(Value):
     """A mutable object that the rules made. Two cells are the same object only if identical."""
 
@@ -171,12 +167,15 @@ class Cell(Value):
 
     def set(self, contents: Value, access: Hashable = "write") -> None:
         if self in builder.state.sealed:
-            if (self, MEMO_KEY) in builder.unit.memo:
-                raise OnceCompiled("a change to an argument of a memo", "change a copy")
-            raise changed_after_storing(self.kind)
+            raise changed_after_storing(self)
         if builder.accesses is not None:
             builder.accesses.append((self, access))
         builder.state.slots[self] = contents
+
+    def seal_as(self, role: str) -> None:
+        """Refuse any later change, where the first release allowed one."""
+        builder.unit.memo[self, "sealed as"] = role
+        builder.state.sealed |= {self}
 
     def seal(self) -> Value:
         """The contents, for copying into a container. Any later change to the cell is refused."""
@@ -185,7 +184,10 @@ class Cell(Value):
         return contents
 
 
-def changed_after_storing(kind: type) -> Unsupported:
+def changed_after_storing(value: Value) -> Unsupported:
+    if type(value) is Cell and (role := builder.unit.memo.get((value, "sealed as"))):
+        return OnceCompiled(f"a change to {role}", "change a copy")
+    kind = value.kind
     return NeedsUnrolling(
         f"a change to a {kind.__name__} that is part of a state or of another container",
         "change a copy",

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 
 _KEY = "dict uses"
 
@@ -58,7 +58,9 @@ def has_memos(memo: dict[Hashable, Any]) -> bool:
 
 def note_memo(identity: Hashable, purpose: Hashable) -> None:
     uses = _uses()
-    if uses.memos.get(identity) != purpose:
+    if uses.memos.get(identity, purpose) != purpose:
+        raise OnceCompiled("a memo in a dict that has another use too", "use functools.cache")
+    if identity not in uses.memos:
         _require_apart(identity, [*uses.others, *uses.memos])
         uses.memos[identity] = purpose
 
