@@ -1,6 +1,5 @@
 """Making containers and taking them apart."""
 
-import gc
 import itertools
 from collections.abc import Sequence
 
@@ -119,4 +118,4 @@ ONLY_ITEM = PreludeHook("the one item of a set")
 @primitive()
 def viewed(view: Value) -> Value:
     """The dict behind a constant view."""
-    return wrap(gc.get_referents(known(view))[0])
+    return wrap(objects.mapping_behind(known(view)))

@@ -307,11 +307,16 @@ def skips_writes(memo: dict[Hashable, Any]) -> bool:
     return is_indexed or dict_uses.has_memos(memo)
 
 
+def mapping_behind(view: Any) -> Any:
+    """The mapping that a view or a proxy shows."""
+    return gc.get_referents(view)[0]
+
+
 def note_inspection(thing: Any, use: str = "inspected") -> None:
     """Reading a missing key adds it to a defaultdict, so nothing may ask which keys it has."""
     dict_uses.note(thing)
     while type(thing) in (*VIEWS, types.MappingProxyType):
-        thing = gc.get_referents(thing)[0]
+        thing = mapping_behind(thing)
         builder.unit.memo[id(thing), "refusal"] = OnceCompiled
     if type(thing) is not collections.defaultdict:
         return

@@ -51,7 +51,7 @@ class Runner:
         if kind == "d" and not self.has_doubles:
             return [0] * count
         if count < _MIN_MAPPED:
-            return array(kind, (0,)) * count
+            return self.numbers(count, kind)
         return Column(kind, UNCOUNTED, rows=count).view
 
     def costs(self, count: int) -> Any:
