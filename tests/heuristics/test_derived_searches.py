@@ -274,3 +274,12 @@ def test_tables_on_disk_are_used_checked_and_bounded(tmp_path, monkeypatch):
 def test_bad_arguments_are_named(arguments):
     with pytest.raises(ValueError, match=f"{next(iter(arguments))} must be"):
         fewest.solve(0, lambda x: [x + 1], 3, **arguments)
+
+
+def test_a_search_from_both_ends_keeps_a_goal_of_other_types():
+    def flips(stack):
+        return [stack[:size][::-1] + stack[size:] for size in range(2, 9)]
+
+    start, goal = (3, 7, 1, 5, 0, 6, 2, 4), (False, True, *range(2, 8))
+    path = fewest.solve(start, flips, goal, derive=True, depth_first=False)
+    assert (path.cost, path.stats.algorithm) == (9, "bidirectional breadth-first")

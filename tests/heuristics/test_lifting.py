@@ -246,6 +246,29 @@ class Private:
         return [state[__turn:] + state[:__turn]]
 
 
+class Pair(tuple, enum.Enum):
+    UP = 0, 1
+
+
+class Valued(enum.Enum):
+    value = property(lambda _: 1)
+
+
+class Level(Valued):
+    LOW = 0
+
+
+class Tail:
+    def __init__(self, first):
+        self.first = first
+
+    def __getitem__(self, at):
+        return (0, 0, 0, 0)[self.first + at]
+
+    def __divmod__(self, other):
+        return 1 // 0
+
+
 class WithHook(NamedTuple):
     hook: object = logs
 
@@ -263,6 +286,12 @@ class WithLog:
         (lambda s: swaps(s) if type(None) is types.NoneType else [], "use NoneType"),
         (lambda s: [s[::-1]] * len(JUMPS[s[0] + 1]), "may raise KeyError"),
         (lambda s: swaps(s) if type(JUMPS) is dict else [], "type of a defaultdict"),
+        (lambda s: swaps(s) if type(JUMPS.copy()) is dict else [], "type of a defaultdict"),
+        (lambda s: swaps(s) * len("a".translate(JUMPS)), "other than a plain dict"),
+        (lambda s: swaps(s) * Pair.UP[1], "use Pair"),
+        (lambda s: swaps(s) * Level.LOW.value, "an enum inherits"),
+        (lambda s: swaps(s) * len([*Tail(s[0])]), "may raise IndexError"),
+        (lambda s: swaps(s) * divmod(Tail(0), 2)[0], "may raise ZeroDivisionError"),
         (Private().moves, "uses __turn"),
         (matches_a_bounded_deque, "use a deque"),
         (lambda s: swaps(s) * ("swaps" in f"{[swaps]}"), "function into text"),

@@ -144,6 +144,7 @@ def test_weighted_solutions(costs):
         ((0, 0, 0), CORNER),
         (AnyOf((5, 0, 0), (0, 5, 2), (0, 5, 0)), AnyOf(CORNER, (39, 39, 0), (39, 39, 2))),
         ((0, 0, 0), is_far),
+        ((0, 0, 0), (39.0, 39, True)),
     ]:
         native, python = compare(fewest.solutions, start, moves, goal, weighted=True)
         assert native.stats.store == CELLS

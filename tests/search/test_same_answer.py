@@ -1,5 +1,6 @@
 """Faults of the first release outside the compiler proper, each with its right value."""
 
+import enum
 import itertools
 import math
 import sys
@@ -9,7 +10,8 @@ import psutil
 import pytest
 
 import fewest
-from fewest.search import history
+from fewest.compiler.errors import UnsuitableLayout
+from fewest.search import branch_and_bound, bulk_evaluation, history
 from fewest.search.native import engine as native
 from fewest.search.native import ranking_policy
 
@@ -78,3 +80,54 @@ def test_address_space_does_not_pile_up():
 
     sizes = [search(1 + call % 2) for call in range(40)]
     assert sizes[-1] - sizes[9] < 200 << 20
+
+
+def test_scores_with_an_order_of_their_own(engine, monkeypatch):
+    class Place(enum.IntEnum):
+        FIRST, SECOND = 1, 2
+
+        def __lt__(self, other):
+            return self.value > other.value
+
+        def __gt__(self, other):
+            return self.value < other.value
+
+    monkeypatch.setattr(bulk_evaluation, "MIN_COMPILED_STATES", 0)
+    places = Place.SECOND, Place.FIRST
+    path = fewest.best(0, lambda x: [min(x + 1, 9)], lambda x: places[x == 5], engine=engine)
+    assert path.cost == 5
+
+
+def test_best_begins_again_with_all_its_moves(monkeypatch):
+    rounds, start = itertools.count(), native.NativeEngine.best_first
+
+    def fail_in_the_second_round(*arguments):
+        search = start(*arguments)
+        if next(rounds) == 1:
+            raise UnsuitableLayout("a layout from an earlier call")
+        return search
+
+    monkeypatch.setattr(native.NativeEngine, "best_first", fail_in_the_second_round)
+    monkeypatch.setattr(branch_and_bound, "FIRST_ROUND_STATES", 10)
+    monkeypatch.setattr(branch_and_bound, "_BEAM_DEPTH", 0)
+    how = {"bound": lambda x: 1, "engine": "native"}
+    assert fewest.best(0, lambda x: [min(x + 1, 50)], lambda x: x == 5, **how).cost == 5
+
+
+@pytest.mark.parametrize("options", [{}, {"key": abs}, {"reversible": True}])
+def test_no_path_is_kept_from_the_look_past_max_cost(options, engine):
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.solve(0, lambda x: [x + 1, x - 1], 7, max_cost=6, engine=engine, **options)
+    assert (caught.value.lower_bound, caught.value.partial) == (7, None)
+
+
+def test_a_graph_does_not_ask_rules_that_have_changed_for_its_states():
+    end = [30]
+
+    def moves(pair):
+        return [frozenset(x + 1 for x in pair)] if max(pair) < end[0] else []
+
+    space = fewest.graph(frozenset({0, 1}), moves, engine="native")
+    end[0] = 10
+    with pytest.raises(fewest.InvalidRules, match="changed since the search"):
+        space.distances_to(lambda pair: id(pair) and 20 in pair)

@@ -70,6 +70,20 @@ def a_namespace():
     return attribute_of(types.SimpleNamespace())
 
 
+def a_namespace_in_a_dict():
+    level = type("Level", (), {})()
+    level.settings = types.SimpleNamespace()
+    return lambda x: [(x + level.__dict__["settings"].step) % SIZE], attribute_of(level.settings)[1]
+
+
+def the_dict_of_a_module():
+    return lambda x: [(x + settings_module.__dict__["step"]) % SIZE], a_module_attribute()[1]
+
+
+def a_class_with_a_built_in_constructor():
+    return attribute_of(type("Level", (), {"__new__": object.__new__}))
+
+
 def a_module_attribute():
     return attribute_of(settings_module)
 
@@ -243,7 +257,8 @@ def an_identity():
         *(a_mutable_dataclass, an_inherited_member, a_method, an_instance_that_is_also_in_a_list),
         *(either_of_two_instances, a_partial, a_helper, a_builtin, an_import, a_nested_list),
         *(a_variable_that_only_cpython_reads, a_deque, a_counter, a_view, a_bound_builtin),
-        *(the_order_of_a_dict, a_type, an_identity),
+        *(the_order_of_a_dict, a_type, an_identity, a_namespace_in_a_dict, the_dict_of_a_module),
+        a_class_with_a_built_in_constructor,
     ],
 )
 def test_a_change_between_calls_is_seen(make):

@@ -67,6 +67,12 @@ class Pieces:
             return None
         return self._state_of(vector) if self.lifted.domain.holds(vector) else None
 
+    def equal_state(self, goal: State) -> State | None:
+        """The state of these pieces that equals a goal, which may hold 0 where it holds False."""
+        points = self._state_of(self._vector(goal))
+        state = None if points is None else self.user_state(points)
+        return None if state is None or self.locate(state) is None else state
+
     def user_state(self, state: bytes) -> State:
         """The state whose pieces are at these points."""
         vector = list(self.lifted.first)

@@ -41,7 +41,9 @@ def cheapest_path(engine: Driver, search: BestFirstSearch) -> Path:
     try:
         reach_goal(engine, search)
     except LimitReached as error:
-        if error.partial is None and search.incumbent is not None:
+        # With unit costs, the look past `max_cost` ends at no fixed state.
+        is_probed = search.min_step and search.incumbent_cost > engine.monitor.max_cost
+        if error.partial is None and search.incumbent is not None and not is_probed:
             error.partial = path = _incumbent_path(engine, search)
             path._lower_bound = min(error.lower_bound, path.cost)
         raise

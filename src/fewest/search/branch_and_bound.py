@@ -67,6 +67,8 @@ def best(engine: Engine) -> Path:
             so_far = proved if search is None else _best_settled(problem, search)
             error.partial = _path(problem, monitor, _better(proved, so_far), probed)
         raise
+    finally:
+        engine.problem = problem  # the engine may be asked again, from the first score
 
 
 def _better(first: _Candidate, second: _Candidate) -> _Candidate:

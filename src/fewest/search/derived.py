@@ -194,7 +194,8 @@ class DerivedSearches:
         problem = copy.copy(self._problem)
         problem.reversible = problem.has_claims = True
         # A goal that is made of other pieces cannot be reached, and nothing is proved about it.
-        problem.goals = tuple(goal for goal in problem.goals if self._derived.locate([goal]))
+        equals = map(self._derived.pieces.equal_state, problem.goals)
+        problem.goals = tuple(goal for goal in equals if goal is not None)
         return run_query(queries.solve, problem, self._monitor)
 
     def _guided(self) -> Problem:

@@ -183,6 +183,9 @@ class Graph:
         """The states as the rules make them, from a search in Python."""
         engine = PythonEngine(self._problem, SearchMonitor({"progress": False}))
         run_search(search := engine.best_first("", Plan()), engine)
+        for state in search.states:
+            if len(search.states) != len(self) or state not in self:
+                raise moves_changed(state)
         return search.states
 
     def _query_stats(self, algorithm: str, started: float) -> Stats:

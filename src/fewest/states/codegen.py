@@ -43,7 +43,7 @@ from fewest.compiler.operations.set_order import OUTPUT
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.source_locations import Site, blame_function
-from fewest.compiler.values import floats, integers, objects
+from fewest.compiler.values import allow_list, floats, integers, objects
 from fewest.compiler.values.abstract import FALSE, ZERO, Cell, Float, Int, Items, Value, known
 from fewest.compiler.values.guards import fail, guard, guard_output
 from fewest.compiler.values.words import Word
@@ -350,6 +350,8 @@ class RuleCompiler:
         """A cost, an estimate or a score. CPython judges a NaN, and an unexpected negative."""
 
         def convert(number: Value) -> Value:
+            if is_signed and allow_list.overridden_methods(number.kind):
+                fail()  # scores are compared as they are, and its order may be its own
             number = numpy_scalars.item_of(number)
             number = as_index(number) if number.kind is int else as_number(number)
             if number.kind not in (int, bool, float) and known(number) is not None:

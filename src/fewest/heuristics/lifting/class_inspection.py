@@ -34,8 +34,8 @@ def generated_defaults(members: Iterable[Any]) -> Iterator[Any]:
 
 
 def is_plain_enum(kind: Any) -> bool:
-    """Whether Python would never call a method of the user's by itself."""
-    return not any(
+    """Whether its members are no containers, and Python never calls a method of the user's."""
+    return kind._member_type_ in (object, int, str) and not any(
         name.startswith("_")
         and name.endswith("_")
         and name not in ("__init__", "_new_member_", "__new_member__", "_generate_next_value_")

@@ -64,8 +64,8 @@ class Hooks:
         self.spend = explorer.spend
         self.classes: set[type] = set()
         """The copies of the user's classes."""
-        self.defaultdicts: set[int] = set()
-        """The ids of the dicts that stand for captured defaultdicts."""
+        self.has_defaultdicts = False
+        """Whether some dict stands for a captured defaultdict."""
         self.constructors: dict[type, Callable[..., Any]] = {}
         """What to call in place of some built-in types."""
         self.class_methods: dict[tuple[type, str], Callable[..., Any]] = {}
@@ -85,6 +85,10 @@ class Hooks:
         elif not (is_atom(value) or type(value) in (Unknown, Text, float)):
             raise NotDerivable(f"a cached function gives a {type(value).__name__}")
         return self.protect(value)
+
+    def may_be_defaultdict(self, value: Any) -> bool:
+        """Whether it may stand for one, as any copy or union of one does."""
+        return type(value) is dict and self.has_defaultdicts
 
     def step(self) -> bool:
         """Count one turn of a loop."""
@@ -149,7 +153,7 @@ class Hooks:
         self.counted(container)
         if type(container) is Text and is_text(item) and len(item) == 1:
             return item in container.items
-        if type(container) in (str, Text, Unknown):
+        if isinstance(container, (str, Text, Unknown, enum.Enum, enum.EnumType)):
             return apply(operator.contains, container, item)
         if type(container) in _METHODS and (
             id(container) in self._protected or all(map(is_atom, container))
@@ -234,6 +238,8 @@ class Hooks:
         return table.get(key, default)
 
     def _enum_attribute(self, member: enum.Enum, name: str) -> Any:
+        if any(name in vars(it) for it in type(member).__mro__[1:] if it.__module__ != "enum"):
+            raise NotDerivable(f"the rules use .{name}, which an enum inherits")
         if name in ("name", "value") and type(vars(type(member)).get(name, member)) is type(member):
             name = f"_{name}_"
         if name in vars(member) and name not in vars(type(member)):
@@ -269,6 +275,8 @@ class Hooks:
         if name == "format":
             self._require_true_text(arguments)
         if name == "translate":
+            if type(arguments[0]) is not dict or self.may_be_defaultdict(arguments[0]):
+                raise NotDerivable("the rules translate by other than a plain dict")
             table = {key: force(value) for key, value in arguments[0].items()}
             return apply(lambda each: each.translate(table), string)
         arguments = tuple(each if type(each) is Unknown else force_all(each) for each in arguments)

@@ -18,7 +18,7 @@ from fewest.model.moves import Move
 # These only move their arguments' items about, or ask them through their special methods.
 _AS_THEY_ARE = (
     *(tuple, list, dict, set, frozenset, deque, Move, slice, zip, enumerate, reversed, next),
-    *(sorted, min, max, sum, any, all, abs, filter, functools.partial, dataclasses.replace),
+    *(sorted, min, max, any, all, abs, filter, functools.partial, dataclasses.replace),
     *(itertools.chain, itertools.islice, itertools.pairwise, itertools.zip_longest),
     *(itertools.compress, functools.reduce),
     *(operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge, operator.neg),
@@ -30,6 +30,13 @@ _MULTIPLYING = (itertools.product, itertools.permutations, itertools.combination
 def _accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Any:
     """The real one asks whether `initial` is None, which no special method can answer."""
     return itertools.accumulate(iterable, force(func), initial=force(initial))
+
+
+def _sum(iterable: Iterable[Any], /, start: Any = 0) -> Any:
+    """From Python 3.12 the real one rounds floats in another way once it meets an unknown."""
+    items = [start, *iterable]
+    items = list(map(force, items)) if float in map(type, items) else items
+    return sum(items[1:], items[0])
 
 
 class Library:
@@ -52,7 +59,8 @@ class Library:
                 for name, special in OPERATORS.items()
             },
             len: lambda value: apply(len, value) if type(value) is Unknown else len(value),
-            divmod: lambda a, b: (hooks.binary("FloorDiv", a, b), hooks.binary("Mod", a, b)),
+            divmod: self._divmod,
+            sum: _sum,
             map: lambda function, *iterables: map(hooks.callable(function), *iterables),
             iter: lambda iterable: iter(iterable),  # not the form that may never end
             itertools.accumulate: _accumulate,
@@ -82,13 +90,18 @@ class Library:
     ) -> Iterator[Any]:
         return (item for item in make(*given, **named) if self._hooks.step())
 
+    def _divmod(self, left: Any, right: Any) -> Any:
+        if not self._hooks.classes.isdisjoint((type(left), type(right))):
+            return divmod(left, right)
+        return self._hooks.binary("FloorDiv", left, right), self._hooks.binary("Mod", left, right)
+
     def _range(self, *bounds: Any) -> range:
         numbers = range(*bounds)
         self._hooks.spend(len(numbers) // 8)
         return numbers
 
     def _type(self, value: Any) -> Any:
-        if id(value) in self._hooks.defaultdicts:
+        if self._hooks.may_be_defaultdict(value):
             raise NotDerivable("the rules ask for the type of a defaultdict")
         kind = value.decide(type) if type(value) is Unknown else type(value)
         kind = str if kind is Text else kind

@@ -118,9 +118,8 @@ class Sandbox:
             if _has_changed_key(original):
                 return Opaque(original)
             items = self.reads.read_mapping(lambda: original).items()
-            table = {self.copy(key): self.copy(value) for key, value in items}
-            self._hooks.defaultdicts.update([id(table)] if kind is defaultdict else [])
-            return table
+            self._hooks.has_defaultdicts |= kind is defaultdict
+            return {self.copy(key): self.copy(value) for key, value in items}
         if kind in (set, frozenset):  # not copied, since a copy may be in another order
             self._explorer.spend(len(original) // 4)
             return (
@@ -190,7 +189,8 @@ class Sandbox:
         def call(*given: Any, **named: Any) -> Any:
             return rewritten()(*given, **named)
 
-        call.__name__ = self.reads.read(lambda: [original.__name__])[0]
+        names = self.reads.read(lambda: [original.__name__, original.__qualname__])
+        call.__name__, call.__qualname__ = names
         return call
 
     def _variable(self, function: types.FunctionType, name: str) -> Any:

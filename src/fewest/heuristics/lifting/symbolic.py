@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from fewest.heuristics.errors import NotDerivable
 from fewest.heuristics.lifting.branching import Explorer
 
 _ATOM_TYPES = frozenset([int, bool, str, type(None)])
@@ -159,7 +160,10 @@ def apply(function: Callable[..., Any], *operands: Any) -> Any:
         for each, keep in zip(operands, kept, strict=True)
     ]
     explorer.spend(8 + len(values) // 2)
-    table = dict(zip(values, map(function, *columns), strict=True))
+    try:
+        table = dict(zip(values, map(function, *columns), strict=True))
+    except IndexError as error:  # it would end a loop over a `__getitem__` for the other values too
+        raise NotDerivable("the rules may raise IndexError for some state") from error
     if all(map(is_atom, table.values())):
         return Unknown(explorer, position, table)
     return function(*map(force, operands))

@@ -14,6 +14,8 @@ SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 DATA = SCALARS | {tuple, list, dict, set, frozenset, bytearray, range, slice}
 """The exact types that `pickle` takes apart by itself."""
 
+CACHED = type(functools.cache(print))
+
 PARTS: dict[type, tuple[str, ...]] = {
     object: (),
     types.MethodType: ("__func__", "__self__"),
@@ -22,7 +24,7 @@ PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     staticmethod: ("__func__",),
     classmethod: ("__func__",),
-    type(functools.cache(print)): ("__wrapped__",),
+    CACHED: ("__wrapped__",),
     **dict.fromkeys(
         (
             types.MethodDescriptorType,
@@ -99,9 +101,9 @@ def _without_slices(constant: Any) -> Any:
 
 
 def is_in_c(kind: type) -> bool:
-    return (
-        kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE
-        or type(vars(kind).get("__new__")) is types.BuiltinFunctionType
+    new = vars(kind).get("__new__")
+    return kind.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) != _HEAP_TYPE or (
+        type(new) is types.BuiltinFunctionType and new.__self__ is kind
     )
 
 

@@ -79,7 +79,7 @@ class Snapshot:
         self._outline: list[str] = []
         self._pending: list[Any] = []
         self._places: dict[tuple[int, str], Slot] = {}
-        self._described = 0
+        self._described, self._has_unread = 0, False
         self._hash, self._size, self._memo = hashlib.sha256(), 0, memo
         self._pickler: pickle.Pickler | None = None
         self._recalled: tuple[list[Any], bytes] | None = None
@@ -91,6 +91,8 @@ class Snapshot:
         if not SCALARS.issuperset(map(type, examples)):
             self._dump(_Pickler(len, self._reduce_example), examples)
             self._finish()
+        if self._has_unread and "__dict__" in reads.attributes:
+            self.is_verifiable = False
         self._pickler = None  # it refers back to the snapshot
         outline = "\n".join(self._outline).encode(errors="backslashreplace")
         self.structure = hashlib.sha256(outline).digest()
@@ -195,6 +197,7 @@ class Snapshot:
             self._outline.append(f"{name}: {kind.__name__}")
         elif form.contents is None and is_attribute and name not in self.reads.attributes:
             self._outline.append(f"{name} is not read")
+            self._has_unread |= not isinstance(self.things[owner], type)
         else:
             self.links[slot] = number = self._number(value)
             self._outline.append(f"{name} = {number}")
@@ -203,6 +206,8 @@ class Snapshot:
         thing = self.things[number]
         kind: Any = type(thing)
         self._outline.append(f"# {kind.__name__}")
+        if kind is anatomy.CACHED:
+            self._outline.append(str(thing.cache_parameters()["typed"]))
         if kind is types.FunctionType:
             self._describe_function(number, thing)
         elif kind in PARTS:
@@ -260,7 +265,8 @@ class Snapshot:
     def _describe_module(self, number: int, module: Any) -> None:
         namespace = vars(module)
         self._outline.append(str(namespace.get("__name__")))
-        if "__getattr__" in namespace and not anatomy.is_library(namespace):
+        is_open = "__getattr__" in namespace or "__dict__" in self.reads.attributes
+        if is_open and not anatomy.is_library(namespace):
             self.is_verifiable = False
         for name in _sorted(self.reads.attributes):
             if name in namespace:

@@ -104,7 +104,7 @@ class _Ties(CompactSearch):
         """The states on any cheapest path. It uses up the table."""
         from fewest.search.native.best_first.ancestors import ancestors
 
-        goals = (*self.goals, *map(self.states.find, self.problem.goals))
+        goals = (*self.goals, *map(self.states.reached, self.expander.packed_goals()))
         ranks = [it for it in goals if it is not None and self.costs[it] == self.incumbent_cost]
         return ancestors(self._table, self._search, ranks, self._monitor)
 

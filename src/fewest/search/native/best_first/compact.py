@@ -91,7 +91,11 @@ class _RankedStates:
         return self._table.packed_at(list(ranks))
 
     def find(self, state: State) -> int | None:
-        rank = None if (code := self.layout.pack(state)) is None else self._table.rank(code)
+        return None if (code := self.layout.pack(state)) is None else self.reached(code)
+
+    def reached(self, code: int) -> int | None:
+        """The rank of a packed state, if the search has reached it."""
+        rank = self._table.rank(code)
         return rank if rank is not None and self._table[rank] > GOAL else None
 
 

@@ -242,8 +242,9 @@ class BreadthFirstSearch:
         try:
             if self._run_pipeline(total) & (AT_LIMIT | UNRANKED):
                 return True
+            self._expander.begin_fallbacks(total)
             for parent in self._pipeline.move_fallbacks:
-                steps, error = self.problem.expand(layout.unpack(parent))
+                steps, error = self._expander.expand_in_python(layout.unpack(parent))
                 children = [layout.find(step[0]) for step in steps]
                 if error is not None or None in children:
                     return True
