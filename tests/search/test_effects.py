@@ -1,6 +1,8 @@
 """Side effects that the compiler does not meet: those that are over, and those that it skips."""
 
 import contextlib
+import gc
+import math
 import runpy
 import sys
 from collections import defaultdict
@@ -328,6 +330,7 @@ def test_a_search_on_disk_goes_through_skipped_code_that_is_pure(handler, total,
     moves = runpy.run_path(str(file))["moves"]
     with pytest.raises(fewest.NotCompilable) if total is None else contextlib.nullcontext():
         assert fewest.explore(0, moves, workdir=tmp_path / "work").total == total
+    gc.collect()  # the error holds open files, which would warn in a later test
 
 
 @pytest.mark.filterwarnings("error")
@@ -363,3 +366,81 @@ def test_an_effect_that_is_spent_before_types_turn_out_to_mix():
 
     with pytest.raises(fewest.NotCompilable, match="began again"):
         fewest.solve((0, 0), moves, lambda state: state[0] == 55, engine="native")
+
+
+CALLBACKS = """
+import heapq, logging, sys, threading
+import numpy as np
+steps, log, limit, calls, event, table = [[1]], [], 600, 0, threading.Event(), np.ones(3, int)
+row = steps[0]
+class Level:
+    extra = 0
+    def __init__(self):
+        self.steps, self.log, self.calls = steps, [], 0
+    def moves(self, x):
+        return [x + self.steps[0][0] * int(table[0]) + self.extra] if x < limit else []
+    def report(self, progress):
+        self.calls += 1
+        self.log.append(progress)
+level = Level()
+def shorten():
+    global limit
+    limit = 600
+def callback(progress):
+    global calls
+    {}
+"""
+HARMLESS = (
+    *("print(progress.states / len(steps[0]), limit); sys.stdout.flush()", "log.append(progress)"),
+    *("calls += 1", "level.report(progress)", "logging.debug('%s', progress)", "event.set()"),
+)
+HARMFUL = (
+    *("row[0] = 1", "steps.append([])", "heapq.heappush(row, 2)", "shorten()", "table.fill(1)"),
+    *(
+        "level.extra = 0",
+        "Level.extra = 0",
+        "globals()['limit'] = 600",
+        "alias = row; alias += [1]",
+    ),
+)
+
+
+@pytest.mark.parametrize("body", HARMLESS + HARMFUL)
+def test_a_callback_that_may_change_data_keeps_the_search_in_python(body):
+    exec(CALLBACKS.format(body), scope := {})
+    census = fewest.explore(0, scope["level"].moves, progress=scope["callback"], engine="native")
+    assert (census.total, census.stats.engine) == (601, "python" if body in HARMFUL else "native")
+
+
+@pytest.mark.parametrize("bound", [None, lambda x: math.inf])
+@pytest.mark.parametrize("engine", ["auto", "native"])
+def test_a_score_that_changes_data(bound, engine):
+    def best(engine):
+        scored = [0]
+
+        def score(x):
+            scored[0] += 1
+            return x
+
+        def moves(x):
+            return [x + 1] if x < 1500 + min(scored[0], 2000) else []
+
+        how = {"bound": bound, "check_claims": False, "engine": engine}
+        return fewest.best(0, moves, score, **how).cost
+
+    assert best(engine) == best("python")
+
+
+def test_a_pure_score_may_share_data_with_the_moves():
+    steps = [1, 2]
+
+    def score(x):
+        x += len(steps)
+        return x % 50
+
+    def moves(x):
+        return [(x + step) % 100 for step in steps]
+
+    assert (
+        fewest.best(0, moves, score, bound=lambda x: 49, engine="native").stats.engine == "native"
+    )

@@ -43,11 +43,14 @@ def best(engine: Engine) -> Path:
     problem, monitor = engine.problem, engine.monitor
     algorithm = "Dijkstra" if problem.weighted else "breadth-first"
     # No cheaper path reaches the proved score. The probed one is only known to be reachable.
-    proved = probed = _best_start(problem)
+    known = problem.first_scores
+    known += [] if known else [_best_start(problem)]
+    proved = probed = known[0]
     size, search = sys.maxsize, None
     try:
         if problem.bound is not None:
-            size, probed = FIRST_ROUND_STATES, _beam_search(problem, monitor, problem.bound)
+            known += [] if known[1:] else [_beam_search(problem, monitor, problem.bound, proved)]
+            size, probed = FIRST_ROUND_STATES, known[1]
         while True:
             if search is None:
                 engine.problem = _pruned(problem, proved.score, probed.score)
@@ -124,12 +127,12 @@ def _best_settled(problem: Problem, search: BestFirstSearch) -> _Candidate:
 
 
 def _beam_search(
-    problem: Problem, monitor: SearchMonitor, bound: Callable[[State], Any]
+    problem: Problem, monitor: SearchMonitor, bound: Callable[[State], Any], start: _Candidate
 ) -> _Candidate:
     """A high score, found by following only the most promising states of each depth."""
     parents: dict[State, State] = dict.fromkeys(problem.starts, _NO_PARENT)
-    beam: list[tuple[State, Cost]] = [(start, 0) for start in problem.starts]
-    top, [winner] = _best_start(problem)
+    beam: list[tuple[State, Cost]] = [(each, 0) for each in problem.starts]
+    top, [winner] = start
     for _ in range(_BEAM_DEPTH):
         children = []
         for state, spent in beam[:_BEAM_WIDTH]:

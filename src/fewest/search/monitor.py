@@ -66,6 +66,8 @@ class SearchMonitor(MemoryBudget):
     reason: str | None = None
     is_limited = False
     """Whether the caller gave a limit on states, time or memory."""
+    has_harmless_callbacks = False
+    """Whether those that are not compiled have proved to leave the rules' data alone."""
     supervisor = Supervisor()
 
     milestone: float = math.inf
@@ -109,6 +111,11 @@ class SearchMonitor(MemoryBudget):
     def seconds(self) -> float:
         """The time since the call began."""
         return perf_counter() - self._started
+
+    @property
+    def callback(self) -> Callable[[Progress], object] | None:
+        """The user's function for progress, if there is one."""
+        return self._progress if callable(self._progress) else None
 
     def begin(self, engine: str, algorithm: str, store: str) -> None:
         """Name what runs from now on."""

@@ -38,6 +38,8 @@ class Problem:
     """Whether `expand` has met a `RecursionError`."""
     notes: Any = None
     """What the spot checks have learnt so far."""
+    first_scores: list[Any]
+    """What `best` has found before any search. Copies share it, so that is done only once."""
 
     def __init__(self, start: State, moves: Moves, options: Options) -> None:
         if not callable(moves):
@@ -77,7 +79,7 @@ class Problem:
             raise InvalidArgument(f"score must be a function, not {brief(score)}")
         if bound is not None and not callable(bound):
             raise InvalidArgument(f"bound must be a function, not {brief(bound)}")
-        self.score, self.bound = score, bound
+        self.score, self.bound, self.first_scores = score, bound, []
         if bound is not None:
             self._note_claim()
 

@@ -231,6 +231,11 @@ class Strategy:
                 afresh = self._preferences.within > 1 or not (derive or self._may_skip_ahead())
                 found = derivation.derive(self._rules(), problem.starts, fuel, afresh=afresh)
             found.require_fresh_caches()
+            if (callback := self._monitor.callback) is not None:
+                from fewest.search.callbacks import may_change_rules
+
+                if may_change_rules(callback, problem):
+                    raise NotDerivable("the callback for progress may change data of the rules")
             if not self._monitor.supervisor.may_start_again():
                 raise NotDerivable("the rules gave other results when the search began again")
         except NotDerivable as error:

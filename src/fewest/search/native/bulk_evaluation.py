@@ -12,6 +12,7 @@ from fewest.model.moves import Move, State
 from fewest.runtime.lowlevel import Words
 from fewest.search.native.unpacking_check import doubt_about
 from fewest.states.compiled_rule import CompiledRule
+from fewest.states.layout import Layout
 from fewest.states.rules import PackedRules, Role
 
 
@@ -35,17 +36,30 @@ def require_one_score(score: Callable[[State], Any], search: Any, size: int) -> 
 
     They may not show a rebuilt set's order, a zero's sign, or keys that compiled moves did not add.
     """
-    states, problem = search.states, search.problem
-
-    def is_ordered(state: State) -> Any:
-        value = score(state)
-        return value <= value
-
+    states, problem, is_ordered = search.states, search.problem, _as_test(score)
     if search.expander.compiled("moves").skips_writes:
         functions = {"moves": (problem.moves, Role.MOVES), "score": (is_ordered, Role.TEST)}
         PackedRules(functions, [states[0]], (), (), problem.weighted, Move, layout=states.layout)
     if loses_details(states):
         deque(_undoubted_batches(is_ordered, states, size), maxlen=0)
+
+
+def is_pure_score(score: Callable[[State], Any], start: State, layout: Layout) -> bool:
+    """Whether it compiles, and so has no effect."""
+    functions = {"moves": (_as_test(score), Role.TEST)}
+    try:
+        PackedRules(functions, [start], (), (), False, Move, layout=layout)
+    except Unsupported:
+        return False
+    return True
+
+
+def _as_test(score: Callable[[State], Any]) -> Callable[[State], Any]:
+    def is_ordered(state: State) -> Any:
+        value = score(state)
+        return value <= value
+
+    return is_ordered
 
 
 def sure_verdicts(test: Callable[[State], object], states: Any, size: int) -> bytes | None:

@@ -17,6 +17,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
@@ -91,6 +92,8 @@ class Expander:
                 on_cache_miss=supervisor.on_cache_miss,
                 caller=monitor,
             )
+        if may_give_up and not monitor.has_harmless_callbacks:
+            _require_harmless_callbacks(problem, monitor, self.layout)
         supervisor.on_compiled(self.rules)
         if problem.key is None:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
@@ -306,6 +309,23 @@ class Expander:
                 "as when integers pass 64 bits",
                 "keep numbers within 64 bits, and avoid raising errors",
             )
+
+
+def _require_harmless_callbacks(problem: Problem, monitor: SearchMonitor, layout: Layout) -> None:
+    """Only with a bound are states scored while the search goes on."""
+    score = problem.score if problem.bound is not None else None
+    if monitor.callback is not None or score is not None:
+        from fewest.search.callbacks import may_change_rules
+        from fewest.search.native.bulk_evaluation import is_pure_score
+
+        start, culprit = problem.starts[0], None
+        if monitor.callback is not None and may_change_rules(monitor.callback, problem):
+            culprit = "a callback for progress"
+        elif score is not None and may_change_rules(score, problem, [start]):
+            culprit = None if is_pure_score(score, start, layout) else "a score"
+        if culprit is not None:
+            raise OnceCompiled(f"{culprit} that may change data of the rules", "keep those apart")
+    monitor.has_harmless_callbacks = True
 
 
 def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:

@@ -1,0 +1,204 @@
+"""Whether a callback, which is not compiled, may change data that the rules read.
+
+Compiled and lifted rules would keep the old data. A function can change only what it gets at by the
+names that it mentions, so those are followed from both sides.
+"""
+
+import dis
+import functools
+import gc
+import sys
+import types
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import compress
+from typing import Any
+
+from fewest.search.problem import Problem
+from fewest.states.reuse import anatomy
+
+_FIXED, _MUTABLE = (tuple, frozenset, *anatomy.VIEWS), (list, dict, set, deque, bytearray)
+_READING_METHODS = {name for kind in (*_FIXED, bytes) for name in dir(kind)}
+_WRITING_METHODS = {name for kind in _MUTABLE for name in dir(kind)} - _READING_METHODS
+_READING_PACKAGES = {
+    *("builtins", "cmath", "collections", "dataclasses", "datetime", "decimal", "enum", "fewest"),
+    *("fractions", "functools", "io", "itertools", "logging", "math", "re", "sys", "time"),
+}
+"""Their functions change no argument, but for those that are named here."""
+
+_CHANGING_ANYTHING = {"__setattr__", "delattr", "eval", "exec", "setattr"}
+_REACHING_ANYTHING = {"__dict__", "__globals__", "getattr", "globals", "modules", "vars"}
+_CONSTRUCTORS = "__init__", "__post_init__", "__new__"
+_INERT = {*_CONSTRUCTORS, "__repr__", "__str__", "__format__", "__eq__", "__ne__", "__hash__"}
+
+
+def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()) -> bool:
+    """False shows that it cannot, even if it is given such states."""
+    rules = problem.moves, problem.back, problem.is_goal, problem.heuristic, problem.key
+    packages = {_package_of(each) for each in (*rules, problem.bound) if each is not None}
+    theirs = _Reach([callback, *states], packages)
+    if theirs.is_open and (theirs.may_write or theirs.stored):
+        return True
+    if not (theirs.assigned or theirs.stored or (theirs.may_write and theirs.changeable)):
+        return False
+    ours = _Reach([*rules, *problem.starts], packages)
+    return bool(
+        theirs.assigned & ours.variables
+        or (theirs.stored & ours.loaded and theirs.holders & ours.holders)
+        or (theirs.may_write and theirs.changeable & ours.seen.keys())
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
+    """For some code and that inside it: whether an instruction stores, to what, and its name."""
+    found = set()
+    for each in dis.get_instructions(code):
+        verb, _, target = each.opname.partition("_")
+        if type(each.argval) is types.CodeType:
+            found |= _actions(each.argval)
+        elif each.opname == "IMPORT_NAME":
+            found.add((False, "MODULE", each.argval))
+        elif target in ("METHOD", "SUPER_ATTR") or each.opname == "IMPORT_FROM":
+            found.add((False, "ATTR", each.argval))
+        elif target in ("GLOBAL", "DEREF", "ATTR", "SUBSCR", "SLICE"):
+            found.add((verb in ("STORE", "DELETE"), target, each.argval))
+        elif each.opname == "BINARY_OP" and each.argrepr.endswith("="):
+            found.add((True, "SUBSCR", None))
+    return frozenset(found)
+
+
+def _package_of(thing: Any) -> str:
+    owner = getattr(thing, "__objclass__", thing)
+    return str(getattr(owner, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
+
+
+class _Reach:
+    """All that some functions get at. Installed code counts as the user's only in `packages`."""
+
+    may_write = False
+    """Whether they may change the containers."""
+    is_open = False
+    """Whether they get at more than they name."""
+
+    def __init__(self, roots: list[Any], packages: set[str]) -> None:
+        self._packages, self._objects = packages - {"fewest"}, list[Any]()
+        self.seen: dict[int, Any] = {}
+        self.changeable: set[int] = set()
+        """The ids of containers, and of a library's objects whose methods are mentioned."""
+        self.holders: set[int] = set()
+        """The ids of what has attributes."""
+        self.variables: set[tuple[int, str]] = set()
+        self.assigned: set[tuple[int, str]] = set()
+        """Each is the id of a cell or of some globals, and a name."""
+        self.loaded: set[str] = set()
+        self.stored: set[str] = set()
+        """The names of attributes."""
+        level, followed = roots, None
+        while followed != len(self.seen):
+            followed = len(self.seen)
+            while level:
+                level = self._parts(level)
+            level = [part for owner in self._objects for part in self._attributes(owner)]
+        self.may_write |= not self.loaded.isdisjoint(_WRITING_METHODS | _CHANGING_ANYTHING)
+        self.is_open |= not self.loaded.isdisjoint(_REACHING_ANYTHING | _CHANGING_ANYTHING)
+
+    def _parts(self, level: list[Any]) -> list[Any]:
+        """Data may be large, so the containers of a level are opened all at once."""
+
+        def of_kinds(wanted: set[type]) -> Iterator[Any]:
+            return compress(level, map(wanted.__contains__, map(type, level)) if wanted else ())
+
+        kinds, parts = set(map(type, level)) - anatomy.SCALARS, []
+        opened = list(of_kinds(kinds.intersection(_FIXED)))
+        opened = list(dict(zip(map(id, opened), opened, strict=True)).values())
+        for thing in of_kinds(kinds.difference(_FIXED)):
+            if id(thing) not in self.seen:
+                self.seen[id(thing)] = thing
+                if isinstance(thing, _MUTABLE):
+                    self.changeable.add(id(thing))
+                if isinstance(thing, _MUTABLE + _FIXED):
+                    opened.append(thing)
+                if type(thing) not in _MUTABLE:
+                    parts += self._meet(thing)
+        return parts + gc.get_referents(*opened)
+
+    def _meet(self, thing: Any) -> list[Any]:
+        kind = type(thing)
+        self._objects.append(thing)
+        if kind is functools.partial:
+            return [thing.func, thing.args, *thing.keywords.values()]
+        if kind is types.FunctionType:
+            return self._meet_function(thing)
+        if callable(thing) and kind not in (types.MethodType, anatomy.CACHED):
+            self._note_call(thing if kind in anatomy.PARTS or isinstance(thing, type) else kind)
+        if isinstance(thing, type):
+            bases = (base for base in thing.__mro__ if not self._is_library(base))
+            return [vars(base).get(name) for base in bases for name in _CONSTRUCTORS]
+        return [getattr(thing, name) for name in anatomy.PARTS.get(kind, ())]
+
+    def _note_call(self, function: Any) -> None:
+        if self._is_library(function):
+            name = getattr(function, "__name__", "")
+            is_reading = _package_of(function) in _READING_PACKAGES
+            self.may_write |= not is_reading or name in _WRITING_METHODS | _CHANGING_ANYTHING
+            self.is_open |= name in _REACHING_ANYTHING | _CHANGING_ANYTHING
+
+    def _meet_function(self, function: Any) -> list[Any]:
+        code, scope = function.__code__, function.__globals__
+        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        parts = [*gc.get_referents(*cells.values()), function.__defaults__]
+        parts += (function.__kwdefaults__ or {}).values()
+        if self._is_library(function):
+            self._note_call(function)
+            return parts
+        for is_store, target, name in _actions(code):
+            if target == "GLOBAL" or (target == "DEREF" and name in cells):
+                place = id(scope if target == "GLOBAL" else cells[name]), name
+                (self.assigned if is_store else self.variables).add(place)
+                if target == "GLOBAL":
+                    parts.append(scope.get(name, function.__builtins__.get(name)))
+            elif target == "ATTR":
+                is_making = code.co_name in _CONSTRUCTORS and (is_store or name == "__setattr__")
+                (self.stored if is_store else self.loaded).update(() if is_making else [name])
+            elif target == "MODULE":
+                parts += map(sys.modules.get, (name, name.partition(".")[0]))
+            elif target != "DEREF":
+                self.may_write |= is_store
+        return parts
+
+    def _attributes(self, owner: Any) -> Iterator[Any]:
+        """Those that are mentioned by now, and the special methods."""
+        is_class = isinstance(owner, type)
+        for base in (owner if is_class else type(owner)).__mro__[:-1]:
+            if not self._is_library(base):
+                self.holders.add(id(base))
+                for name, member in vars(base).items():
+                    is_special = name[:2] == "__" and type(member) is types.FunctionType
+                    if name in self.loaded or (is_special and name not in _INERT):
+                        yield member
+            elif not is_class and _package_of(base) not in _READING_PACKAGES:
+                # Its methods may change it, as those of an array or an `Event` do.
+                is_called = any(callable(vars(base).get(name)) for name in self.loaded)
+                self.may_write |= is_called
+                if is_called or "__setitem__" in vars(base):
+                    self.changeable.add(id(owner))
+        own = {} if is_class else anatomy.attributes_of(owner, anatomy.slots_of(type(owner)))
+        if isinstance(owner, types.ModuleType):
+            self.variables.update((id(own), name) for name in self.loaded)
+            self.assigned.update((id(own), name) for name in self.stored)
+        elif own:
+            self.holders.add(id(owner))
+        yield from map(own.get, self.loaded.intersection(own))
+
+    def _is_library(self, thing: Any) -> bool:
+        if isinstance(thing, type):
+            is_standard = anatomy.is_library_class(thing)
+            scope = getattr(sys.modules.get(thing.__module__), "__dict__", {})
+        elif type(thing) is types.FunctionType:
+            is_standard = anatomy.is_library(scope := thing.__globals__)
+        else:
+            return True
+        package = str(scope.get("__name__")).partition(".")[0]
+        is_installed = package == "fewest" or "-packages" in (scope.get("__file__") or "")
+        return is_standard or (is_installed and package not in self._packages)
