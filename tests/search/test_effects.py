@@ -290,6 +290,29 @@ def counted_after_an_overflow():
     return moves
 
 
+@pytest.mark.parametrize("effect", ["bump(bonus)", "alias[0] += 1", "lever.pulled"])
+def test_repeating_a_search_does_not_repeat_an_effect_through_an_alias(effect, tmp_path):
+    def total(engine):
+        place = "if (x == 5) * 9223372036854775807 * 4 > 1 << 63: {}"
+        source = SKIPPED.format(place.format(effect)).replace("numbers[0] = 1", "numbers[0] += 1")
+        (file := tmp_path / "rules.py").write_text(source.replace("+ total", "* (x > 300)"))
+        rules = runpy.run_path(str(file))
+        return fewest.explore(0, rules["moves"], engine=engine).total, rules["bonus"]
+
+    assert total("auto") == total("python") == (452, [1])
+
+
+def test_pure_code_past_a_layout_from_an_earlier_call_is_repeated():
+    def moves(state):
+        x, is_late = state
+        if is_late is None:
+            return [(x + 1, 0)]
+        return [(x + 1, None if x == 10 else 0)] if x < END else []
+
+    fewest.explore((20, 0), moves, engine="native")
+    assert fewest.explore((0, 0), moves).stats.engine == "native"
+
+
 @pytest.mark.parametrize("engine", ["auto", "native"])
 @pytest.mark.parametrize("make", [counted_in_a_handler, counted_after_an_overflow])
 def test_repeating_a_search_does_not_repeat_an_effect(make, engine):

@@ -23,7 +23,8 @@ class Site(NamedTuple):
     end_line: int
     end_column: int
     is_in_handler: bool
-    looks_impure: bool
+    is_switched_off: bool
+    """Whether a test of captured data alone, such as `if DEBUG`, keeps CPython from it too."""
 
     def holds(self, positions: Any) -> bool:
         """Whether an instruction with these positions may belong to it."""

@@ -17,7 +17,8 @@ from typing import Any
 from fewest.search.problem import Problem
 from fewest.states.reuse import anatomy
 
-_FIXED, _MUTABLE = (tuple, frozenset, *anatomy.VIEWS), (list, dict, set, deque, bytearray)
+_FIXED: tuple[type, ...] = (tuple, frozenset, *anatomy.VIEWS)
+_MUTABLE = list, dict, set, deque, bytearray
 _READING_METHODS = {name for kind in (*_FIXED, bytes) for name in dir(kind)}
 _WRITING_METHODS = {name for kind in _MUTABLE for name in dir(kind)} - _READING_METHODS
 _READING_PACKAGES = {
@@ -52,7 +53,7 @@ def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()
 @functools.lru_cache(maxsize=256)
 def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
     """For some code and that inside it: whether an instruction stores, to what, and its name."""
-    found = set()
+    found: set[tuple[bool, str, Any]] = set()
     for each in dis.get_instructions(code):
         verb, _, target = each.opname.partition("_")
         if type(each.argval) is types.CodeType:
@@ -117,7 +118,7 @@ class _Reach:
                 self.seen[id(thing)] = thing
                 if isinstance(thing, _MUTABLE):
                     self.changeable.add(id(thing))
-                if isinstance(thing, _MUTABLE + _FIXED):
+                if isinstance(thing, (_MUTABLE, _FIXED)):
                     opened.append(thing)
                 if type(thing) not in _MUTABLE:
                     parts += self._meet(thing)

@@ -38,12 +38,11 @@ def quiet_monitor(monitor: SearchMonitor) -> SearchMonitor:
 
 
 def repeat_safely(rules: "PackedRules | None", search: Callable[[], object]) -> None:
-    """Run a second search, and stop it before an effect that the compiler may have skipped.
+    """Run a second search, and stop it before any code that the compiler has skipped.
 
-    Tracing is slow, so only the likely places are watched, which few rules have.
+    Tracing is slow, but few rules have such code that is not switched off.
     """
-    skipped = () if rules is None else rules.skipped_sites
-    run_watched([site for site in skipped if site.is_in_handler or site.looks_impure], search)
+    run_watched(() if rules is None else rules.open_sites, search)
 
 
 class RepeatCheck:

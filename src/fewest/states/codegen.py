@@ -160,8 +160,8 @@ class RuleCompiler:
 
     @property
     def skipped_sites(self) -> tuple[Site, ...]:
-        """Of the function that was evaluated."""
-        return skipped_sites(self._unit)
+        """Of the function that was evaluated. The loop over a batch is no part of that."""
+        return tuple(site for site in skipped_sites(self._unit) if site.file != __file__)
 
     def finish(self) -> CompiledRule:
         """The second half: the function that was evaluated, in a loop over a batch."""

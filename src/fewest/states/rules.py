@@ -97,6 +97,11 @@ class PackedRules:
         """The code of all the rules that was never checked for effects."""
         return [site for rule in self._compiled_rules.values() for site in rule.skipped_sites]
 
+    @property
+    def open_sites(self) -> list[Site]:
+        """As much of that code as CPython may come to."""
+        return [site for site in self.skipped_sites if not site.is_switched_off]
+
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
         if not self.skipped_sites:

@@ -12,11 +12,6 @@ from typing import Any
 from fewest.compiler.backend.builder import CompilationUnit, builder
 from fewest.compiler.source_locations import Site
 
-_MUTATORS = {
-    *("add", "append", "appendleft", "clear", "discard", "extend", "heappop", "heappush"),
-    *("insert", "pop", "popitem", "popleft", "remove", "reverse", "rotate", "setattr", "update"),
-}
-
 
 def excuse(node: ast.AST) -> None:
     """Count all of a node as met, though its parts are not compiled one by one."""
@@ -27,15 +22,17 @@ def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
     """Of all the user's functions that a unit has inlined."""
     sites = []
     for tree, code in unit.inlined.items():
-        nodes = list(ast.walk(tree))
+        # Its decorators, defaults and annotations ran when it was defined.
+        body = tree.body if type(tree.body) is list else [tree.body]
+        nodes = [node for part in body for node in ast.walk(part)]
         outer = set(code.co_freevars).union(*(it.names for it in nodes if type(it) is ast.Global))
         if skipped := [each for each in _sites(nodes, outer) if each[0] not in unit.met]:
             handlers = (ast.walk(it) for it in nodes if type(it) is ast.ExceptHandler)
-            handling, own = set().union(*handlers), _variables(nodes) - outer - {"self"}
+            own = _variables(list(ast.walk(tree))) - outer - {"self"}
+            handling, off = set().union(*handlers), _switched_off(nodes, own, unit.met)
             for node, kind in skipped:
                 place = code.co_filename, code.co_qualname, node.lineno, node.end_lineno
-                traits = node in handling, kind != "read" and _changes_other(node, own)
-                sites.append(Site(kind, *place, node.end_col_offset, *traits))
+                sites.append(Site(kind, *place, node.end_col_offset, node in handling, node in off))
     return tuple(sites)
 
 
@@ -44,17 +41,32 @@ def _variables(nodes: list[ast.AST]) -> set[str]:
     return stored | {it.arg for it in nodes if type(it) is ast.arg}
 
 
-def _changes_other(node: Any, own: set[str]) -> bool:
-    """Whether it looks like a change to what is not a variable of the function."""
-    if type(node) is ast.Call:
-        name = getattr(node.func, "attr", getattr(node.func, "id", ""))
-        if name not in _MUTATORS:
-            return False
-        node = node.args[0] if node.args and name.startswith(("heap", "setattr")) else node.func
-    node = getattr(node, "target", node)
-    while isinstance(node, (ast.Subscript, ast.Attribute)):
-        node = node.value
-    return getattr(node, "id", "") not in own
+def _switched_off(nodes: list[ast.AST], own: set[str], met: set[Any]) -> set[ast.AST]:
+    """The code that a test of captured data alone has kept the evaluator from, and CPython too."""
+    found: set[ast.AST] = set()
+    for node in nodes:
+        match node:
+            case ast.If(ast.BoolOp(ast.And(), [test, *rest]), body):
+                branches: list[list[Any]] = [[*rest, *body]]
+            case ast.If(test, body, other):
+                branches = [body, other]
+            case ast.IfExp(test, value, otherwise):
+                branches = [[value], [otherwise]]
+            case _:
+                continue
+        for branch in branches if _is_switch(test, own) else ():
+            inside = set().union(*map(ast.walk, branch))
+            found |= inside if inside.isdisjoint(met) else set()
+    return found
+
+
+def _is_switch(test: ast.AST, own: set[str]) -> bool:
+    match test:
+        case ast.UnaryOp(ast.Not(), inner) | ast.Attribute(inner):
+            return _is_switch(inner, own)
+        case ast.Name(name) | ast.Compare(ast.Name(name), _, [ast.Constant()]):
+            return name not in own
+    return False
 
 
 def _sites(nodes: list[ast.AST], outer: set[str]) -> Iterator[tuple[Any, str]]:

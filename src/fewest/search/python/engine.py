@@ -94,6 +94,12 @@ class PythonEngine:
         """The first state that a move gave, if any did."""
         return islice(self._reached, starts := len(self.problem.starts), starts + 1)
 
+    def reached(self) -> list[State]:
+        """The states so far, from both ends."""
+        search = self._search
+        opposite = search.opposite if search is not None and search.plan.both_ends else None
+        return [*self._reached, *(() if opposite is None else opposite.states)]
+
     def progress(self) -> object:
         """All that the rules have decided so far, for comparing with another search."""
         if (search := self._search) is None:
