@@ -126,6 +126,36 @@ class Spot:
     x: int
 
 
+def _with_extra(spot):
+    spot.extra = 7
+    return spot
+
+
+MEMBERS, SPAN = frozenset([8, 16]), range(0, 10, 4)
+
+
+@pytest.mark.parametrize(
+    ("read", "ours", "theirs"),
+    [
+        (lambda it: 1 + (it[0] is True), lambda x: (1, x > 0), (True, 1)),
+        (lambda it: 1 + (it[0][0] is True), lambda x: ((1, x > 0),) * (1 + x % 2), ((True, 1),)),
+        (lambda it: next(iter(it)), lambda x: MEMBERS, frozenset([16, 8])),
+        (lambda it: it.stop, lambda x: SPAN, range(0, 9, 4)),
+        (lambda it: getattr(it, "extra", 1), Spot, _with_extra(Spot(720))),
+    ],
+)
+def test_an_earlier_entry_whose_argument_is_equal_and_yet_differs(read, ours, theirs):
+    helper = functools.cache(lambda it, x: read(it))
+
+    def moves(x):
+        return [x + helper(ours(x), x)] if x < 800 else []
+
+    assert outcome(moves) == outcome(moves) == "native"
+    helper.cache_clear()
+    helper(theirs, 720)
+    assert "cache_clear()" in outcome(moves)
+
+
 @pytest.mark.parametrize("table", [set, dict.fromkeys])
 def test_a_key_that_changed_after_it_was_put_in(table):
     def search(first):

@@ -1,6 +1,6 @@
 """What compiled rules take for granted about captured data, for `states/premises.py` to check."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from types import FunctionType
 from typing import Any, TypeAlias
@@ -13,13 +13,20 @@ Place: TypeAlias = tuple[str, str, int]
 TypedParameter: TypeAlias = tuple[str, str, str]
 """A parameter, a family of types that can be equal, and one of them that the argument holds."""
 
+Outlines: TypeAlias = dict[frozenset[Any] | range, Any]
+"""The order of each set, and the bounds of each range."""
+
 
 class Premises:
-    """It is pickled with the rules, so it names the user's objects and holds none."""
+    """It is pickled with the rules, so it names the user's classes and functions."""
 
     def __init__(self) -> None:
         self.cached: dict[Place | None, set[TypedParameter]] = {}
         """The `functools.cache` helpers, whose entries must be what they would give now."""
+        self.typed_paths: dict[Place | None, set[tuple[Any, str, str]]] = {}
+        """Where each type is within their arguments, by a path that begins with the parameter."""
+        self.outlines: dict[Place | None, Outlines] = {}
+        """Of the arguments that are known while compiling, since only those can show them."""
         self.has_open_loops = False
         """Whether working such an entry out again might never end."""
         self.mutable_keys: set[str] = set()
@@ -34,10 +41,18 @@ def place_of(function: Any) -> Place | None:
 def typed_parameters(kinds: Mapping[str, set[type]], is_typed: bool) -> set[TypedParameter]:
     """From the types within each argument. A typed cache tells the outermost ones apart."""
     return {
-        (name, family, f"{kind.__module__}.{kind.__qualname__}")
+        typed
         for name, within in kinds.items()
         if not is_typed or any(_family(kind) not in ("number", "str") for kind in within)
-        for kind in within
+        for typed in with_families((name, kind) for kind in within)
+    }
+
+
+def with_families(places: Iterable[tuple[Any, type]]) -> set[tuple[Any, str, str]]:
+    """Each place with its type's family and name, if other types can equal that one."""
+    return {
+        (place, family, f"{kind.__module__}.{kind.__qualname__}")
+        for place, kind in set(places)
         if (family := _family(kind))
     }
 

@@ -8,6 +8,7 @@ was hashed.
 import functools
 import gc
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import compress, count, islice, repeat
@@ -18,9 +19,16 @@ from weakref import WeakKeyDictionary, ref
 
 from fewest.compiler.environment import Reads
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.premises import Premises, TypedParameter, place_of, typed_parameters
+from fewest.compiler.premises import (
+    Premises,
+    TypedParameter,
+    place_of,
+    typed_parameters,
+    with_families,
+)
 from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import objects
+from fewest.compiler.values.equal_objects import Path, keeps_to, may_coincide, typed_paths
 from fewest.model.errors import LimitReached
 from fewest.states.reuse.anatomy import SCALARS
 from fewest.states.reuse.snapshot import Snapshot
@@ -150,6 +158,11 @@ class _CacheCheck:
         self._cached, self._premises, self._reads = cached, premises, reads
         self._is_typed = cached.cache_parameters()["typed"]
         self._plain_types: set[tuple[type, ...]] = set()
+        self._typed_paths: set[tuple[Path, type]] = set()
+        paths = premises.typed_paths.get(place_of(cached.__wrapped__), ())
+        types = Counter(each[:2] for each in premises.cached[place_of(cached.__wrapped__)])
+        self._mixed = [each for each in paths if types[each[0][0], each[1]] > 1]
+        """The rules' typed paths, in the arguments that hold two types of one family."""
         held = gc.get_referents(cached)  # the cache offers no other way to its entries
         self._mark = [it for it in held if type(it) is object][-1]
         entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
@@ -170,7 +183,7 @@ class _CacheCheck:
                 if caller is not None and done % _ENTRIES_A_PACE == 0:
                     caller.while_checking()
                 positional, named = self._arguments(key)
-                self._check_types(positional, named)
+                self._check_arguments(positional, named)
                 parts = *positional, *named.values(), self._checked_result(positional, named)
                 is_flat = SCALARS.issuperset(map(type, parts))
                 if not is_flat and not objects.kinds_within(parts) <= _IMMUTABLE:
@@ -208,20 +221,35 @@ class _CacheCheck:
         named = named[: (len(named) - mark) // 3 * 2] if self._is_typed else named
         return parts[:mark], dict(zip(named[::2], named[1::2], strict=True))
 
-    def _check_types(self, positional: tuple[Any, ...], named: dict[str, Any]) -> None:
+    def _check_arguments(self, positional: tuple[Any, ...], named: dict[str, Any]) -> None:
+        """The rules may pass equal ones, which must then be the same in every other way."""
         types = tuple(map(type, positional))
         if not named and types in self._plain_types:
             return
-        function = self._cached.__wrapped__
-        if not (compiled := self._premises.cached[place_of(function)]):
-            return
-        given = _by_parameter(function, positional, named)
+        place = place_of(function := self._cached.__wrapped__)
+        compiled, given = self._premises.cached[place], _by_parameter(function, positional, named)
         kinds = {name: objects.kinds_within([it]) for name, it in given.items()}
         strange = {typed[:2] for typed in typed_parameters(kinds, self._is_typed) - compiled}
-        if strange and not strange.isdisjoint(typed[:2] for typed in compiled):
+        if not strange.isdisjoint(typed[:2] for typed in compiled) or self._swaps_types(given):
             raise self._refusal("an entry for equal arguments of another type, such as True for 1")
+        outlines = self._premises.outlines.get(place, {})
+        for name, within in kinds.items():
+            may_differ = outlines or not within <= _IMMUTABLE
+            if may_differ and not keeps_to(outlines, given[name], adds=False):
+                raise self._refusal("an entry whose argument holds more than == compares")
         if SCALARS.issuperset(types):
             self._plain_types.add(types)
+
+    def _swaps_types(self, given: dict[str, Any]) -> bool:
+        """Whether it has the rules' types at other places, as (True, 1) has those of (1, True)."""
+        names = {path[0] for path, _, _ in self._mixed} & given.keys()
+        found = {pair for name in names for pair in typed_paths(given[name], (name,))}
+        new, self._typed_paths = found - self._typed_paths, found | self._typed_paths
+        return any(
+            family == other[1] and kind != other[2] and may_coincide(path, other[0])
+            for path, family, kind in with_families(new)
+            for other in self._mixed
+        )
 
     def _checked_result(self, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
         function = self._cached.__wrapped__

@@ -13,15 +13,16 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.inlining import Function
-from fewest.compiler.premises import compares_by_value, place_of, typed_parameters
+from fewest.compiler.premises import compares_by_value, place_of, typed_parameters, with_families
+from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer
-from fewest.compiler.shapes.contained_types import kinds_within, known_within
+from fewest.compiler.shapes.contained_types import kinds_within, known_within, typed_paths_within
 from fewest.compiler.shapes.joins import join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.values import numpy_types, objects
 from fewest.compiler.values.abstract import Cell, Const, Items, Symbol, Value
+from fewest.compiler.values.equal_objects import SCALARS, Path, keeps_to
 
-_SCALARS = {*objects.NUMBERS, str, bytes, type(None)}
-_ALIKE_IF_EQUAL = {*_SCALARS, tuple}
+_ALIKE_IF_EQUAL = {*SCALARS, tuple}
 _ENDLESS = {"count", "cycle", "repeat"}
 
 
@@ -30,7 +31,7 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
     is_typed = cached is not None and cached.cache_parameters()["typed"]
     kinds = {name: kinds_within(value) for name, value in variables.items()}
     for name, value in variables.items():
-        if not kinds[name] <= _ALIKE_IF_EQUAL and not _is_all_compared(value, function.scope, name):
+        if not kinds[name] <= _ALIKE_IF_EQUAL and not _is_all_compared(value, function):
             raise OnceCompiled(
                 f"a memo whose {name} may be equal to an earlier one, and yet differ from it",
                 "pass numbers, strings, tuples or frozen dataclasses that compare every field",
@@ -52,16 +53,27 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
             _require_one_type(name, shapes)
     if cached is not None:
         environment().cached_functions.append(cached)
-        environment().premises.cached.setdefault(place_of(function.function), set()).update(typed)
+        premises, place = environment().premises, place_of(function.function)
+        premises.cached.setdefault(place, set()).update(typed)
+        premises.typed_paths.setdefault(place, set()).update(_typed_paths(variables))
 
 
-def _is_all_compared(value: Value, *parameter: Any) -> bool:
+def _typed_paths(variables: dict[str, Value]) -> set[tuple[Any, str, str]]:
+    """Those within the arguments. The outermost types are judged by `typed_parameters`."""
+    found: list[tuple[Path, type]] = []
+    for name, value in variables.items():
+        if value.kind not in SCALARS:
+            with contextlib.suppress(Unsupported):  # it holds a function
+                found += typed_paths_within(stored_shape(shape_of(value)), (name,))
+    return with_families((path, kind) for path, kind in found if len(path) > 1)
+
+
+def _is_all_compared(value: Value, function: Function) -> bool:
     """Whether `==` covers all that an argument holds, its types apart."""
-    earlier = builder.unit.memo.setdefault((*parameter, "known"), {})
-    if not all(_is_as_earlier(thing, earlier) for thing in known_within(value)):
+    if not all(_is_as_earlier(thing, function) for thing in known_within(value)):
         return False
     if type(value) is Items and issubclass(value.kind, tuple):
-        return all(_is_all_compared(item, *parameter) for item in value.items)
+        return all(_is_all_compared(item, function) for item in value.items)
     if type(value) in (Const, Symbol, CapturedContainer):
         return True
     kinds = kinds_within(value) - _ALIKE_IF_EQUAL - {frozenset}
@@ -84,23 +96,15 @@ def _seal(value: Value) -> None:
             _seal(part)
 
 
-def _is_as_earlier(thing: Any, earlier: dict[Any, Any]) -> bool:
-    """Objects that are known show the order of their sets, and the bounds of empty ranges."""
-    if type(thing).__hash__ is None or id(thing) in earlier:
+def _is_as_earlier(thing: Any, function: Function) -> bool:
+    """Objects that are known show the order of their sets, and the bounds of their ranges."""
+    if type(thing).__hash__ is None or type(thing) in SCALARS:
         return True
-    level, seen = [thing], set[int]()
-    while level := [it for it in level if type(it) not in _SCALARS and id(it) not in seen]:
-        level = [it for it in level if not objects.is_atom(type(it))]
-        seen.update(map(id, level))
-        for each in level:
-            if (kind := type(each)) in (frozenset, range):
-                outline = tuple(each) if kind is frozenset else repr(each)
-                if earlier.setdefault((kind, each), outline) != outline:
-                    return False
-            elif compares_by_value(kind) and objects.parts_of(each) is None:
-                return False
-        level = list(objects.contents_of(level))
-    earlier[id(thing)] = thing
+    outlines = environment().premises.outlines.setdefault(place_of(function.function), {})
+    if not memoised(thing, function.scope, lambda: keeps_to(outlines, thing, adds=True)):
+        return False
+    if outlines and not objects.kinds_within([thing]) <= {*_ALIKE_IF_EQUAL, frozenset, range}:
+        environment().is_portable = False  # the outlines may hold objects of the user's
     return True
 
 

@@ -1,6 +1,6 @@
 """The types that an abstract value can hold, at any depth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
@@ -8,10 +8,11 @@ from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Shape, Shaped, memoised
 from fewest.compiler.shapes.captured import CapturedContainerShape, ColumnSliceShape
 from fewest.compiler.shapes.input_containers import InputContainerShape
-from fewest.compiler.shapes.records import UnionShape
+from fewest.compiler.shapes.records import RecordShape, UnionShape
 from fewest.compiler.shapes.symbols import SymbolShape
 from fewest.compiler.values import objects
 from fewest.compiler.values.abstract import Cell, Const, Items, Record, Symbol, Union, Value
+from fewest.compiler.values.equal_objects import Path, typed_paths
 
 
 def kinds_within(*values: Value) -> set[type]:
@@ -52,6 +53,24 @@ def known_within(value: Value) -> list[Any]:
         found += getattr(shape, "options", None) or getattr(shape, "containers", ())
         shapes += [shape.item] if type(shape) is ColumnSliceShape else shape.parts
     return found
+
+
+def typed_paths_within(shape: Shape, path: Path) -> Iterator[tuple[Path, type]]:
+    """The types that each place in a shape can hold."""
+    if things := getattr(shape, "options", None) or getattr(shape, "containers", ()):
+        yield from (pair for thing in things for pair in typed_paths(thing, path))
+        return
+    if type(shape) is InputContainerShape:
+        parts = [part.shape for part in shape.format.parts]
+    else:
+        parts = [shape.item] if type(shape) is ColumnSliceShape else list(shape.parts)
+    if type(shape) is not UnionShape:
+        yield path, shape.kind
+    for index, part in enumerate(parts):
+        step = (
+            (shape.names[index] if shape.names else index) if type(shape) is RecordShape else None
+        )
+        yield from typed_paths_within(part, path if type(shape) is UnionShape else (*path, step))
 
 
 def is_silently_comparable(*values: Value) -> bool:
