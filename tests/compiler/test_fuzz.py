@@ -1,16 +1,20 @@
 """Random programs and searches mean the same in native code as in CPython.
 
-`FEWEST_FUZZ=5000 pytest -s tests/compiler/test_fuzz.py` tries that many new programs, and a
-fiftieth as many searches. `FEWEST_FUZZ_SEED` gives the first seed, to try the same ones again.
+`FEWEST_FUZZ=5000 pytest -s tests/compiler/test_fuzz.py` tries that many new programs, a fifth as
+many interleavings and a fiftieth as many searches. `FEWEST_FUZZ_SEED` gives the first seed.
 """
 
+import contextlib
 import os
 import random
 from collections import Counter
 
+import interleavings
+from differential import compare
 from fuzzer import examine, trial
 from searches import examine_search, search
 
+from fewest.compiler import Unsupported
 from fewest.search.native import engine
 
 LONG_RUN = int(os.environ.get("FEWEST_FUZZ", "0"))
@@ -29,6 +33,18 @@ def test_random_programs():
     print(dict(tally))
     assert tally["answered"] > 0.65 * tally["programs"]
     assert tally["agreed"] > 5 * tally["needless"]
+
+
+def test_built_ins_interleave_with_the_rules_as_in_cpython():
+    tally, programs = Counter(), interleavings.programs()
+    chosen = random.Random(FIRST_SEED).sample(programs, min(LONG_RUN // 5 or 60, len(programs)))
+    for program in [*interleavings.DELICATE, *chosen]:
+        with contextlib.suppress(Unsupported):
+            found = compare(interleavings.source(*program), interleavings.STATES, optimizes=False)
+            assert not found.faults, program
+            tally["answered"] += bool(found.agreed)
+    print(dict(tally))
+    assert tally["answered"] > 0.4 * len(chosen)
 
 
 def test_random_searches(monkeypatch):

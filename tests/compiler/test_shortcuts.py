@@ -71,6 +71,7 @@ EXACT = """
     LINKS[a, 1] if (a, 1) in LINKS else 0 ; text in NAMED and NAMED[text] ; len(LINKS)
     math.isnan(math.inf * a) ; math.isnan(a)
     a in SHADOWED ; abs(SHADOWED) ; str(SHADOWED) ; COUNTS[a]
+    len(Counter((None, three)[i % 2])) ; (lambda n, f=lambda a: a + 1: f(n) + a)(b)
 """
 
 EXACT_STATEMENTS = """
@@ -104,6 +105,7 @@ MAY_BE_REFUSED = """
     len(node(i).items) ; next((n for n in {n for n in (1, 8)} if a >= n), 0)
     tuple(copy.deepcopy(MERGED)) ; super((Sack, Bag)[i % 2], Sack(three)).first(0)
     sum(Digit(n) for n in members) ; min(Digit(n % 3) for n in members) ; Digit(0).scaled(__size=a)
+    text.partition(tuple(Letter)[i % 2]) ; tuple(tuple(Letter)[i % 2].split(digits + "x"))
 """
 
 STATEMENTS = """

@@ -141,7 +141,8 @@ class _Rewriter:
         variables = (node for node in nodes if isinstance(node, ast.Name))
         assigned = [each.id for each in variables if not isinstance(each.ctx, ast.Load)]
         assigned += [getattr(node, "name", "") for node in nodes[1:]]
-        parameters = {it.arg for it in ast.walk(self._function.args) if isinstance(it, ast.arg)}
+        signature = ast.iter_child_nodes(self._function.args)
+        parameters = {it.arg for it in signature if isinstance(it, ast.arg)}
         key, root = self._key, getattr(self._memo, "value", self._memo)
         for statement in before:
             match statement, key:

@@ -32,7 +32,7 @@ class Scope:
         self.body = _body(node)
         own = _walk(self.body, without_entering=_NESTED)
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
-            parameters = {each.arg for each in _walk([node.args]) if isinstance(each, ast.arg)}
+            parameters = {it.arg for it in ast.iter_child_nodes(node.args) if type(it) is ast.arg}
             declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
             walruses = [
                 name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)

@@ -1,15 +1,18 @@
 """Draining an iterator ahead of time, as `zip` must, where that has no visible effect."""
 
 from collections import deque
-from collections.abc import Hashable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, primitive
-from fewest.compiler.operations.reordering import independent_items
-from fewest.compiler.values.abstract import Cell, Const, Items, Untracked, Value, known, wrap
+from fewest.compiler.operations.reordering import (
+    independent_items,
+    reordering_would_show,
+    without_effects,
+)
+from fewest.compiler.values.abstract import NONE, Cell, Const, Items, Value, known, pair, wrap
 
 
 @primitive(split=0)
@@ -27,23 +30,19 @@ def all_items(iterable: Value) -> Value:
 @primitive()
 def drained(iterable: Value) -> Value:
     """A pair: the items in a form that can be indexed, and a note of all that they depend on."""
-    if known(is_indexable(iterable)):
-        return Items(tuple, (iterable, Const(None)))
-    outer, before = builder.accesses, builder.state.slots.copy()
-    accesses: list[tuple[Any, Hashable]] = []
-    with builder.using(accesses=accesses):
-        items = all_items(independent_items(iterable))
-    if outer is not None:
-        outer += accesses
-    after = builder.state.slots
-    used = {
-        key: before[key]
-        for key, _ in accesses
-        if key in before and type(after.get(key)) is not Untracked
-    }
-    column = Items(tuple, (items, Const(_Dependencies(used))))
-    still_valid(column)
-    return column
+    if not known(is_indexable(iterable)):
+        iterable, read = without_effects(lambda: all_items(independent_items(iterable)))
+    elif type(iterable) is Cell and iterable.kind is deque:  # its iterators fail after a change
+        read = {iterable: iterable.get()}
+    else:
+        return pair(iterable, NONE)
+    return pair(iterable, Const(_Dependencies(read)))
+
+
+@primitive(split=0)
+def in_another_order(function: Value) -> Value:
+    """Call a function whose steps CPython takes in another order, or more or less often."""
+    return without_effects(lambda: without_handlers(function))[0]
 
 
 @primitive()
@@ -93,7 +92,5 @@ def still_valid(column: Any) -> Value:
         raise NeedsUnrolling("many iterators in one zip", "make them lists")
     slots = builder.state.slots
     if note.value and any(slots.get(key, old) is not old for key, old in note.value.slots.items()):
-        raise OnceCompiled(
-            "an iterator in zip that shares variables with its loop", "make it a list"
-        )
+        raise reordering_would_show()
     return items  # type: ignore[no-any-return]

@@ -1,17 +1,55 @@
-"""Items that compiled code uses earlier or later, beside their generator, than CPython does.
+"""Code that runs earlier or later than in CPython, as a generator does that `zip` drains.
 
-That is right only if no item shares anything with the generator that can still change.
+That is right only if it changes nothing older than itself, and if no item that it gives shares
+anything with it that can still change.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.operations.dispatch import BoundMethod, primitive
 from fewest.compiler.operations.iteration import Consumer, Generator, iterate
-from fewest.compiler.values.abstract import Cell, Items, Record, Union, Value
+from fewest.compiler.operations.set_order import created_at
+from fewest.compiler.values.abstract import Cell, Items, Record, Union, Untracked, Value
+
+
+def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value]]:
+    """The result of some code, and the older slots that it reads, with their values."""
+    outer, started, before = builder.accesses, builder.unit.next_id(), builder.state.slots.copy()
+    accesses: list[tuple[Any, Hashable]] = []
+    try:
+        with builder.using(accesses=accesses):
+            result = action()
+    finally:
+        if outer is not None:
+            outer += accesses
+    after = builder.state.slots  # nothing can read an untracked slot, such as a spent generator
+    older = [
+        (key, access)
+        for key, access in accesses
+        if created_at(key) < started and type(after.get(key)) is not Untracked
+    ]
+    if any(access != "read" for _, access in older):
+        raise reordering_would_show()
+    return result, {key: before[key] for key, _ in older if key in before}
+
+
+def reordering_would_show() -> OnceCompiled:
+    return OnceCompiled(
+        "an iterator, a key or a comparison that shares changing data with the code around it",
+        "make the iterator a list, and change nothing in a key or a comparison",
+    )
+
+
+@primitive(split=0)
+def unchanging(value: Value) -> None:
+    """Seal all the objects in a value that compiled code reads earlier than CPython does."""
+    for part in _reachable(value):
+        if type(part) is Cell:
+            part.seal_as("an object that is compared ahead of time")
 
 
 @primitive()

@@ -44,7 +44,8 @@ def assigning(value: Value) -> Hashable:
     return "constant", memo_key(thing)
 
 
-def _created_at(key: Any) -> int:
+def created_at(key: Any) -> int:
+    """When the object or the frame that a slot belongs to was made."""
     return 0 if key is OUTPUT else (key[0] if type(key) is tuple else key).created_at
 
 
@@ -89,7 +90,7 @@ def _checked(compile_loop: Callable[[], None], has_one_exit: bool) -> None:
     exits = [jump for jump in builder.jumps if id(jump[1]) not in waiting]
     uses: dict[Any, set[Hashable]] = {}
     for key, access in accesses:
-        if _created_at(key) < start and (exits or not _is_declared_commutative(key)):
+        if created_at(key) < start and (exits or not _is_declared_commutative(key)):
             uses.setdefault(key, set()).add(access)
     after = builder.state.slots if finished else {}
     carried = [key for key in uses if key is OUTPUT or _is_carried(key, before, after, uses[key])]

@@ -275,10 +275,10 @@ def defaultdict(factory: Any = None, source: Any = ()) -> Any:
 
 
 @implements(collections.Counter)
-def counter(source: Any = ()) -> Any:
+def counter(source: Any = None) -> Any:
     _require_no_other_mapping(source)
     counts = empty(collections.Counter)
-    if is_indexable(source) or isinstance(source, dict):
+    if source is None or is_indexable(source) or isinstance(source, dict):
         tally(counts, source)
         return counts
     keys = list(source)
@@ -300,6 +300,6 @@ def tally(counts: Any, source: Any) -> None:
         was_empty = not counts
         for key, count in entries(source):
             counts[key] = count if was_empty else count + counts[key]
-    else:
+    elif source is not None:
         for key in source:
             counts[key] += 1

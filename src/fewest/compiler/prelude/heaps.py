@@ -6,7 +6,8 @@ from typing import Any
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import is_iterator
 from fewest.compiler.operations.dispatch import implements, implements_by_name
-from fewest.compiler.operations.eager_iteration import drained, still_valid, without_handlers
+from fewest.compiler.operations.eager_iteration import in_another_order, without_handlers
+from fewest.compiler.operations.reordering import independent_items
 
 
 def _less(left: Any, right: Any) -> Any:
@@ -71,10 +72,6 @@ def _first_in_order(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
     # CPython does not sort, so it agrees only where the items have an order. Sorting checks that.
     if count <= 0 and (is_iterator(iterable) or key is not None):
         fall_back()  # CPython leaves them alone
-    # CPython calls the key between one item and the next, so the two must share nothing.
-    column = drained(iterable) if is_iterator(iterable) and key is not None else None
-    items = iterable if column is None else column[0]
-    ordered = without_handlers(lambda: sorted(items, key=key, reverse=reverse))
-    if column is not None:
-        still_valid(column)
-    return ordered[: max(count, 0)]
+    # CPython calls the key between one item and the next.
+    items = iterable if key is None else independent_items(iterable)
+    return in_another_order(lambda: sorted(items, key=key, reverse=reverse))[: max(count, 0)]

@@ -195,10 +195,10 @@ def enumerate_(iterable: Iterable[Any], start: int = 0) -> Any:
 
 def _numbered(iterable: Any, start: Any) -> Any:
     if is_indexable(iterable):
-        length = len(iterable)
+        length, column = len(iterable), drained(iterable)
         for position in range(length):
             yield start + position, iterable[position]
-            if is_scratch(iterable) and len(iterable) != length:
+            if is_scratch(still_valid(column)) and len(iterable) != length:
                 fall_back()
     else:
         for item in iterable:
@@ -269,10 +269,12 @@ def reversed_(iterable: Any) -> Any:
 
 
 def _backwards(items: Any, length: Any) -> Any:
+    column = drained(items)
     for position in range(length - 1, -1, -1):
         if position >= len(items):
             return
         yield items[position]
+        still_valid(column)
 
 
 @implements(map)

@@ -8,9 +8,15 @@ from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import defines, is_indexable, is_known, is_scratch, refuse
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import drained, endless, still_valid
+from fewest.compiler.operations.eager_iteration import (
+    drained,
+    endless,
+    in_another_order,
+    still_valid,
+)
 from fewest.compiler.operations.iteration import in_set_arrangement, in_set_order
 from fewest.compiler.operations.lists import clear_unordered, finish
+from fewest.compiler.operations.reordering import unchanging
 from fewest.compiler.values.abstract import MISSING
 
 
@@ -29,6 +35,8 @@ def from_iterable(iterables: Iterable[Any]) -> Any:
 def product(*iterables: Iterable[Any], repeat: int = 1) -> Any:
     if repeat < 0:
         raise ValueError
+    if repeat == 0:
+        return _product(())
     return _product(
         tuple([each if isinstance(each, range) else tuple(each) for each in iterables]) * repeat
     )
@@ -199,6 +207,8 @@ def _cycle(iterable: Any) -> Any:
 
 @implements(itertools.islice)
 def islice(iterable: Iterable[Any], *bounds: int | None) -> Any:
+    if not 1 <= len(bounds) <= 3:
+        raise TypeError
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     start, step = start or 0, 1 if step is None else step
     if start < 0 or step < 1 or (stop is not None and stop < 0):
@@ -262,16 +272,24 @@ def groupby(iterable: Iterable[Any], key: Any = None) -> Any:
     items, start = tuple(column[0]), 0
     keyed = column if key is None else drained(key(item) for item in items)
     keys, newest = keyed[0], [0]
+    unchanging(keys)
+
+    def group(members: Any, first: Any) -> Any:
+        for member in members:
+            if newest[0] != first:
+                fall_back()  # CPython has emptied it by moving on
+            still_valid(column)
+            yield member
+            still_valid(column)
+            still_valid(keyed)
+
     for stop in range(1, len(items) + 1):
-        if stop == len(items) or not same_item(keys[start], keys[stop]):
-            yield keys[start], _group(items[start:stop], start, newest)
+        if stop == len(items) or not _is_same_key(keys[start], keys[stop]):
+            yield keys[start], group(items[start:stop], start)
             still_valid(column)
             still_valid(keyed)
             start = newest[0] = stop
 
 
-def _group(items: Any, start: Any, newest: Any) -> Any:
-    for item in items:
-        if newest[0] != start:
-            fall_back()  # CPython has emptied it by moving on
-        yield item
+def _is_same_key(one: Any, other: Any) -> Any:
+    return in_another_order(lambda: same_item(one, other))

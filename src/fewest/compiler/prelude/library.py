@@ -24,6 +24,8 @@ from fewest.compiler.values.abstract import Const, Value
 
 @implements(operator.itemgetter)
 def itemgetter(*indices: Any) -> Any:
+    if not indices:
+        raise TypeError
     return lambda items: _items(indices, items)
 
 
@@ -32,7 +34,7 @@ def _items(indices: Any, items: Any) -> Any:
 
 
 @implements(operator.attrgetter)
-def attrgetter(*names: Any) -> Any:
+def attrgetter(*names: str) -> Any:
     return lambda thing: _attributes(names, thing)
 
 

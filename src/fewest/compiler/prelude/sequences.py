@@ -190,7 +190,9 @@ def strided_slice(items: Any, start: Any, stop: Any, step: Any, kind: Any) -> An
 
 @implements(ASSIGN_SLICE)
 def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) -> None:
-    new = _storable(items, iterable)
+    length, new = len(items), _storable(items, iterable)
+    if not is_indexable(iterable) and len(items) != length:
+        fall_back()  # CPython has already worked out the bounds
     if step is None or step == 1:
         splice(items, start, stop, new)
         return

@@ -7,7 +7,7 @@ from fewest.compiler.operations.builtins import is_iterator, is_known, is_scratc
 from fewest.compiler.operations.containers import DIFFERENCE_OF_ALL, ONLY_ITEM, UNION_OF_ALL, empty
 from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, include, position_of
 from fewest.compiler.operations.dispatch import implements, methods_named
-from fewest.compiler.operations.eager_iteration import drained, still_valid
+from fewest.compiler.operations.eager_iteration import drained, in_another_order
 from fewest.compiler.operations.lists import clear_unordered
 from fewest.compiler.operations.reordering import independent_items
 from fewest.compiler.operations.tie_analysis import LISTED, require_like_members
@@ -41,7 +41,7 @@ def _as_set(iterable: Any) -> Any:
     """CPython may stop early, so an iterator must have no effects that could show."""
     if isinstance(iterable, SETS):
         return iterable
-    return set(still_valid(drained(iterable)) if is_iterator(iterable) else iterable)
+    return set(drained(iterable)[0] if is_iterator(iterable) else iterable)
 
 
 @implements(*methods_named(SETS, "copy"))
@@ -197,7 +197,9 @@ def difference(members: Any, *others: Any) -> Any:
 
 @implements(UNION_OF_ALL)
 def union_of_all(members: Any, iterables: Any) -> Any:
-    return union(members, (item for iterable in independent_items(iterables) for item in iterable))
+    """CPython has all the iterables before it reads the first."""
+    items = (item for iterable in independent_items(iterables) for item in iterable)
+    return in_another_order(lambda: union(members, items))
 
 
 @implements(DIFFERENCE_OF_ALL)

@@ -5,7 +5,7 @@ from typing import Any
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import either, is_known, most, refuse
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import without_handlers
+from fewest.compiler.operations.eager_iteration import in_another_order, without_handlers
 from fewest.compiler.operations.lists import clear_unordered
 from fewest.compiler.operations.tie_analysis import (
     has_weak_order,
@@ -107,10 +107,10 @@ def _merge(items: Any, start: Any, middle: Any, stop: Any, precedes: Any) -> Non
 
 
 def _precedes(a: Any, b: Any, reverse: Any) -> Any:
-    """An error goes to CPython, which makes other comparisons, and may leave a list half sorted."""
+    """CPython makes other comparisons, and an error may leave its list half sorted."""
     if isinstance(a, (set, frozenset)):
         refuse("sorting sets, which have no total order", "sort with key=sorted")
-    return without_handlers(lambda: bool(b < a if reverse else a < b))
+    return in_another_order(lambda: bool(b < a if reverse else a < b))
 
 
 def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any) -> None:

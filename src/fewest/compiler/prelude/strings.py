@@ -200,8 +200,15 @@ def replace(text: str, old: str, new: str, count: int = -1) -> Any:
     return finish(characters, str)
 
 
+def _require_exact(text: Any) -> None:
+    """CPython may give back the very object, and so a member of an enum."""
+    if kind_of(text) is not str:
+        fall_back()
+
+
 @implements(str.split)
-def split(text: str, sep: str | None = None) -> Any:
+def split(text: Any, sep: str | None = None) -> Any:
+    _require_exact(text)
     if sep is None:
         spaced = finish([" " if each.isspace() else each for each in text], str)
         return [word for word in split(spaced, " ") if word]
@@ -214,7 +221,9 @@ def split(text: str, sep: str | None = None) -> Any:
 
 
 @implements(str.partition)
-def partition(text: str, separator: str) -> Any:
+def partition(text: Any, separator: Any) -> Any:
+    _require_exact(text)
+    _require_exact(separator)
     if not separator:
         raise ValueError
     position = find(text, separator)
