@@ -8,8 +8,9 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.dispatch import overrides, primitive
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Collection, Shape
-from fewest.compiler.shapes.captured import SHARED
+from fewest.compiler.shapes.captured import SHARED, ColumnSlice
 from fewest.compiler.shapes.contained_types import kinds_within
+from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.values import objects
 from fewest.compiler.values.abstract import Cell, Const, Items, Record, Union, Value, contents
 
@@ -37,7 +38,22 @@ def require_tree(value: Value) -> None:
         builder.unit.memo[_COPIES_STATES] = True
     if SHARED in builder.unit.memo:
         raise _not_a_tree()
+    if any(map(_may_repeat_an_item, _within(value))):
+        raise OnceCompiled(*_not_a_tree().args)
     _require_states_apart()
+
+
+def _may_repeat_an_item(value: Value) -> bool:
+    """Whether two copies that the rules stored may stand for one object, as in `[row] * n`.
+
+    Unless their number is known, a deep copy of them cannot be changed, so nothing shows.
+    """
+    inner = contents(value)
+    if not isinstance(inner, Collection) or type(inner) is ColumnSlice:
+        return False
+    is_made = type(value) is Cell or not isinstance(inner, Packed)
+    count = inner.length.refined().known or 0
+    return is_made and count > 1 and _holds_mutables(inner.shape.item)
 
 
 def note_successor(successor: Value, state: Value) -> None:

@@ -308,7 +308,7 @@ def _on_complex(name: str, left: Value, right: Value) -> Value:
     elif name == "truediv" and known(right) in (1, -1, 1j, -1j):
         return _on_complex("mul", left, wrap(1 / known(right)))
     else:
-        table = constant_fold(getattr(operator, name), [left, right], {}, numbers=True)
+        table = constant_fold(getattr(operator, f"__{name}__"), [left, right], {}, numbers=True)
         if table is None:
             raise Unsupported(f"the operation {name} on complex numbers", "use a pair of numbers")
         return table

@@ -43,7 +43,9 @@ def _isinstance(value: Value, kinds: Value) -> Value:
         )
     classes = _classes_in(known(kinds))
     is_hidden = is_stand_in(value) and not issubclass(value.kind, dict)
-    if is_hidden and not all(it in allow_list.BUILT_IN or _is_unrelated(it) for it in classes):
+    is_view = vars(value.kind).get("stands_in_for") is objects.VIEWS and value.kind not in classes
+    unrelated = {*allow_list.BUILT_IN, *(() if is_view else objects.VIEWS)}
+    if is_hidden and not all(it in unrelated or _is_unrelated(it) for it in classes):
         raise OnceCompiled(
             "the type of an iterator, a function or a dict's view",
             "keep values of that type in a variable of their own",
@@ -70,7 +72,7 @@ def _is_bare_alias(wanted: Any) -> bool:
 def _is_unrelated(kind: type) -> bool:
     """Whether no iterator, function or view is an instance of a class."""
     is_ordinary = type(kind) is type and objects.is_user_class(kind)
-    return is_ordinary or kind in objects.VIEWS or issubclass(kind, (enum.Enum, tuple))
+    return is_ordinary or issubclass(kind, (enum.Enum, tuple))
 
 
 @primitive(type)

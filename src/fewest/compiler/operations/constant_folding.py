@@ -81,6 +81,8 @@ def constant_fold(
             index = integers.add(integers.multiply(index, len(options)), _position(value))
     result = outcomes.select(index)
     is_new = purity.makes_new(function, choices)
+    if is_new and type(result) is Symbol and result.kind in purity.MUTABLE:
+        return None  # a table holds each deque whole, and a cell needs its items
     if (is_new or function is frozenset) and _has_another_order(result):
         return None
     return fresh(result) if is_new else result

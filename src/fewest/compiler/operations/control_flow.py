@@ -29,7 +29,7 @@ from fewest.compiler.shapes.joins import (
     unbounded,
     widened,
 )
-from fewest.compiler.shapes.references import ExactShape, UntrackedShape, cells_in
+from fewest.compiler.shapes.references import ExactShape, OwnedShape, UntrackedShape, cells_in
 from fewest.compiler.shapes.scalars import FloatShape, IntShape
 from fewest.compiler.values.abstract import (
     INT64_MAX,
@@ -242,7 +242,8 @@ class _FixedPoint:
         """Whether the shapes hold the values on the back edge. If not, they are widened."""
         back, settled = builder.state, True
         for key, value in list(back.slots.items()):
-            if value is not head.get(key) and self._is_older(key):
+            may_differ = value is not head.get(key) or _owns_objects(self.shapes.get(key))
+            if may_differ and self._is_older(key):
                 settled &= self._widen_for(key, value)
         sealed = frozenset(cell for cell in back.sealed if cell.created_at < self.created_at)
         if not sealed <= self.sealed:
@@ -274,7 +275,9 @@ class _FixedPoint:
         with builder.using(state=self.entry):
             shape = _shape_in(key, self.entry.slots.get(key, UNBOUND))
         hint = self.hints.get(_name(key))
-        return join(hint, shape) if hint is not None and hint.family == shape.family else shape
+        if hint is None or hint.family != shape.family:
+            return shape
+        return join(hint, owned_shape(shape) if _owns_objects(hint) else shape)
 
     def _joined(self, old: Shape, arriving: Shape) -> Shape:
         shape = join(old, arriving)
@@ -313,6 +316,10 @@ def _loosest(shape: Shape) -> Shape:
 
 def _is_plain(shape: Shape) -> bool:
     return not isinstance(shape, ExactShape) and all(map(_is_plain, shape.parts))
+
+
+def _owns_objects(shape: Shape | None) -> bool:
+    return shape is not None and (type(shape) is OwnedShape or any(map(_owns_objects, shape.parts)))
 
 
 def _name(key: Any) -> Hashable:

@@ -6,10 +6,10 @@ import itertools
 from typing import Any, TypeGuard
 
 from fewest.compiler.backend.builder import builder, stack_words
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations import hash_tables
 from fewest.compiler.operations.arithmetic import as_index
-from fewest.compiler.operations.comparisons import equal, leaves_for_search
+from fewest.compiler.operations.comparisons import equal, is_key_shape, leaves_for_search
 from fewest.compiler.operations.constant_folding import is_plain_key
 from fewest.compiler.operations.constant_lookup import constant_lookup_of
 from fewest.compiler.operations.control_flow import when
@@ -35,7 +35,7 @@ from fewest.compiler.shapes.arrays import (
 )
 from fewest.compiler.shapes.base import FitCheck, Shape
 from fewest.compiler.shapes.captured import CapturedContainer, captured_container
-from fewest.compiler.shapes.contained_types import is_silently_comparable
+from fewest.compiler.shapes.contained_types import is_silently_comparable, kinds_within
 from fewest.compiler.shapes.joins import (
     MAX_INLINE_ITEMS,
     entry_shape,
@@ -92,6 +92,8 @@ def _position(inner: Any, key: Value) -> Int:
         for index, each in enumerate(inner.keys):
             position = integers.choose(equal(each, key), index, position)
         return position
+    if isinstance(inner, Packed) and not is_key_shape(inner.shape):
+        raise OnceCompiled("a search of a set whose members can be equal in two forms", "use one")
     if type(inner) is BitSet:
         bit, fits = _bit_for(inner, key)
         return integers.choose(both(fits, inner.word.field(bit, 1).equals(1)), bit, -1)
@@ -196,8 +198,10 @@ def include(container: Value, item: Value) -> None:
         return None
     inner = _inside(cell, "include")
     if _stays_known(inner, item):
-        if _position(inner, item).known == -1:
-            cell.set(KnownEntries(inner.kind, (*inner.keys, item), ()), "include")
+        if (place := _position(inner, item).low) == -1:
+            cell.set(KnownEntries(inner.kind, (*inner.keys, wrap(known(item))), ()), "include")
+        elif builder.unordered_since and kinds_within(inner.keys[place]) != kinds_within(item):
+            raise OnceCompiled(*depends_on_set_order().args)  # the first of equal members stays
         return
     if isinstance(inner, Packed):
         shape = set_shape(
@@ -235,7 +239,7 @@ def put(container: Value, key: Value, value: Value) -> None:
     inner = _inside(cell, "insert")
     if _stays_known(inner, key) and builder.accesses is None:
         place = _position(inner, key).low % (len(inner.keys) + 1)
-        keys = inner.keys if place < len(inner.keys) else (*inner.keys, key)
+        keys = inner.keys if place < len(inner.keys) else (*inner.keys, wrap(known(key)))
         values = (*inner.values[:place], value, *inner.values[place + 1 :])
         return _replace(cell, KnownEntries(inner.kind, keys, values), "insert")
     entry = pair(key, value)
@@ -322,6 +326,8 @@ def _as_kind(inner: Any, kind: type) -> Value:
 @primitive()
 def duplicate(container: Value, kind: Value) -> Value:
     """A copy of a set or dict as a kind. Unless that is frozenset, it is a new object."""
+    if not issubclass(container.kind, dict if issubclass(known(kind), dict) else objects.SETS):
+        fail()  # another kind of a mixed value, which the caller has ruled out
     require_plain_dict(container.kind)
     inner = _inside(container)
     if (

@@ -47,6 +47,7 @@ def primitive(*originals: Any, split: int = 9) -> Callable[[Callable[..., Any]],
     """Register a function on abstract values as the meaning of these built-ins, and of itself.
 
     Its first `split` arguments are of one kind each: the call is compiled once for each kind.
+    The same goes for each class that a parameter named `kind` can be.
     """
 
     def register(function: Callable[..., Any]) -> Any:
@@ -252,6 +253,9 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
         )
     code = emitter.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    for index, (name, each) in enumerate(zip(names, arguments, strict=False)):
+        if name == "kind" and type(each) is Symbol:
+            return _call_for_each_option(function, arguments, index, keywords)
     too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS
     too_few = len(arguments) + len(keywords) < code.co_argcount - len(emitter.__defaults__ or ())
     unknown = keywords.keys() - names and not code.co_flags & _TAKES_ANY_KEYWORDS
@@ -260,7 +264,19 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
             f"a call to {function.__qualname__} with these arguments",
             "use its simplest form, or write it out as a loop",
         )
+    if keywords and function is not complex and type(function) is not types.FunctionType:
+        fail()  # the other built-ins here take no keywords
     return emitter(*arguments, **keywords) or wrap(None)
+
+
+def _call_for_each_option(
+    function: Any, arguments: list[Any], index: int, keywords: Keywords
+) -> Value:
+    before, chosen, after = arguments[:index], arguments[index], arguments[index + 1 :]
+    return each_case(
+        chosen.index,
+        lambda i: _call_known(function, [*before, wrap(chosen.options[i]), *after], keywords),
+    )
 
 
 _TAKES_ANY_ARGUMENTS, _TAKES_ANY_KEYWORDS = 4, 8

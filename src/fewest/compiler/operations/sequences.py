@@ -229,11 +229,10 @@ def slice_parts(container: Value, index: Value) -> list[Value]:
     """The start, stop and step, each an integer or None."""
     if issubclass(container.kind, collections.deque):
         fail(TypeError)
-    if type(index) is Const:
-        parts = [wrap(getattr(index.value, name)) for name in ("start", "stop", "step")]
-    else:
-        assert type(index) is Record
+    if type(index) is Record:
         parts = list(index.parts.values())
+    else:
+        parts = [run(getattr, index, Const(name)) for name in ("start", "stop", "step")]
     return [by_kind(part, lambda it: it if known(it) is None else as_index(it)) for part in parts]
 
 

@@ -1,8 +1,8 @@
 """Sequences, sets and dicts that are too long for registers, held in the arena."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from fewest.compiler.backend.builder import load_word, store_word
+from fewest.compiler.backend.builder import load_word, store_word, switch
 from fewest.compiler.backend.ir import Operand
 from fewest.compiler.errors import depends_on_set_order
 from fewest.compiler.shapes.base import Collection, FitCheck, Leaves, Shape
@@ -79,6 +79,17 @@ def copy_to_array(kind: type, item: Shape, source: Items | Collection) -> Array:
     return array
 
 
+def _if_present(source: Value, shape: Shape, copy: Callable[[], Leaves]) -> Leaves:
+    """The leaves of a copy. A merge also converts an object that only other paths have made.
+
+    That has zeros for leaves, whatever length its shape promises, and must not be read.
+    """
+    array = source.entries if type(source) is HashContainer else source
+    if type(array) is not Array:
+        return copy()
+    return switch(array.address, [lambda: [0] * shape.size, copy])
+
+
 class ArrayShape(Shape):
     """Arrays of `low` to `high` items."""
 
@@ -92,17 +103,22 @@ class ArrayShape(Shape):
         return ArrayShape(self.kind, parts[0], self.low, self.high)
 
     def extends(self, other: Shape) -> bool:
-        return type(other) is ArrayShape and other.kind is self.kind and self._holds(other)
+        if type(other) is not ArrayShape or other.kind is not self.kind:
+            return False
+        return self._holds(other) and self.low <= other.low and other.high <= self.high
 
     def _holds(self, other: "ArrayShape") -> bool:
         return self.item.extends(other.item)
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
+        if not self.accepts(value.kind, fit.strict):
+            return self.mismatch(fit)
         if not isinstance(value := as_collection(value), (Items, Collection)):
             return self.undecided(fit, value)
+        fit.need(integers.between(self.low, length_of(value), self.high))
         if type(value) is Array and self._holds(value.shape):
             return value.leaves()
-        return copy_to_array(self.kind, self.item, value).leaves()
+        return _if_present(value, self, lambda: copy_to_array(self.kind, self.item, value).leaves())
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         address, length = next(leaves), Int(next(leaves), self.low, self.high)
@@ -171,18 +187,20 @@ class HashContainerShape(Shape):
         return self.of(self.kind, parts[0], self.low, self.high)
 
     def extends(self, other: Shape) -> bool:
-        return type(other) is HashContainerShape and other.kind is self.kind and self._holds(other)
-
-    def _holds(self, other: "HashContainerShape") -> bool:
-        return self.item.extends(other.item)
+        is_alike = type(other) is HashContainerShape and other.kind is self.kind
+        return is_alike and self.entries.extends(other.entries)  # type: ignore[attr-defined]
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
-        if type(value) is HashContainer and self._holds(value.shape):
-            return value.leaves()
-        value = as_collection(value)
-        if not isinstance(value, (Items, Collection)):
+        if not self.accepts(value.kind, fit.strict):
+            return self.mismatch(fit)
+        if not isinstance(value := as_collection(value), (Items, Collection)):
             return self.undecided(fit, value)
-        return [*copy_to_array(list, self.item, value).leaves(), new_index()]
+        fit.need(integers.between(self.low, length_of(value), self.high))
+        if type(value) is HashContainer and self.item.extends(value.shape.item):
+            return value.leaves()
+        return _if_present(
+            value, self, lambda: [*copy_to_array(list, self.item, value).leaves(), new_index()]
+        )
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         return HashContainer(self.kind, self.entries.build(leaves), next(leaves))  # type: ignore[arg-type]

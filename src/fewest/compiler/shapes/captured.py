@@ -152,7 +152,10 @@ class ColumnSliceShape(Shape):
         self.item = column.shape
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
-        return value.leaves() if type(value) is ColumnSlice else self.undecided(fit, value)
+        if type(value) is not ColumnSlice or value.shape.key[:2] != (self.kind, self.column):
+            return self.undecided(fit, value)
+        fit.need(integers.between(self.low, value.length, self.high))
+        return value.leaves()
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         return ColumnSlice(
@@ -222,7 +225,9 @@ class CapturedContainerShape(Shape):
         return self.made[name]  # type: ignore[no-any-return]
 
     def _flatten(self, value: Value, fit: FitCheck) -> Leaves:
-        return value.leaves() if type(value) is CapturedContainer else self.undecided(fit, value)
+        if type(value) is not CapturedContainer or value.shape != self:
+            return self.undecided(fit, value)
+        return value.leaves()
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         return CapturedContainer(self, next(leaves))

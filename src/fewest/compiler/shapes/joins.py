@@ -253,7 +253,7 @@ def key_shape(shape: Shape) -> Shape:
         return key_shape(shape.contents)
     if type(shape) is SymbolShape:
         plain = all(kind is str or objects.is_atom(kind) for kind in shape.kinds)
-        return check_distinct(shape if plain else infer(shape.options))
+        return check_distinct(shape) if plain else key_shape(infer(shape.options))
     if type(shape) is CapturedContainerShape:
         return key_shape(infer(shape.containers))
     if isinstance(shape, (ArrayShape, ColumnSliceShape, HashContainerShape)):

@@ -222,15 +222,23 @@ class BitSetShape(PackedShape):
 
     def _gather(self, value: Collection, fit: FitCheck) -> Word:
         if type(value) is BitSet and value.shape.item.shares_codes(self.item):
-            fit.need((value.word >> self.room).equals(0))
+            fit.need((value.word & ~self._valid_bits()).equals(0))
             return value.word
         return super()._gather(value, fit)
+
+    def _valid_bits(self) -> int:
+        """A bit for each item. Where a field has spare codes, some bits stand for none."""
+        codes = list(range(self.room))
+        for offset, width, count, _ in self.item.fields():
+            codes = [code for code in codes if code >> offset & (1 << width) - 1 < count]
+        return sum(1 << code for code in codes)
 
     def fields(self, offset: int = 0) -> Iterator[Field]:
         return (Field(offset + index, 1, 2) for index in range(self.room))
 
     def adding(self, word: Word, count: Int, code: Word) -> Word:
-        return word | Word(1, self.room) << Int(code.low(), 0, max(1, self.room - 1))
+        most = (1 << self.lane) - 1  # the code of an item that does not fit may be any number
+        return word | Word(1, self.room) << Int((code & most).low(), 0, most)
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         word = Word.from_parts([next(leaves) for _ in range(self.size - 1)])

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from fewest.compiler.backend.ir import Operand
 from fewest.compiler.shapes.base import FitCheck, Leaves, Shape
+from fewest.compiler.shapes.records import UnionShape
 from fewest.compiler.values.abstract import Cell, Union, Untracked, Value, refine
 
 
@@ -56,7 +57,8 @@ class OwnedShape(Shape):
 
     def __init__(self, contents: Shape) -> None:
         self.key = self.parts = (contents,)
-        self.kind, self.size = contents.kind, contents.size
+        self.kind = (contents.parts[0] if type(contents) is UnionShape else contents).kind
+        self.size = contents.size
 
     @property
     def family(self) -> Hashable:

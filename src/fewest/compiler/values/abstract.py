@@ -148,7 +148,8 @@ class Cell(Value):
     __slots__ = ("created_at", "kind", "site")
 
     def __init__(self, contents: Value) -> None:
-        self.kind = contents.kind
+        # An instance holds a union where paths gave it different attributes.
+        self.kind = (contents.alternatives[0] if type(contents) is Union else contents).kind
         self.created_at = builder.unit.next_id()
         self.site = builder.call_stack
         builder.state.slots[self] = contents
@@ -168,6 +169,8 @@ class Cell(Value):
     def set(self, contents: Value, access: Hashable = "write") -> None:
         if self in builder.state.sealed:
             raise changed_after_storing(self)
+        if type(lost := builder.state.slots.get(self)) is Untracked:
+            raise OnceCompiled(*lost.reason)  # a loop may have moved the object to another cell
         if builder.accesses is not None:
             builder.accesses.append((self, access))
         builder.state.slots[self] = contents

@@ -1,0 +1,119 @@
+"""Where paths meet, a value changes its shape. It must keep its meaning."""
+
+import contextlib
+
+import pytest
+from tables import differences, expressions, snippets
+
+import fewest
+from fewest.compiler import Unsupported
+
+DATA = """
+class Bag:
+    def __init__(self, items): self.items = items
+RISING, FALLING = list(range(100, 200)), list(range(500, 300, -2))
+SLICES = [slice(0, 2), slice(1, None), slice(None, None, -1)]
+QUEUES, KEYS = [deque([1, 2]), deque(), deque([0])], type({}.keys())
+MIXED, FLAGS = frozenset({1, 2.0}), frozenset({False, 2, 3})
+"""
+
+EXACT = """
+    lamp = Lamp(a > 0)
+    for n in row:
+        lamp = Lamp(n > 0)
+    yield isinstance(lamp, Lamp), lamp.double()
+
+    for source in RISING, FALLING:
+        bag = Bag(source[i : i + 20])
+        for n in row:
+            bag.items = bag.items[1:]
+        yield bag.items[0]
+
+    for size in 1, 9:
+        held = [0] * (i + size), 0
+        for n in row:
+            held = [0] * (i + 1), 1
+        yield len(held[0]) > 5
+
+    seen = {(i, 1)} if a > 0 else None
+    if seen:
+        seen.add(b)
+    yield len(seen or ())
+
+    items = [b] * 100 if a > 0 else None
+    if items and b > 0:
+        items[i] = None
+    yield items[1] if items else 0
+
+    queue = QUEUES[i].copy()
+    queue.append(a)
+    yield tuple(queue)
+
+    yield row[SLICES[i]]
+
+    yield copy.deepcopy(Point([a], b) if a > 0 else ([b], a))
+"""
+
+MAY_BE_REFUSED = """
+    b in (MIXED if a > 0 else None) ; [b in each for each in [FLAGS] * i]
+    getattr(a, "x", default=1) ; list(three).pop(index=0) ; complex(a, b) & 1
+    {n > 5 or n % 2 for n in {n for n in (1, 8)}} ; frozenset({i} if b > 1 else 0.5j)
+    isinstance({a: 1}.keys(), KEYS)
+"""
+
+STATEMENTS = """
+    def rows():
+        items = [0] * (i + 1)
+        if a > 3:
+            return (items,)
+        items += [0] * 5
+        if a > 0:
+            return (items,)
+        return ()
+    found = rows()
+    yield [len(items) > 4 for items in found]
+
+    seen, key = set(), (i, 1)
+    for _ in {n for n in (1, 8)}:
+        (5,)[i]
+        seen.add(key)
+    yield (0, 1) in seen
+
+    old = new = [a]
+    for n in row:
+        if n > 3:
+            new = [n]
+    old.clear()
+    yield len(new)
+
+    _, _ = grid = [[1]] * i
+    grid = copy.deepcopy(grid)
+    grid[0].append(1)
+    yield len(grid[1])
+"""
+
+
+def test_what_compiles_is_exact():
+    assert differences(snippets(EXACT), DATA) == ({}, {})
+
+
+@pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
+def test_the_rest_is_exact_or_refused(case):
+    faults = {}
+    with contextlib.suppress(Unsupported):
+        faults, _ = differences([case], DATA)
+    assert not faults
+
+
+def test_a_new_symbol_does_not_fit_the_spare_code_of_a_field():
+    def moves(state):
+        steps, cells = state
+        if steps < 3000:
+            yield steps + 1, cells
+        if steps == 2900:
+            yield steps + 1, cells | {("a", "z")}
+
+    start = 0, frozenset({("a", "a"), ("b", "b"), ("a", "c")})
+    native = fewest.distances(start, moves, engine="native")
+    assert native.stats.engine == "native"
+    assert dict(native) == dict(fewest.distances(start, moves, engine="python"))
