@@ -230,7 +230,9 @@ def test_an_effect_that_only_cpython_comes_to(place, effect, tmp_path):
     assert "only CPython comes to" in census.stats.reason
 
 
-def test_an_effect_in_a_goal_that_only_cpython_comes_to():
+@pytest.mark.parametrize("numbered", [0, 1000])
+def test_an_effect_in_a_goal_that_only_cpython_comes_to(numbered, monkeypatch):
+    monkeypatch.setattr("fewest.search.native.engine.MAX_NUMBERED_STATES", numbered)
     target = [900]
 
     def is_goal(x):
@@ -241,7 +243,10 @@ def test_an_effect_in_a_goal_that_only_cpython_comes_to():
             target[0] = 700
         return x == target[0]
 
-    assert fewest.solve(0, lambda x: [(x + 1) % 1000], is_goal, engine="native").cost == 700
+    def moves(x):
+        return [(x + 1 + (x == 499) * x**40 * 0) % 1000]
+
+    assert fewest.solve(0, moves, is_goal, engine="native").cost == 700
 
 
 def test_skipped_code_that_nothing_comes_to_lets_the_layout_widen():
@@ -414,7 +419,10 @@ def callback(progress):
     {}
 """
 HARMLESS = (
-    *("print(progress.states / len(steps[0]), limit); sys.stdout.flush()", "log.append(progress)"),
+    *(
+        "print(progress.states / len(steps[0]), limit); sys.stdout.flush()",
+        "log.append(len(steps))",
+    ),
     *("calls += 1", "level.report(progress)", "logging.debug('%s', progress)", "event.set()"),
 )
 HARMFUL = (

@@ -11,13 +11,13 @@ import sys
 import types
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
 from fewest.search.problem import Problem
 from fewest.states.reuse import anatomy
 
-_FIXED: tuple[type, ...] = (tuple, frozenset, *anatomy.VIEWS)
+_FIXED: tuple[Any, ...] = (tuple, frozenset, *anatomy.VIEWS)
 _MUTABLE = list, dict, set, deque, bytearray
 _READING_METHODS = {name for kind in (*_FIXED, bytes) for name in dir(kind)}
 _WRITING_METHODS = {name for kind in _MUTABLE for name in dir(kind)} - _READING_METHODS
@@ -28,9 +28,13 @@ _READING_PACKAGES = {
 """Their functions change no argument, but for those that are named here."""
 
 _CHANGING_ANYTHING = {"__setattr__", "delattr", "eval", "exec", "setattr"}
-_REACHING_ANYTHING = {"__dict__", "__globals__", "getattr", "globals", "modules", "vars"}
+_REACHING_ANYTHING = {
+    *("__dict__", "__globals__", "attrgetter", "getattr", "globals", "methodcaller", "modules"),
+    "vars",
+}
 _CONSTRUCTORS = "__init__", "__post_init__", "__new__"
-_INERT = {*_CONSTRUCTORS, "__repr__", "__str__", "__format__", "__eq__", "__ne__", "__hash__"}
+_INERT = {*_CONSTRUCTORS, "__repr__", "__str__", "__eq__", "__hash__", "__setattr__", "__delattr__"}
+_LARGE = 32
 
 
 def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()) -> bool:
@@ -40,26 +44,33 @@ def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()
     theirs = _Reach([callback, *states], packages)
     if theirs.is_open and (theirs.may_write or theirs.stored):
         return True
-    if not (theirs.assigned or theirs.stored or (theirs.may_write and theirs.changeable)):
+    changed = theirs.changeable if theirs.may_write else theirs.written
+    if not (theirs.assigned or theirs.stored or changed):
         return False
     ours = _Reach([*rules, *problem.starts], packages)
+    is_stored = theirs.stored and (ours.is_open or theirs.stored & ours.loaded)
     return bool(
         theirs.assigned & ours.variables
-        or (theirs.stored & ours.loaded and theirs.holders & ours.holders)
-        or (theirs.may_write and theirs.changeable & ours.seen.keys())
+        or (is_stored and theirs.holders & ours.holders)
+        or changed & ours.seen.keys()
     )
 
 
 @functools.lru_cache(maxsize=256)
 def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
-    """For some code and that inside it: whether an instruction stores, to what, and its name."""
+    """For some code and that inside it: whether an instruction stores, to what, and its name.
+
+    A method such as `append` that is called straight on a variable counts as a "CALL" of that.
+    """
     found: set[tuple[bool, str, Any]] = set()
-    for each in dis.get_instructions(code):
+    for before, each in pairwise(dis.get_instructions(code)):
         verb, _, target = each.opname.partition("_")
         if type(each.argval) is types.CodeType:
             found |= _actions(each.argval)
         elif each.opname == "IMPORT_NAME":
             found.add((False, "MODULE", each.argval))
+        elif _writes_to_variable(before, each):
+            found.add((False, before.opname.replace("LOAD", "CALL"), (before.argval, each.argval)))
         elif target in ("METHOD", "SUPER_ATTR") or each.opname == "IMPORT_FROM":
             found.add((False, "ATTR", each.argval))
         elif target in ("GLOBAL", "DEREF", "ATTR", "SUBSCR", "SLICE"):
@@ -67,6 +78,17 @@ def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
         elif each.opname == "BINARY_OP" and each.argrepr.endswith("="):
             found.add((True, "SUBSCR", None))
     return frozenset(found)
+
+
+def _writes_to_variable(first: dis.Instruction, second: dis.Instruction) -> bool:
+    is_method = second.opname in ("LOAD_ATTR", "LOAD_METHOD") and not second.is_jump_target
+    is_variable = first.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+    return is_variable and is_method and second.argval in _WRITING_METHODS
+
+
+def _is_long_and_flat(thing: Any) -> bool:
+    is_long = type(thing) in (list, set) and len(thing) > _LARGE
+    return is_long and anatomy.SCALARS.issuperset(map(type, thing))
 
 
 def _package_of(thing: Any) -> str:
@@ -78,7 +100,7 @@ class _Reach:
     """All that some functions get at. Installed code counts as the user's only in `packages`."""
 
     may_write = False
-    """Whether they may change the containers."""
+    """Whether they may change any of the containers, and not only those that are `written`."""
     is_open = False
     """Whether they get at more than they name."""
 
@@ -87,6 +109,7 @@ class _Reach:
         self.seen: dict[int, Any] = {}
         self.changeable: set[int] = set()
         """The ids of containers, and of a library's objects whose methods are mentioned."""
+        self.written: set[int] = set()
         self.holders: set[int] = set()
         """The ids of what has attributes."""
         self.variables: set[tuple[int, str]] = set()
@@ -102,6 +125,7 @@ class _Reach:
                 level = self._parts(level)
             level = [part for owner in self._objects for part in self._attributes(owner)]
         self.may_write |= not self.loaded.isdisjoint(_WRITING_METHODS | _CHANGING_ANYTHING)
+        self.may_write |= bool(self.written and self.assigned)  # the variable may get another
         self.is_open |= not self.loaded.isdisjoint(_REACHING_ANYTHING | _CHANGING_ANYTHING)
 
     def _parts(self, level: list[Any]) -> list[Any]:
@@ -118,7 +142,7 @@ class _Reach:
                 self.seen[id(thing)] = thing
                 if isinstance(thing, _MUTABLE):
                     self.changeable.add(id(thing))
-                if isinstance(thing, (_MUTABLE, _FIXED)):
+                if isinstance(thing, (_MUTABLE, _FIXED)) and not _is_long_and_flat(thing):
                     opened.append(thing)
                 if type(thing) not in _MUTABLE:
                     parts += self._meet(thing)
@@ -162,11 +186,20 @@ class _Reach:
             elif target == "ATTR":
                 is_making = code.co_name in _CONSTRUCTORS and (is_store or name == "__setattr__")
                 (self.stored if is_store else self.loaded).update(() if is_making else [name])
+            elif target.startswith("CALL"):
+                held = gc.get_referents(cells.get(name[0])) or [None]
+                self._note_method(scope.get(name[0]) if "GLOBAL" in target else held[0], name[1])
             elif target == "MODULE":
                 parts += map(sys.modules.get, (name, name.partition(".")[0]))
             elif target != "DEREF":
                 self.may_write |= is_store
         return parts
+
+    def _note_method(self, owner: Any, name: str) -> None:
+        if type(owner) in _MUTABLE:
+            self.written.add(id(owner))
+        else:
+            self.loaded.add(name)
 
     def _attributes(self, owner: Any) -> Iterator[Any]:
         """Those that are mentioned by now, and the special methods."""
@@ -176,7 +209,7 @@ class _Reach:
                 self.holders.add(id(base))
                 for name, member in vars(base).items():
                     is_special = name[:2] == "__" and type(member) is types.FunctionType
-                    if name in self.loaded or (is_special and name not in _INERT):
+                    if name not in _INERT if is_special else self._may_load(name):
                         yield member
             elif not is_class and _package_of(base) not in _READING_PACKAGES:
                 # Its methods may change it, as those of an array or an `Event` do.
@@ -190,7 +223,11 @@ class _Reach:
             self.assigned.update((id(own), name) for name in self.stored)
         elif own:
             self.holders.add(id(owner))
-        yield from map(own.get, self.loaded.intersection(own))
+        is_open = self.is_open and not self._is_library(type(owner))
+        yield from map(own.get, filter(self._may_load, own) if is_open else self.loaded & {*own})
+
+    def _may_load(self, name: str) -> bool:
+        return name in self.loaded or (self.is_open and name[:2] != "__")
 
     def _is_library(self, thing: Any) -> bool:
         if isinstance(thing, type):

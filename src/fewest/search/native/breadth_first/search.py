@@ -216,7 +216,8 @@ class BreadthFirstSearch:
         for parent in parents:
             steps, error = self._expander.expand_in_python(layout.unpack(parent))
             if self._is_goal is not None:
-                goals, test_error = first_goal((step[0] for step in steps), self._is_goal)
+                is_goal = self._passes_test if self._expander.has("goal") else self._is_goal
+                goals, test_error = first_goal((step[0] for step in steps), is_goal)
                 if goals:
                     raise GoalFound
                 error = test_error or error
@@ -233,6 +234,12 @@ class BreadthFirstSearch:
         if not too_wide and len(parents) == len(self._pipeline.move_fallbacks):
             self._monitor.generated += generated
         return list(too_wide), failure
+
+    def _passes_test(self, state: State) -> bool:
+        verdict, error = self._expander.judge("goal", state)
+        if error is not None:
+            raise error
+        return bool(verdict)
 
     def _leads_further(self) -> bool:
         """Whether a move from the last layer may reach a new state."""
