@@ -131,3 +131,20 @@ def test_a_graph_does_not_ask_rules_that_have_changed_for_its_states():
     end[0] = 10
     with pytest.raises(fewest.InvalidRules, match="changed since the search"):
         space.distances_to(lambda pair: id(pair) and 20 in pair)
+
+
+def test_costs_that_pass_a_double_only_when_routes_are_joined(engine):
+    large, how = 2**52 + 2**50, {"weighted": True, "engine": engine}
+    ring = [{1: 0, 2: 0}, {0: 0, 3: 1}, {0: 0, 3: 0}, {1: 1, 2: 0}]
+
+    def moves(x):
+        return [(y, large + extra) for y, extra in ring[x].items()]
+
+    assert fewest.solve(0, moves, 3, reversible=True, **how).cost == 2 * large
+    space = fewest.graph(fewest.AnyOf(0, 1, 2), lambda x: [((x + 1) % 3, large + x)], **how)
+    assert space.distances_to(2)[0] == 2 * large + 1
+
+
+def test_a_narrow_max_cost_is_taken_as_a_python_number(engine):
+    how = {"weighted": True, "max_cost": np.float32(0.7), "engine": engine}
+    assert len(fewest.distances(0, lambda x: [(x + 1, 0.1)], **how)) == 7

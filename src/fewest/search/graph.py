@@ -54,6 +54,10 @@ class Graph:
         )
         if runner.is_native:  # in CPython that waits for a query, which may make compiling pay
             self._shortest_paths.build()
+            if getattr(search.costs, "has_integers", False) and self._shortest_paths.may_round():
+                from fewest.compiler.errors import OnceCompiled
+
+                raise OnceCompiled("routes that may cost 2**53 or more", "scale the costs down")
         # Doubles stand for ints too, so the type of a cost is told from those of the search.
         self._has_integer_costs = type(search.costs[len(search.costs) - 1]) is not float
         self._lock = allocate_lock()

@@ -14,6 +14,7 @@ from fewest.model.options import Options, Progress, bytes_in
 from fewest.model.results import Stats
 from fewest.search import cgroups
 from fewest.search.memory_budget import MemoryBudget
+from fewest.search.problem import plain_number
 from fewest.search.supervisor import Supervisor
 
 SLOW_SECONDS = 1.0
@@ -89,7 +90,7 @@ class SearchMonitor(MemoryBudget):
         self._threads = options.get("threads")
         self._progress = options.get("progress")
         if (cost := options.get("max_cost")) is not None:
-            self.max_cost = cost
+            self.max_cost = cost if type(cost) is int else plain_number(cost)
         if (states := options.get("max_states")) is not None:
             self.max_states = int(min(states, sys.maxsize))
         if (seconds := options.get("max_seconds")) is not None:

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import isqrt
+from math import isfinite, isqrt
 from operator import sub
 from typing import Any
 
@@ -11,7 +11,7 @@ from fewest.model.moves import Cost
 from fewest.search.best_first import Edges
 from fewest.search.explicit import shortest_path_kernels as kernels
 from fewest.search.explicit.csr import by_source, transposed
-from fewest.search.explicit.runner import STRIDE, Record, Runner
+from fewest.search.explicit.runner import EXACT_BELOW, STRIDE, Record, Runner
 from fewest.search.explicit.shortest_path_kernels import FUEL, NOWHERE
 from fewest.search.explicit.ties import rounding_of
 
@@ -40,6 +40,11 @@ class ShortestPaths:
             self._forward, self._edges = by_source(runner, self._states, self._edges), None
         if not self._sides:
             self._sides = self._side(self._forward), self._side(transposed(runner, self._forward))
+
+    def may_round(self) -> bool:
+        """Whether a route may cost too much for doubles to add whole numbers exactly."""
+        costs = filter(isfinite, self._forward.edge_costs)
+        return bool(self._states * max(costs, default=0) >= EXACT_BELOW)
 
     def degrees(self) -> Iterator[int]:
         """How many edges leave each state."""

@@ -17,6 +17,7 @@ from fewest.model.moves import Cost, State
 from fewest.runtime import jit
 from fewest.runtime.lowlevel import Struct, Words, address_of
 from fewest.search.best_first import BestFirstSearch, Edges, Plan
+from fewest.search.explicit.runner import EXACT_BELOW
 from fewest.search.native.best_first import fallback, indexing
 from fewest.search.native.best_first.pacing import Pacer
 from fewest.search.native.best_first.recording import Recorder
@@ -279,6 +280,8 @@ class NativeBestFirst(BestFirstSearch):
             elif self._expand_in_python(progress.last_source):
                 break
         if progress.has_incumbent:
+            if progress.incumbent_cost >= EXACT_BELOW:  # though the cost from each end is below it
+                raise OnceCompiled("a path that costs 2**53 or more", "scale the costs down")
             self.incumbent_cost = self.costs.typed(progress.incumbent_cost)
             self.incumbent = progress.here, progress.there
         elif progress.f == math.inf and progress.has_infinite:
