@@ -475,3 +475,16 @@ def test_a_pure_score_may_share_data_with_the_moves():
     assert (
         fewest.best(0, moves, score, bound=lambda x: 49, engine="native").stats.engine == "native"
     )
+
+
+def test_an_effect_past_a_layout_from_an_earlier_call_is_not_repeated():
+    log = []
+
+    def moves(state):
+        x, mark = state
+        if mark is None:
+            log.append(x)
+        return [(x + 1, None if x == 10 else 0)] if x < END else []
+
+    fewest.explore((20, 0), moves, engine="native")
+    assert (fewest.explore((0, 0), moves).total, log) == (END + 1, [11])

@@ -24,7 +24,7 @@ class Site(NamedTuple):
     end_column: int
     is_in_handler: bool
     is_switched_off: bool
-    """Whether a test of captured data alone, such as `if DEBUG`, keeps CPython from it too."""
+    """Whether CPython is kept from it too, as by `if DEBUG`, in all the states of the layout."""
 
     def holds(self, positions: Any) -> bool:
         """Whether an instruction with these positions may belong to it."""

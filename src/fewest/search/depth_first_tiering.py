@@ -9,11 +9,12 @@ from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost
 from fewest.model.results import Path
 from fewest.search.depth_first import STORE, Iteration, IterativeDeepening, Searcher, Weights
+from fewest.search.effect_watch import run_watched
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.python.depth_first import PythonDepthFirst
-from fewest.search.repetition import not_repeatable, quiet_monitor, repeat_safely
+from fewest.search.repetition import not_repeatable, quiet_monitor
 
 if TYPE_CHECKING:
     from fewest.states.rules import PackedRules
@@ -96,7 +97,7 @@ class _TieredSearcher:
         second = PythonDepthFirst(self._problem, monitor, self._weights, pause)
         monitor.max_seconds = monitor.max_memory = math.inf
         with suppress(_Pause, Exception):
-            repeat_safely(rules, lambda: list(map(second.iterate, self._thresholds)))
+            run_watched(rules.skipped_sites, lambda: list(map(second.iterate, self._thresholds)))
         return second.progress() == self._python.progress()
 
     def _compile(self) -> "tuple[Searcher, PackedRules]":

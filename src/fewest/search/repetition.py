@@ -5,7 +5,7 @@ that is now over, such as popping the last item of a dict. So the Python search 
 comes to the same point, the rules as they now are would have given it from the start.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from copy import copy
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -35,14 +35,6 @@ def quiet_monitor(monitor: SearchMonitor) -> SearchMonitor:
     quiet.max_cost, quiet.is_limited = monitor.max_cost, monitor.is_limited
     quiet.max_seconds = monitor.max_seconds - monitor.seconds
     return quiet
-
-
-def repeat_safely(rules: "PackedRules | None", search: Callable[[], object]) -> None:
-    """Run a second search, and stop it before any code that the compiler has skipped.
-
-    Tracing is slow, but few rules have such code that is not switched off.
-    """
-    run_watched(() if rules is None else rules.open_sites, search)
 
 
 class RepeatCheck:
@@ -78,7 +70,7 @@ class RepeatCheck:
         """Whether a second search comes to where the first is waiting, or has ended."""
         second = _Repetition(self._problem, self._first)
         try:
-            repeat_safely(rules, lambda: self._query(second))
+            run_watched(() if rules is None else rules.open_sites, lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
         except Exception:

@@ -147,10 +147,12 @@ class _Tiering(Supervisor, Generic[Answer]):
 
     def on_compiled(self, rules: "PackedRules") -> None:
         self._rules, self._must_repeat = rules, True
-        # Code that was skipped only because the layout is narrow must not stop the repetition.
-        if self._python is not None and rules.open_sites:
-            reached = self._python.reached()
-            if misfits := [state for state in reached if rules.layout.pack(state) is None]:
+        # What was skipped is known only for the states of the layout.
+        if self._python is not None and rules.skipped_sites:
+            from fewest.states.quick_packing import quick_packer
+
+            pack = quick_packer(rules.layout.shape, rules.layout.pack)
+            if misfits := [state for state in self._python.reached() if pack(state) is None]:
                 with self.compiling():
                     rules.widen(misfits)
         if not _is_compiling():  # or else LLVM is first given the kernels too

@@ -336,7 +336,9 @@ class RuleCompiler:
         if is_logged(None, lambda: Items(tuple, (cost, *map(Int, code.parts())))):
             return
         if builder.loop_depth:
+            may_diverge = builder.unit.may_diverge
             guard(integers.less(index, MAX_SUCCESSORS))
+            builder.unit.may_diverge = may_diverge  # the rules never see that count
         if isinstance(cost, Float) and self.weighted:
             place = builder.element("%costs", index.ref, "double")
             builder.store(cost.ref, place, "double", SPECULATIVE)

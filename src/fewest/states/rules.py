@@ -99,7 +99,7 @@ class PackedRules:
 
     @property
     def open_sites(self) -> list[Site]:
-        """As much of that code as CPython may come to."""
+        """As much of that code as CPython may come to. Few rules have any, and tracing is slow."""
         return [site for site in self.skipped_sites if not site.is_switched_off]
 
     def footprint(self) -> object:

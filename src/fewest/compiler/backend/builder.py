@@ -50,6 +50,8 @@ class CompilationUnit:
         self.memo = memo
         self.hints: dict[Hashable, Any] = {}
         self.uses_arena = self.guards_set_order = self.guards_zero_sign = False
+        self.may_diverge = False
+        """Whether CPython may go on where a guard has ruled something out, rather than raise."""
         self.inlined: dict[Any, Any] = {}
         """The syntax tree of each of the user's functions that was entered, and its code."""
         self.met: set[Any] = set()

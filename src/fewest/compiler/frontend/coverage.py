@@ -21,6 +21,10 @@ def excuse(node: ast.AST) -> None:
 def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
     """Of all the user's functions that a unit has inlined."""
     sites = []
+    # Otherwise CPython leaves the compiled paths only by an error that ends the call.
+    may_diverge = unit.may_diverge or any(
+        type(node) is ast.ExceptHandler for tree in unit.inlined for node in ast.walk(tree)
+    )
     for tree, code in unit.inlined.items():
         # Its decorators, defaults and annotations ran when it was defined.
         body = tree.body if type(tree.body) is list else [tree.body]
@@ -32,7 +36,8 @@ def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
             handling, off = set().union(*handlers), _switched_off(nodes, own, unit.met)
             for node, kind in skipped:
                 place = code.co_filename, code.co_qualname, node.lineno, node.end_lineno
-                sites.append(Site(kind, *place, node.end_col_offset, node in handling, node in off))
+                traits = node in handling, node in off or not may_diverge
+                sites.append(Site(kind, *place, node.end_col_offset, *traits))
     return tuple(sites)
 
 

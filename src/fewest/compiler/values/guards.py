@@ -85,15 +85,16 @@ def guard(truth: Int, error: type[BaseException] | None = None) -> None:
         builder.state = yes
     elif not builder.kernel_mode:
         builder.unit.doubts += 1
+        builder.unit.may_diverge |= error is None
         builder.state.block.statements.append(Guard(bit_of(truth)))
         builder.state.facts = _combined(builder.state.facts, truth.if_true)
 
 
 def guard_resource(truth: Int) -> None:
     """A guard on a limit of native code's own, whose failure says nothing of what CPython does."""
-    doubts = builder.unit.doubts
+    before = builder.unit.doubts, builder.unit.may_diverge
     guard(truth)
-    builder.unit.doubts = doubts
+    builder.unit.doubts, builder.unit.may_diverge = before
 
 
 def guard_output(truth: Int) -> None:
@@ -113,6 +114,7 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
         )
     else:
         builder.unit.doubts += 1
+        builder.unit.may_diverge |= error is None
         builder.state.block.terminate(builder.function.fallback)
     raise Unreachable
 
