@@ -6,12 +6,14 @@ import pytest
 from tables import differences, expressions, snippets
 
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 
 OVERFLOW = """
     big + a ; big - a ; big * a ; -big ; abs(big) ; big // j ; big % j ; big << i ; a << 62
     big ** 2 ; a ** 40 ; b ** j ; big / 3 ; float(big) ; big == float(big) ; big + 0.5 ; str(big)
     sum([big, big, -big]) ; len(range(-big, big)) ; int(digits * 5) ; math.isqrt(big)
     math.gcd(big, a) ; round(big * 1.5) ; sum([1e16, a / 1, -1e16])
+    sum([Way(i), 0.1, 0.2, 0.3]) ; sum([a * 0j, 0.1j, 0.2j, 0.3j]).imag
 """
 
 WRONG_TYPES = """
@@ -24,6 +26,8 @@ WRONG_TYPES = """
     row.index(a, None) ; text.find("a", 0.0) ; min(a, b, default=0) ; sorted(row, reverse=None)
     bisect.bisect(row, a, 0, -1) ; range(a)[1.0] ; (a, [b]) in {(1, 2)} ; text.startswith(["a"])
     sum(row, "") ; list(islice((1 // n for n in row), 2, 1)) ; len({**[(a, b)]})
+    {a: 1}.get(b, default=0) ; text.find("a", start=1) ; text.replace("a", "b", count=1)
+    len(Counter(source=row)) ; sum(iterable=row)
 """
 
 EQUAL_BUT_DIFFERENT = """
@@ -46,6 +50,8 @@ ORDER = """
     tuple(frozenset(n for n in (16, 8, 0))) ; any(1 // (n - 3) for n in members)
     next(iter({n for n in (3, 2, 1, 0)} - {0})) ; next(combinations({3, 1}, 1))
     len(RECENT + deque(row))
+    [job.name for job in heapq.nsmallest(3, [Job(n % 2, k) for k, n in enumerate(three * 2)])]
+    heapq.nlargest(1, [Vector((n, -n)) for n in three])[0][0]
     next(iter(Counter(n for n in {3, 1}))) ; math.copysign(a, i * -0.5)
     set(combinations(members, 2)) ; {p - q for p, q in combinations(members, 2)}
     list(itertools.permutations(members, 1)) ; Counter(n % 3 for n in members).most_common(1)
@@ -211,6 +217,18 @@ STATEMENTS = """
     queue = deque(row)
     del queue[:1]
     yield len(queue)
+
+    kept = set(row)
+    try:
+        kept.intersection_update(three, None)
+    except TypeError:
+        yield len(kept)
+
+    try:
+        error = 6 // i
+    except ZeroDivisionError as error:
+        error = 0
+    yield error
 """
 
 CASES = expressions(OVERFLOW + WRONG_TYPES[1:] + EQUAL_BUT_DIFFERENT[1:] + ORDER[1:] + HUGE[1:])
@@ -223,3 +241,21 @@ def test_corner(case):
     with contextlib.suppress(Unsupported):
         faults, _ = differences([case])
     assert not faults
+
+
+COUNTING = """
+class Counting:
+    def __init__(self, size):
+        self.size, self.calls = size, 0
+    def __len__(self):
+        self.calls += 1
+        return self.size
+    def __iter__(self):
+        yield from range(self.size)
+"""
+
+
+@pytest.mark.parametrize("use", ["list(it)", "[].extend(it)", "bytes(it)", "(it and 1) or 2"])
+def test_a_special_method_that_cpython_calls_more_or_less_often_may_have_no_effect(use):
+    with pytest.raises(OnceCompiled, match="shares changing data"):
+        differences([f"it = Counting(i)\n{use}\nyield it.calls"], COUNTING)

@@ -117,6 +117,7 @@ def test_entries_that_change_between_calls_count():
         ("return memo[n]", "return memo[n] + 1"),
         ("    memo[n] = result", "    n -= n % 7 == 6\n    memo[n] = result"),
         ("def ways(n):", "def ways(n, shift=0):"),
+        ("    memo[n] = result", "    global last\n    memo[n] = last = result"),
     ],
 )
 def test_a_dict_that_does_more_than_cache(old, new):

@@ -52,6 +52,11 @@ def test_reading():
     assert differences(expressions(READING), ARRAYS) == ({}, {})
 
 
+def test_an_array_is_a_sequence_to_match_if_this_numpy_says_so():
+    case = "match GRID[i, :2]:\n    case [_, last]:\n        yield last"
+    assert differences([case], ARRAYS) == ({}, {})
+
+
 @pytest.mark.parametrize(
     "operator", ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "^", "<", "=="]
 )

@@ -14,9 +14,10 @@ from fewest.compiler.frontend.frames import Frame
 from fewest.compiler.frontend.idioms import idiom, with_set_display
 from fewest.compiler.frontend.memo_dicts import FillCall
 from fewest.compiler.operations import arithmetic, attributes, comparisons, containers
-from fewest.compiler.operations.constant_folding import Rewritten
+from fewest.compiler.operations.constant_folding import Rewritten, kinds_of
 from fewest.compiler.operations.control_flow import Label, when
-from fewest.compiler.operations.dispatch import call, call_special, run
+from fewest.compiler.operations.dispatch import call, call_special, overrides, run
+from fewest.compiler.operations.reordering import without_effects
 from fewest.compiler.values.abstract import (
     FALSE,
     NONE,
@@ -179,7 +180,7 @@ class Expressions(Frame):
         def operands() -> Any:
             for operand in node.values[:-1]:
                 value = self.visit(operand)
-                states = fork(comparisons.truth(value))
+                states = fork(_truth_of_operand(operand, value))
                 end.add_incoming(
                     states[not stops_at], wrap(stops_at) if value.kind is bool else value
                 )
@@ -315,6 +316,14 @@ class Expressions(Frame):
         assert self.consume is not None
         self.consume(self.visit(node.value) if node.value else NONE)
         return NONE
+
+
+def _truth_of_operand(node: ast.expr, value: Value) -> Int:
+    """In `(a and b) or c`, some releases of Python test `a` once, and others twice."""
+    is_written = any(overrides(kind, "__bool__", "__len__") for kind in kinds_of(value))
+    if is_written and isinstance(node, (ast.BoolOp, ast.IfExp, ast.Compare)):
+        return without_effects(lambda: comparisons.truth(value))[0]  # type: ignore[return-value]
+    return comparisons.truth(value)  # type: ignore[no-any-return]
 
 
 def require(value: Value, otherwise: Label) -> None:

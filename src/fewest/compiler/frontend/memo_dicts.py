@@ -203,7 +203,8 @@ class _Rewriter:
 
     def _is_returned(self, store: ast.Assign, after: Any) -> bool:
         others = [each for each in store.targets if not _says(each, self._entry)]
-        if len(others) == len(store.targets) or not all(type(it) is ast.Name for it in others):
+        own = scope_of(self._function).locals
+        if len(others) == len(store.targets) or any(ast.unparse(it) not in own for it in others):
             return False
         names = [each.id for each in (*others, store.value) if isinstance(each, ast.Name)]
         return any(_returns(after, text) for text in (self._entry, *names))

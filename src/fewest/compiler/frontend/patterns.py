@@ -19,6 +19,8 @@ from fewest.compiler.values.guards import fail
 Captures: TypeAlias = dict[str, Value]
 
 _MATCH_THEMSELVES = (bool, int, float, str, bytes, tuple, list, set, frozenset, dict)
+_IS_SEQUENCE = 1 << 5
+"""The flag of a type that CPython asks for. Some releases of NumPy set it on arrays."""
 
 
 class Patterns(Expressions):
@@ -73,8 +75,8 @@ class Patterns(Expressions):
 
     def _sequence(self, patterns: Sequence[Any], subject: Value, missed: Label) -> Captures:
         kind = subject.kind
-        is_sequence = environment().is_subclass(kind, Sequence)
-        if not is_sequence or issubclass(kind, (str, bytes, bytearray)):
+        environment().is_subclass(kind, Sequence)  # registering a class with it sets the flag
+        if not kind.__flags__ & _IS_SEQUENCE:
             missed.jump()
         stars = [index for index, each in enumerate(patterns) if isinstance(each, ast.MatchStar)]
         length = run(len, subject)

@@ -320,6 +320,8 @@ class Statements(Patterns):
             if handler.name:
                 self.store(handler.name, UNBOUND)  # reading the exception asks CPython
             self.block(handler.body)
+            if handler.name:
+                self.store(handler.name, UNBOUND)
 
         end.run_then_jump(builder.state, attempt)
         for handler, label in zip(node.handlers, labels, strict=True):

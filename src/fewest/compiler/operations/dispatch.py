@@ -39,6 +39,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _primitives: dict[Any, tuple[Callable[..., Any], int]] = {}
 _prelude: dict[Any, Callable[..., Any]] = {}
+_take_keywords: set[Any] = set()
 _by_name: dict[tuple[str, str], Callable[..., Any]] = {}
 _callers: dict[type, Callable[[Any, Sequence[Value], Keywords], Value]] = {}
 
@@ -57,11 +58,15 @@ def primitive(*originals: Any, split: int = 9) -> Callable[[Callable[..., Any]],
     return register
 
 
-def implements(*originals: Any) -> Callable[[_Function], _Function]:
-    """Register a function in compilable Python as the meaning of these built-ins."""
+def implements(*originals: Any, keywords: bool = False) -> Callable[[_Function], _Function]:
+    """Register a function in compilable Python as the meaning of these built-ins.
+
+    With `keywords`, they take by name whatever it does. Otherwise they take nothing by name.
+    """
 
     def register(function: _Function) -> _Function:
         _prelude.update(dict.fromkeys(originals, function))
+        _take_keywords.update(originals if keywords else ())
         return function
 
     return register
@@ -221,6 +226,8 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
     if function in _primitives:
         return _call_primitive(function, arguments, keywords)
     if function in _prelude:
+        if keywords and function not in _take_keywords:
+            raise _wrong_arguments(function)
         return call(Const(_prelude[function]), arguments, keywords)
     if pure and (result := constant_fold(function, arguments, keywords, numbers=True)) is not None:
         return result
@@ -244,6 +251,13 @@ def _refuse(function: Any) -> Value:
     raise unknown_call(name)
 
 
+def _wrong_arguments(function: Any) -> Unsupported:
+    return Unsupported(
+        f"a call to {function.__qualname__} with these arguments",
+        "use its simplest form, or write it out as a loop",
+    )
+
+
 def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     emitter, split = _primitives[function]
     if (index := next((i for i, each in enumerate(arguments[:split]) if is_mixed(each)), -1)) >= 0:
@@ -260,10 +274,7 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
     too_few = len(arguments) + len(keywords) < code.co_argcount - len(emitter.__defaults__ or ())
     unknown = keywords.keys() - names and not code.co_flags & _TAKES_ANY_KEYWORDS
     if too_many or too_few or unknown:
-        raise Unsupported(
-            f"a call to {function.__qualname__} with these arguments",
-            "use its simplest form, or write it out as a loop",
-        )
+        raise _wrong_arguments(function)
     if keywords and function is not complex and type(function) is not types.FunctionType:
         fail()  # the other built-ins here take no keywords
     return emitter(*arguments, **keywords) or wrap(None)

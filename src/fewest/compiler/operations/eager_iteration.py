@@ -4,9 +4,9 @@ from collections import deque
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, depends_on_set_order
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations.builtins import is_indexable
-from fewest.compiler.operations.dispatch import call, primitive
+from fewest.compiler.operations.dispatch import call, is_stand_in, overrides, primitive
 from fewest.compiler.operations.reordering import (
     independent_items,
     reordering_would_show,
@@ -43,6 +43,18 @@ def drained(iterable: Value) -> Value:
 def in_another_order(function: Value) -> Value:
     """Call a function whose steps CPython takes in another order, or more or less often."""
     return without_effects(lambda: without_handlers(function))[0]
+
+
+@primitive()
+def ask_length(iterable: Value) -> None:
+    """CPython calls `__len__` to size a list, once or more often, and drops the result."""
+    if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
+        try:
+            without_effects(lambda: without_handlers(Const(len), iterable))
+        except Unsupported as error:
+            if type(error) is Unsupported:
+                raise OnceCompiled(*error.args) from None
+            raise
 
 
 @primitive()

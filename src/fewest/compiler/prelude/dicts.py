@@ -33,13 +33,14 @@ from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
 from fewest.compiler.operations.tie_analysis import has_like_members
+from fewest.compiler.prelude.sorting import first_sorted
 from fewest.compiler.values.abstract import MISSING
 from fewest.compiler.values.objects import SETS, VIEWS
 
 MAX_SHORT_SET = 256
 
 
-@implements(dict)
+@implements(dict, keywords=True)
 def dict_(source: Any = (), /, **named: Any) -> Any:
     mapping = duplicate(source, dict) if isinstance(source, dict) else empty(dict)
     if not isinstance(source, dict):
@@ -65,7 +66,7 @@ def fromkeys(keys: Any, value: Any = None) -> Any:
     return {key: value for key in keys}  # noqa: C420
 
 
-@implements(dict.update)
+@implements(dict.update, keywords=True)
 def update(mapping: Any, source: Any = (), /, **named: Any) -> None:
     _require_no_other_mapping(source)
     for key, value in entries(source) if isinstance(source, dict) else source:
@@ -287,10 +288,11 @@ def counter(source: Any = None) -> Any:
     return unordered(counts) if from_set else counts
 
 
-@implements(collections.Counter.most_common)
-def most_common(counts: Any, n: int | None = None) -> Any:
-    ranking = sorted(entries(counts), key=lambda entry: entry[1], reverse=True)
-    return ranking if n is None else ranking[: max(n, 0)]
+@implements(collections.Counter.most_common, keywords=True)
+def most_common(counts: Any, /, n: int | None = None) -> Any:
+    if n is None:
+        return sorted(entries(counts), key=lambda entry: entry[1], reverse=True)
+    return first_sorted(n, entries(counts), lambda entry: entry[1], True)
 
 
 @implements(collections.Counter.update)

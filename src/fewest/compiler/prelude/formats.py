@@ -92,8 +92,8 @@ def hex_(number: int) -> Any:
     return _number(number, 16, prefix="0x")
 
 
-@implements(str.format)
-def format_template(template: Any, *values: Any, **named: Any) -> Any:
+@implements(str.format, keywords=True)
+def format_template(template: Any, /, *values: Any, **named: Any) -> Any:
     result = ""
     for text, field, specification, conversion in template_parts(template):
         result += text

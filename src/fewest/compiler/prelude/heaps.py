@@ -8,6 +8,7 @@ from fewest.compiler.operations.builtins import is_iterator
 from fewest.compiler.operations.dispatch import implements, implements_by_name
 from fewest.compiler.operations.eager_iteration import in_another_order, without_handlers
 from fewest.compiler.operations.reordering import independent_items
+from fewest.compiler.prelude.sorting import first_sorted
 
 
 def _less(left: Any, right: Any) -> Any:
@@ -69,9 +70,8 @@ def nlargest(n: int, iterable: Any, key: Any = None) -> Any:
 
 
 def _first_in_order(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
-    # CPython does not sort, so it agrees only where the items have an order. Sorting checks that.
     if count <= 0 and (is_iterator(iterable) or key is not None):
         fall_back()  # CPython leaves them alone
     # CPython calls the key between one item and the next.
     items = iterable if key is None else independent_items(iterable)
-    return in_another_order(lambda: sorted(items, key=key, reverse=reverse))[: max(count, 0)]
+    return in_another_order(lambda: first_sorted(count, items, key, reverse))

@@ -83,22 +83,35 @@ def all_(iterable: Any) -> Any:
     return True
 
 
-@implements(sum)
-def sum_(iterable: Any, start: Any = 0) -> Any:
+@implements(sum, keywords=True)
+def sum_(iterable: Any, /, start: Any = 0) -> Any:
     if isinstance(start, (str, bytes, bytearray)):
         raise TypeError
-    floating, lost = type(start) is float, 0.0
+    floating, lost, is_plain = type(start) is float, 0.0, type(start) in (int, float)
     for item in iterable:
         if COMPENSATED_SUMS and floating:
             lost += _rounding_error(start, item)
         elif COMPENSATED_SUMS and type(item) is float:
-            floating = True
+            floating, is_plain = True, is_plain and abs(start) < 1 << 31
+        elif COMPENSATED_SUMS and type(item) is complex:
+            _require_whole(start, item)
+        elif COMPENSATED_SUMS and type(item) is not int and type(item) is not bool:
+            is_plain = False
         start = start + item
+    if lost and not is_plain:
+        fall_back()  # CPython may have left its loop for C's numbers before the first float
     return start + lost if lost and math.isfinite(lost) else start
 
 
 COMPENSATED_SUMS = sum([0.1] * 10) == 1
 """From Python 3.12, `sum` rounds floats more exactly than a loop does."""
+
+
+def _require_whole(total: Any, item: Any) -> None:
+    """Releases of Python differ in how they round a sum of complex numbers."""
+    for part in total.real, total.imag, item.real, item.imag:
+        if not abs(part) < 1 << 52 or part != math.floor(part):
+            fall_back()
 
 
 def _rounding_error(total: Any, item: Any) -> Any:
@@ -178,17 +191,17 @@ def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
     return MISSING if best is MISSING else best[1]
 
 
-@implements(min)
+@implements(min, keywords=True)
 def min_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(operator.lt, int_min, values, key, default)
 
 
-@implements(max)
+@implements(max, keywords=True)
 def max_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(operator.gt, int_max, values, key, default)
 
 
-@implements(enumerate)
+@implements(enumerate, keywords=True)
 def enumerate_(iterable: Iterable[Any], start: int = 0) -> Any:
     return _numbered(iterable, start + 0)
 
@@ -206,7 +219,7 @@ def _numbered(iterable: Any, start: Any) -> Any:
             start += 1
 
 
-@implements(zip)
+@implements(zip, keywords=True)
 def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
     if not iterables:
         return

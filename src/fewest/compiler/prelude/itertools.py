@@ -31,7 +31,7 @@ def from_iterable(iterables: Iterable[Any]) -> Any:
         yield from iterable
 
 
-@implements(itertools.product)
+@implements(itertools.product, keywords=True)
 def product(*iterables: Iterable[Any], repeat: int = 1) -> Any:
     if repeat < 0:
         raise ValueError
@@ -111,17 +111,17 @@ def _subsets(iterable: Any, size: Any, gap: Any) -> Any:
     )
 
 
-@implements(itertools.combinations)
+@implements(itertools.combinations, keywords=True)
 def combinations(iterable: Iterable[Any], r: int) -> Any:
     return _subsets(iterable, r, 1)
 
 
-@implements(itertools.combinations_with_replacement)
+@implements(itertools.combinations_with_replacement, keywords=True)
 def combinations_with_replacement(iterable: Iterable[Any], r: int) -> Any:
     return _subsets(iterable, r, 0)
 
 
-@implements(itertools.permutations)
+@implements(itertools.permutations, keywords=True)
 def permutations(iterable: Iterable[Any], r: int | None = None) -> Any:
     pool, from_set = _pool(iterable)
     return in_set_order(lambda: _orders(pool, r)) if from_set else _orders(pool, r)
@@ -157,7 +157,7 @@ def pairwise(iterable: Iterable[Any]) -> Any:
         still_valid(column)
 
 
-@implements(itertools.accumulate)
+@implements(itertools.accumulate, keywords=True)
 def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Any:
     total = MISSING if initial is None else initial
     if initial is not None:
@@ -167,7 +167,7 @@ def accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None
         yield total
 
 
-@implements(itertools.count)
+@implements(itertools.count, keywords=True)
 def count(start: Any = 0, step: Any = 1) -> Any:
     for number in start, step:
         if not (isinstance(number, (int, complex)) or defines(number, "__float__")):
@@ -183,8 +183,8 @@ def _count(start: Any, step: Any) -> Any:
         start = start + step
 
 
-@implements(itertools.repeat)
-def repeat(item: Any, times: int = MISSING) -> Any:
+@implements(itertools.repeat, keywords=True)
+def repeat(item: Any, /, times: int = MISSING) -> Any:
     if times is MISSING:
         return endless(item for _ in count())
     return (item for _ in range(times))
@@ -247,7 +247,7 @@ def filterfalse(predicate: Any, iterable: Iterable[Any]) -> Any:
     return (item for item in iterable if not (item if predicate is None else predicate(item)))
 
 
-@implements(itertools.compress)
+@implements(itertools.compress, keywords=True)
 def compress(data: Iterable[Any], selectors: Iterable[Any]) -> Any:
     return (item for item, selected in zip(data, selectors, strict=False) if selected)
 
@@ -257,7 +257,7 @@ def starmap(function: Any, iterable: Iterable[Any]) -> Any:
     return (function(*arguments) for arguments in iterable)
 
 
-@implements(itertools.zip_longest)
+@implements(itertools.zip_longest, keywords=True)
 def zip_longest(*iterables: Iterable[Any], fillvalue: Any = None) -> Any:
     columns = [_snapshot(iterable) for iterable in iterables]
     for i in range(max([len(column[0]) for column in columns], default=0)):
@@ -266,7 +266,7 @@ def zip_longest(*iterables: Iterable[Any], fillvalue: Any = None) -> Any:
             still_valid(each)
 
 
-@implements(itertools.groupby)
+@implements(itertools.groupby, keywords=True)
 def groupby(iterable: Iterable[Any], key: Any = None) -> Any:
     column = _snapshot(iterable)
     items, start = tuple(column[0]), 0

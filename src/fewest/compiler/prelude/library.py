@@ -53,7 +53,7 @@ def _call_getter(getter: Any, arguments: Sequence[Value], keywords: Keywords) ->
     return run(function, Const(wanted), *arguments, **keywords)  # type: ignore[no-any-return]
 
 
-@implements(functools.partial)
+@implements(functools.partial, keywords=True)
 def partial(function: Any, /, *first: Any, **given: Any) -> Any:
     return lambda *more, **named: function(*first, *more, **{**given, **named})
 
@@ -136,10 +136,10 @@ def _bisection(goes_before: Any) -> Any:
     return search
 
 
-implements(bisect.bisect_right)(_bisection(operator.lt))
-implements(bisect.bisect_left)(_bisection(lambda x, item: not item < x))
+implements(bisect.bisect_right, keywords=True)(_bisection(operator.lt))
+implements(bisect.bisect_left, keywords=True)(_bisection(lambda x, item: not item < x))
 
 
-@implements(bisect.insort_right)
+@implements(bisect.insort_right, keywords=True)
 def insort(a: Any, x: Any) -> None:
     a.insert(bisect.bisect_right(a, x), x)

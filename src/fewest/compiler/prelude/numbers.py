@@ -20,8 +20,8 @@ from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.values.abstract import MISSING
 
 
-@implements(int)
-def int_(value: Any, base: int = MISSING) -> Any:
+@implements(int, keywords=True)
+def int_(value: Any, /, base: int = MISSING) -> Any:
     if isinstance(value, str):
         return parse_integer(value, 10 if base is MISSING else base)
     if base is not MISSING or value is None:
@@ -50,7 +50,7 @@ def round_(value: Any) -> Any:
     return nearest(value)
 
 
-@implements(pow)
+@implements(pow, keywords=True)
 def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
     if mod is None:
         return base**exp
@@ -152,8 +152,8 @@ def isqrt(number: int) -> Any:
     return root - (root * root > number)
 
 
-@implements(math.prod)
-def prod(numbers: Any, *, start: Any = 1) -> Any:
+@implements(math.prod, keywords=True)
+def prod(numbers: Any, /, *, start: Any = 1) -> Any:
     for number in numbers:
         start = start * number
     return start

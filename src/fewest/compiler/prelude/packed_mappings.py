@@ -31,7 +31,7 @@ def item(mapping: Any, state: Any) -> Any:
     return _typed(cost, has_floats, has_integers)
 
 
-@implements(PackedMapping.get)
+@implements(PackedMapping.get, keywords=True)
 def get(mapping: Any, key: Any, default: Any = None) -> Any:
     cost, has_floats, has_integers = _find(mapping, key)
     return _typed(cost, has_floats, has_integers) if cost >= 0 else default

@@ -15,6 +15,7 @@ from fewest.compiler.operations.builtins import (
 )
 from fewest.compiler.operations.comparisons import compares_silently, same_item
 from fewest.compiler.operations.dispatch import implements, methods_named
+from fewest.compiler.operations.eager_iteration import ask_length
 from fewest.compiler.operations.lane_search import quick_contains, quick_count, quick_index
 from fewest.compiler.operations.lists import (
     ASSIGN_SLICE,
@@ -37,6 +38,7 @@ MAX_SHIFTED_ITEMS = 1024
 def list_(iterable: Any = ()) -> Any:
     if is_sequence(iterable):
         return as_sequence(iterable, list)
+    ask_length(iterable)
     items = []
     for item in iterable:
         items.append(item)
@@ -60,6 +62,7 @@ def bytes_(iterable: Any) -> Any:
         raise TypeError
     if defines(iterable, "__bytes__") or defines(iterable, "__index__"):
         refuse("bytes() of such a value", "give it a list of integers")
+    ask_length(iterable)
     return finish([as_byte(item) for item in iterable], bytes)
 
 
@@ -81,7 +84,7 @@ def _seeking_a_byte(method: Any) -> Any:
     return seek
 
 
-@implements(collections.deque)
+@implements(collections.deque, keywords=True)
 def deque_(iterable: Any = ()) -> Any:
     return as_sequence(tuple(iterable), collections.deque)
 
@@ -220,6 +223,7 @@ def extend(items: Any, iterable: Any) -> None:
     elif is_indexable(iterable) and not isinstance(iterable, range):
         extend_by_sequence(items, iterable)
     else:
+        ask_length(iterable)
         for item in iterable:
             items.append(item)
 

@@ -111,8 +111,8 @@ def listed(members: Any) -> Any:
 
 @implements(set.intersection_update)
 def intersection_update(members: Any, *others: Any) -> None:
-    for other in others:
-        require_like_members(members, kept := _as_set(other))
+    for kept in [_as_set(other) for other in others]:  # an error must leave the set as it was
+        require_like_members(members, kept)
         difference_update(members, _outside(members, kept))
 
 

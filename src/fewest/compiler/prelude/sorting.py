@@ -4,6 +4,7 @@ from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import either, is_known, most, refuse
+from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.eager_iteration import in_another_order, without_handlers
 from fewest.compiler.operations.lists import clear_unordered
@@ -21,15 +22,15 @@ MAX_INSERTED = 16
 MAX_CHECKED_PAIRWISE = 64
 
 
-@implements(sorted)
-def sorted_(iterable: Any, *, key: Any = None, reverse: int = False) -> Any:
+@implements(sorted, keywords=True)
+def sorted_(iterable: Any, /, *, key: Any = None, reverse: int = False) -> Any:
     items = list(iterable)
     _arrange(items, key, reverse)
     return items
 
 
-@implements(list.sort)
-def sort(items: Any, *, key: Any = None, reverse: int = False) -> None:
+@implements(list.sort, keywords=True)
+def sort(items: Any, /, *, key: Any = None, reverse: int = False) -> None:
     if key is None:
         return _arrange(items, None, reverse)
     # CPython empties the list while the key runs, and puts it back after an error.
@@ -42,18 +43,25 @@ def sort(items: Any, *, key: Any = None, reverse: int = False) -> None:
     return None
 
 
-def _arrange(items: Any, key: Any, reverse: Any) -> None:
+def first_sorted(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
+    """The items that CPython picks with a heap, if sorting is sure to give the same."""
+    items = list(iterable)
+    without_handlers(lambda: _arrange(items, key, reverse, count))
+    return items[: max(count, 0)]
+
+
+def _arrange(items: Any, key: Any, reverse: Any, heaped: Any = None) -> None:
     unordered = clear_unordered(items)
     if key is None:
         _sort(items, lambda item: item, reverse)
         if ties_can_differ(items):
-            _require_order(items, items, unordered, reverse)
+            _require_order(items, items, unordered, reverse, heaped)
         return
     pairs = [(key(item), item) for item in items]
     _sort(pairs, lambda pair: pair[0], reverse)
     items[:] = [pair[1] for pair in pairs]
     if unordered or ties_can_differ([pair[0] for pair in pairs]):
-        _require_order([pair[0] for pair in pairs], items, unordered, reverse)
+        _require_order([pair[0] for pair in pairs], items, unordered, reverse, heaped)
 
 
 def _sort(items: Any, key: Any, reverse: Any) -> None:
@@ -113,7 +121,7 @@ def _precedes(a: Any, b: Any, reverse: Any) -> Any:
     return in_another_order(lambda: bool(b < a if reverse else a < b))
 
 
-def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any) -> None:
+def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any, heaped: Any) -> None:
     """All stable sorts agree if the keys have a strict weak order, and ties keep a known order."""
     is_proved = has_weak_order(keys)
     if unordered:
@@ -132,3 +140,13 @@ def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any) -> None:
                 inverted = _precedes(keys[last], keys[earlier], reverse)
                 if inverted or _precedes(keys[earlier], keys[last], reverse) == tied:
                     fall_back()
+                matters = heaped is not None and (earlier < heaped or not tied)
+                if matters and not _heap_agrees(keys[earlier], keys[last], tied, reverse, heaped):
+                    fall_back()
+
+
+def _heap_agrees(first: Any, later: Any, tied: Any, reverse: Any, count: Any) -> Any:
+    """Whether `heapq` too puts two keys in this order, though it asks `==` or `>` as well."""
+    if count > 1:  # it compares pairs of a key and a position
+        return same_item(first, later) == tied
+    return not reverse or (not later > first and (tied or first > later))  # it calls `max`

@@ -1,5 +1,6 @@
 """Strings. A method called on a single character needs nothing here: it becomes a table."""
 
+import sys
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import as_built_in, fall_back
@@ -182,8 +183,8 @@ def removesuffix(text: str, suffix: str) -> Any:
     return text[: len(text) - len(suffix)] if endswith(text, suffix) else text
 
 
-@implements(str.replace)
-def replace(text: str, old: str, new: str, count: int = -1) -> Any:
+@implements(str.replace, keywords=sys.version_info >= (3, 13))
+def replace(text: str, old: str, new: str, /, count: int = -1) -> Any:
     if count == 1:
         position = find(text, old)
         return text if position < 0 else text[:position] + new + text[position + len(old) :]
@@ -206,8 +207,8 @@ def _require_exact(text: Any) -> None:
         fall_back()
 
 
-@implements(str.split)
-def split(text: Any, sep: str | None = None) -> Any:
+@implements(str.split, keywords=True)
+def split(text: Any, /, sep: str | None = None) -> Any:
     _require_exact(text)
     if sep is None:
         spaced = finish([" " if each.isspace() else each for each in text], str)
