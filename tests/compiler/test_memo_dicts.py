@@ -86,6 +86,21 @@ def test_a_fill_that_does_more_than_cache(old, new):
         fewest.explore(0, load(source + MOVES)["moves"], engine="native")
 
 
+def test_a_fill_whose_variable_a_stored_function_reads():
+    source = """
+        memo = {}
+        def ways(n):
+            is_new, readers = 0, dict(late=lambda: is_new)
+            if n not in memo:
+                is_new = 1
+                memo[n] = is_new
+            return readers["late"]()
+    """
+    moves = load(textwrap.dedent(source) + MOVES)["moves"]
+    with pytest.raises(fewest.NotCompilable, match="memo"):
+        fewest.explore(0, moves, engine="native")
+
+
 def test_moves_that_are_their_own_memo():
     source = """
         known = {4: [0]}

@@ -156,6 +156,46 @@ def test_an_earlier_entry_whose_argument_is_equal_and_yet_differs(read, ours, th
     assert "cache_clear()" in outcome(moves)
 
 
+@pytest.mark.parametrize(
+    ("read", "first", "second"),
+    [
+        (lambda it: 1 + (it is True), 1, True),
+        (lambda it: next(iter(it)), MEMBERS, frozenset([16, 8])),
+    ],
+)
+def test_entries_that_passed_for_other_rules(read, first, second):
+    helper = functools.cache(lambda it, x: read(it))
+
+    def earlier(x):
+        return [x + helper(first, x)] if x < 800 else []
+
+    def later(x):
+        return [x + (helper(second, x) if x == 720 else 1)] if x < 800 else []
+
+    assert outcome(earlier) == outcome(earlier) == "native"
+    assert "cache_clear()" in outcome(later)
+
+
+def test_a_cache_that_is_named_after_another_function():
+    def step(x):
+        return x + 1
+
+    @functools.wraps(step)
+    @functools.cache
+    def leap(x):
+        return step(x) + (x == 350)
+
+    assert "functools.wraps" in outcome(lambda x: [leap(x)] if x < 400 else [])
+
+
+def test_a_stale_range_that_equals_the_new_one():
+    stop = [9]
+    span = functools.cache(lambda x: range(0, stop[0], 4))
+    span(720)
+    stop[0] = 10
+    assert "no longer give" in outcome(lambda x: [x + span(x).stop] if x < 800 else [])
+
+
 @pytest.mark.parametrize("table", [set, dict.fromkeys])
 def test_a_key_that_changed_after_it_was_put_in(table):
     def search(first):

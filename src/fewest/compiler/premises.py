@@ -1,10 +1,12 @@
 """What compiled rules take for granted about captured data, for `states/premises.py` to check."""
 
+import gc
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from types import FunctionType
 from typing import Any, TypeAlias
 
+from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.values import numpy_types
 
 Place: TypeAlias = tuple[str, str, int]
@@ -36,6 +38,13 @@ class Premises:
 def place_of(function: Any) -> Place | None:
     code = getattr(function, "__code__", None)
     return code and (code.co_filename, code.co_qualname, code.co_firstlineno)
+
+
+def cached_function(cached: Any) -> Any:
+    """What a `functools.cache` calls. A `functools.wraps` around it makes it name another."""
+    if not any(each is cached.__wrapped__ for each in gc.get_referents(cached)):
+        raise OnceCompiled("`functools.wraps` around a cache", "put the cache outermost")
+    return cached.__wrapped__
 
 
 def typed_parameters(kinds: Mapping[str, set[type]], is_typed: bool) -> set[TypedParameter]:

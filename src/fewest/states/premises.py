@@ -22,6 +22,7 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.premises import (
     Premises,
     TypedParameter,
+    cached_function,
     place_of,
     typed_parameters,
     with_families,
@@ -69,7 +70,10 @@ def check_premises(
         _check_keys(premises.mutable_keys, snapshot)
     found = (thing for thing in snapshot.things if type(thing) is _CACHED)
     for cached in dict.fromkeys([*helpers, *found]):
-        if place_of(cached.__wrapped__) in premises.cached and cached.cache_info().currsize:
+        if place_of(cached.__wrapped__) not in premises.cached:
+            continue
+        cached_function(cached)  # the rules may have been compiled for a cache that looks the same
+        if cached.cache_info().currsize:
             check = _CacheCheck(cached, premises, snapshot.reads)
             if snapshot.is_verifiable and "." in cached.__qualname__.rpartition("<locals>.")[2]:
                 check.drop_other_instances(snapshot)
@@ -84,7 +88,7 @@ def check_caches(helpers: Mapping[Any, Mapping[int | str, set[type]]]) -> None:
     premises = Premises()
     premises.has_open_loops = True
     for cached, given in helpers.items():
-        typed = premises.cached[place_of(cached.__wrapped__)] = _typed_arguments(cached, given)
+        typed = premises.cached[place_of(cached_function(cached))] = _typed_arguments(cached, given)
         if len({each[:2] for each in typed}) < len(typed):
             raise OnceCompiled("a cached function that gets equal values of two types")
         if cached.cache_info().currsize:
@@ -142,6 +146,8 @@ class _Checked(NamedTuple):
     digest: bytes | None
     finisher: "ref[Caller] | None"
     """The call that checked them, if they were all that the cache held."""
+    demands: tuple[Any, ...]
+    """What the rules of that time passed. Other rules may pass equal arguments that differ."""
 
 
 _checked: "WeakKeyDictionary[Any, _Checked]" = WeakKeyDictionary()
@@ -159,10 +165,12 @@ class _CacheCheck:
         self._is_typed = cached.cache_parameters()["typed"]
         self._plain_types: set[tuple[type, ...]] = set()
         self._typed_paths: set[tuple[Path, type]] = set()
-        paths = premises.typed_paths.get(place_of(cached.__wrapped__), ())
-        types = Counter(each[:2] for each in premises.cached[place_of(cached.__wrapped__)])
+        place = place_of(cached.__wrapped__)
+        paths = premises.typed_paths.get(place, ())
+        types = Counter(each[:2] for each in premises.cached[place])
         self._mixed = [each for each in paths if types[each[0][0], each[1]] > 1]
         """The rules' typed paths, in the arguments that hold two types of one family."""
+        self._demands = {*premises.cached[place]}, {*paths}, {**premises.outlines.get(place, {})}
         held = gc.get_referents(cached)  # the cache offers no other way to its entries
         self._mark = [it for it in held if type(it) is object][-1]
         entries = [it for it in held if type(it) is dict and it is not vars(cached)][-1]
@@ -172,6 +180,10 @@ class _CacheCheck:
         done, mutables, finisher = 0, {}, None
         old = _checked.get(self._cached)
         if old is not None and old.digest and old.digest == self._digest(old.mutables):
+            if old.demands != self._demands:
+                for key in _paced(self._keys, caller):
+                    self._check_arguments(*self._arguments(key))
+                _checked[self._cached] = old._replace(demands=self._demands)
             if caller is not None and old.finisher is not None and old.finisher() is caller:
                 return  # later entries were made from the same data
             pairs = (self._keys, old.keys), (self._values, old.values)
@@ -179,9 +191,7 @@ class _CacheCheck:
         if done == len(self._keys):
             return
         try:
-            for key in islice(self._keys, done, None):
-                if caller is not None and done % _ENTRIES_A_PACE == 0:
-                    caller.while_checking()
+            for key in _paced(islice(self._keys, done, None), caller):
                 positional, named = self._arguments(key)
                 self._check_arguments(positional, named)
                 parts = *positional, *named.values(), self._checked_result(positional, named)
@@ -193,7 +203,7 @@ class _CacheCheck:
         finally:
             keys, values = self._keys[:done], self._values[:done]
             _checked[self._cached] = _Checked(
-                keys, values, mutables, self._digest(mutables), finisher
+                keys, values, mutables, self._digest(mutables), finisher, self._demands
             )
 
     def _digest(self, mutables: dict[int, Any]) -> bytes | None:
@@ -285,6 +295,13 @@ class _CacheCheck:
         return refusal
 
 
+def _paced(keys: Iterable[Any], caller: Caller | None) -> Iterator[Any]:
+    for number, key in enumerate(keys):
+        if caller is not None and number % _ENTRIES_A_PACE == 0:
+            caller.while_checking()
+        yield key
+
+
 def _by_parameter(function: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """What each parameter is given, the starred ones too."""
     if (code := getattr(function, "__code__", None)) is None:
@@ -310,6 +327,8 @@ def _is_same(one: Any, other: Any) -> bool:
     ours, theirs = [one], [other]
     while differing := [pair for pair in zip(ours, theirs, strict=True) if pair[0] is not pair[1]]:
         if any(type(a) is not type(b) or a != b for a, b in differing):
+            return False
+        if any(type(a) is range and repr(a) != repr(b) for a, b in differing):
             return False
         ours, theirs = (list(objects.contents_of(side)) for side in zip(*differing, strict=True))
     return True

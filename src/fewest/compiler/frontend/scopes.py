@@ -192,8 +192,11 @@ def _lazily_used(body: Sequence[ast.stmt]) -> Names:
     eager: set[ast.AST] = set()
     for node in _walk(body):
         if isinstance(node, ast.Call):
-            if getattr(node.func, "id", getattr(node.func, "attr", "")) in _EAGER_CALLS:
-                eager.update((*node.args, *(keyword.value for keyword in node.keywords)))
+            name = getattr(node.func, "id", getattr(node.func, "attr", ""))
+            if name in _EAGER_CALLS:
+                eager.update(each for each in node.args[:1] if type(each) is ast.GeneratorExp)
+            if name in ("max", "min", "sorted"):
+                eager.update(each.value for each in node.keywords if each.arg == "key")
         elif (
             isinstance(node, (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)) and node not in eager
         ):

@@ -35,6 +35,7 @@ from fewest.compiler.operations.dispatch import handles_calls
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.kernel_functions import call_kernel
 from fewest.compiler.operations.purity import memo_key
+from fewest.compiler.premises import cached_function
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.input_containers import InputContainerShape
 from fewest.compiler.shapes.joins import join, key_shape, shape_of, stored_shape, widened
@@ -344,7 +345,7 @@ def _call_fill(fill: FillCall, arguments: Sequence[Value], keywords: Keywords) -
 
 @handles_calls(type(functools.cache(print)))
 def _call_cached(cached: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    real = cached.__wrapped__
+    real = cached_function(cached)
     function = Function.of(real) if type(real) is types.FunctionType else None
     if function is None or function.scope.is_generator:
         raise Unsupported("this cached function", "cache a plain function that returns a tuple")
