@@ -229,6 +229,24 @@ STATEMENTS = """
     except ZeroDivisionError as error:
         error = 0
     yield error
+
+    def not_a_generator():
+        if a > 99:
+            async def unused():
+                yield
+        return a
+    yield not_a_generator() == a
+
+    def shadowed(NAN):
+        if a > 99:
+            class Unused:
+                global NAN
+        return NAN
+    yield shadowed(a)
+
+    def generator():
+        return [n for n in [(yield a)]]
+    yield tuple(generator())
 """
 
 CASES = expressions(OVERFLOW + WRONG_TYPES[1:] + EQUAL_BUT_DIFFERENT[1:] + ORDER[1:] + HUGE[1:])
@@ -241,6 +259,26 @@ def test_corner(case):
     with contextlib.suppress(Unsupported):
         faults, _ = differences([case])
     assert not faults
+
+
+SCOPES = """
+class Floodlight(Lamp):
+    def doubles(self, count):
+        return [super().double() for _ in range(count)]
+level = 5
+def hide(level):
+    def read():
+        def outer():
+            global level
+            return (lambda: level)()
+        return outer(), level
+    return read
+read_levels = hide(9)
+"""
+
+
+def test_the_scopes_of_super_and_global():
+    assert not differences(expressions("Floodlight(a).doubles(i) ; read_levels()"), SCOPES)[0]
 
 
 COUNTING = """

@@ -3,6 +3,7 @@
 import ast
 import functools
 import operator
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ from fewest.compiler.values.abstract import (
     Value,
     wrap,
 )
-from fewest.compiler.values.guards import fork, negate
+from fewest.compiler.values.guards import fail, fork, negate
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
@@ -56,6 +57,7 @@ _COMPARISONS: dict[type, Callable[[Value, Value], Value]] = {
     ast.NotIn: lambda item, container: negate(_contains(item, container)),
 }
 _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+_INLINED_BY_CPYTHON = (ast.ListComp, ast.SetComp, ast.DictComp) * (sys.version_info >= (3, 12))
 
 
 _METHOD_NAMES = {kind: f"on_{name}" for name, kind in vars(ast).items() if isinstance(kind, type)}
@@ -307,10 +309,19 @@ class Expressions(Frame):
             if starred is not None:
                 arguments += containers.spread(starred)
             if type(callee) is Const and callee.value is super and not arguments:
-                first = (self.scope.node.args.posonlyargs or self.scope.node.args.args)[0]
-                arguments = [self.load("__class__"), self.load(first.arg)]
+                arguments = [self.load("__class__"), self._first_argument()]
             builder.unit.met.add(node)
             return call(callee, arguments, keywords)
+
+    def _first_argument(self) -> Value:
+        """What `super()` takes for the instance."""
+        frame: Any = self
+        while isinstance(frame.scope.node, _INLINED_BY_CPYTHON):
+            frame = frame.parent
+        signature = getattr(frame.scope.node, "args", None)
+        if signature is None or not (positional := signature.posonlyargs or signature.args):
+            fail()
+        return frame.load(positional[0].arg)  # type: ignore[no-any-return]
 
     def on_Yield(self, node: ast.Yield) -> Value:
         assert self.consume is not None

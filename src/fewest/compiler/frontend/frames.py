@@ -63,9 +63,13 @@ class Frame:
             builder.accesses.append(((frame, name), access))
         return _bound(refine(value))
 
+    def _is_declared_global(self, name: str) -> bool:
+        is_inherited = self.parent is not None and self.parent._is_declared_global(name)
+        return is_inherited or name in self.scope.globals
+
     def _captured(self, name: str) -> Any:
         function, cells = self.function, self.function.__code__.co_freevars
-        is_cell = name in cells and name not in self.scope.globals
+        is_cell = name in cells and not self._is_declared_global(name)
         name = name if is_cell else self.mangled(name)
         if not builder.kernel_mode and not function.__code__.co_filename.startswith(COMPILER):
             stand_in = environment().variable(function, name if is_cell else GLOBAL + name)

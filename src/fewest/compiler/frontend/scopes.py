@@ -8,7 +8,8 @@ Names: TypeAlias = frozenset[str]
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 FIRST_ITERABLE = ".0"
-_NESTED = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+_NESTED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *_COMPREHENSIONS)
 _EAGER_CALLS = {
     *("all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum"),
     *("tuple", "join", "extend", "update"),
@@ -30,12 +31,12 @@ class Scope:
     def __init__(self, node: Any) -> None:
         self.node = node
         self.body = _body(node)
-        own = _walk(self.body, without_entering=_NESTED)
+        own = _walk(self.body, in_one_scope=True)
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             parameters = {it.arg for it in ast.iter_child_nodes(node.args) if type(it) is ast.arg}
             declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
             walruses = [
-                name for each in own if type(each) in _NESTED[2:] for name in _walruses(each)
+                name for each in own if type(each) in _COMPREHENSIONS for name in _walruses(each)
             ]
             self.locals = frozenset([*parameters, *_bound(own), *walruses]).difference(
                 *(each.names for each in declared)
@@ -126,11 +127,13 @@ def _yielding(node: Any) -> ast.expr:
     return ast.YieldFrom(ast.Call(ast.Constant(items), [ast.Dict([None], [node.key])], []))
 
 
-def _walk(nodes: Iterable[ast.AST], without_entering: tuple[type, ...] = ()) -> list[ast.AST]:
+def _walk(nodes: Iterable[ast.AST], in_one_scope: bool = False) -> list[ast.AST]:
     """The nodes and all within them, parents first. `ast.walk` is slower."""
     found = list(nodes)
     for node in found:
-        if type(node) is not ast.Name and not isinstance(node, without_entering):
+        if in_one_scope and isinstance(node, _NESTED):
+            found += _evaluated_outside(node)
+        elif type(node) is not ast.Name:
             for field in node._fields:
                 child = getattr(node, field, None)
                 if type(child) is list:
@@ -138,6 +141,14 @@ def _walk(nodes: Iterable[ast.AST], without_entering: tuple[type, ...] = ()) -> 
                 elif isinstance(child, ast.AST):
                     found.append(child)
     return found
+
+
+def _evaluated_outside(node: Any) -> list[ast.AST]:
+    """The parts of a function, a class or a comprehension that belong to the scope around it."""
+    if isinstance(node, _COMPREHENSIONS):
+        return [node.generators[0].iter]
+    header = [node.args] if hasattr(node, "args") else [*node.bases, *node.keywords]
+    return [*getattr(node, "decorator_list", ()), *header]
 
 
 def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
@@ -161,7 +172,7 @@ def _assigned(target: ast.AST | None) -> Names:
 def assigned_in(node: Any) -> list[str]:
     """The variables that a statement may assign to, in a fixed order."""
     if not hasattr(node, "assigned"):
-        node.assigned = sorted(set(_bound(_walk([node], without_entering=_NESTED))))
+        node.assigned = sorted(set(_bound(_walk([node], in_one_scope=True))))
     return node.assigned  # type: ignore[no-any-return]
 
 
