@@ -93,6 +93,13 @@ def test_another_search_is_refused(old, new, blamed, run, tmp_path, contents):
     [
         ("class Board: _size_ = {}", "Board._size_"),
         ("class Board: __size__ = {}", "getattr(Board, '__size__')"),
+        (
+            "from collections import namedtuple\nP = namedtuple('P', 'a')\n"
+            "P.__new__.__defaults__ = ({},)",
+            "P().a",
+        ),
+        ("_Board__n = {}\nclass Board:\n    def size(self): return __n", "Board().size()"),
+        ("import functools\n@functools.cache\ndef board(): pass\nboard.n = {}", "board.n"),
         ("class Board: __doc__ = '#' * {}", "len(Board.__doc__)"),
         ("class Meta(type): size = {}\nclass Board(metaclass=Meta): pass", "Board.size"),
         ("import enum\nclass Tile(enum.Enum): A = 1\nTile.A._size_ = {}", "Tile.A._size_"),

@@ -22,9 +22,16 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fewest.compiler.errors import Unsupported
-from fewest.compiler.frontend.source import definition, definition_in_file
+from fewest.compiler.frontend.source import definition_in_file
 from fewest.compiler.values.allow_list import is_generated
-from fewest.states.name_usage import NameUsage, free_names, outline
+from fewest.states.name_usage import (
+    NameUsage,
+    codes_in,
+    free_names,
+    outline,
+    unnamed_globals,
+    without_source,
+)
 
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 _HOUSEKEEPING = ("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_field_defaults")
@@ -85,7 +92,8 @@ class Fingerprint:
             if _is_library(thing.__globals__):
                 return {}
             names = self._mentioned & {"__doc__", "__name__", "__qualname__"}
-            return {name: getattr(thing, name) for name in names} | _without_source(thing)
+            found = {name: getattr(thing, name) for name in names}
+            return found | without_source(thing) | unnamed_globals(thing)
         if isinstance(thing, type):
             if _is_library_class(thing):
                 return {}
@@ -94,10 +102,13 @@ class Fingerprint:
             is_enum = issubclass(thing, enum.Enum)
             sunder = [name for name in vars(thing) if name[:2] != "__" and not is_enum]
             found |= {name: it for name, it in vars(thing).items() if _is_from_text(name, it)}
-            return found | _special_data(thing, self._mentioned.union(sunder))
+            return found | _special_data(thing, self._mentioned.union(sunder)) | _patched(thing)
         if isinstance(thing, types.ModuleType) and not _is_library(vars(thing)):
             dunder = (name for name in self._mentioned if name[:2] == "__")
             return {name: vars(thing)[name] for name in dunder if name in vars(thing)}
+        if hasattr(thing, "cache_parameters"):
+            own = vars(thing).items()
+            return {name: it for name, it in own if name in self._mentioned and name[:2] != "__"}
         return _special_data(thing, self._mentioned) if isinstance(thing, enum.Enum) else {}
 
     def number(self, thing: Any) -> int | None:
@@ -220,7 +231,7 @@ class Fingerprint:
     def _function(self, function: types.FunctionType) -> list[str]:
         code = function.__code__
         if (tree := definition_in_file(function)) is None:  # the supplement has the rest
-            self._mentioned.update(name for each in _codes(code) for name in each.co_names)
+            self._mentioned.update(name for each in codes_in(code) for name in each.co_names)
             return [code.co_code.hex(), *code.co_names]
         usage, scope, captured = NameUsage(tree), function.__globals__, {}
         self._mentioned |= usage.attribute_names()
@@ -279,32 +290,17 @@ def _special_data(thing: Any, names: set[str]) -> dict[str, Any]:
     }
 
 
-def _without_source(function: types.FunctionType) -> dict[str, Any]:
-    """For a function whose source is not to be had, all that its bytecode refers to."""
-    if definition_in_file(function):
-        return {}
-    codes, constants = _codes(function.__code__), list[Any]()
-    for code in codes:
-        plain = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
-        constants.append((code.co_code, code.co_exceptiontable, code.co_names, plain))
-        counts = code.co_posonlyargcount, code.co_argcount, code.co_kwonlyargcount, code.co_flags
-        constants.append((counts, code.co_varnames, code.co_cellvars, code.co_freevars))
-    names = {name for code in codes for name in code.co_names} & function.__globals__.keys()
-    found = {f"global {name}": function.__globals__[name] for name in names}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # not bound yet
-            found[f"closure {name}"] = cell.cell_contents
-    with contextlib.suppress(Unsupported):  # and then it cannot be compiled either
-        found |= NameUsage(definition(function)).imports()
-    extras = function.__defaults__, function.__kwdefaults__, vars(function)
-    return found | {"code": constants, "extras": extras}
-
-
-def _codes(code: types.CodeType) -> list[types.CodeType]:
-    codes = [code]
-    for outer in codes:
-        codes += [each for each in outer.co_consts if isinstance(each, types.CodeType)]
-    return codes
+def _patched(kind: type) -> dict[str, Any]:
+    """Defaults that a named tuple got afterwards, and built-in methods under other names."""
+    found = {
+        name: member
+        for name, member in vars(kind).items()
+        if type(member) is types.WrapperDescriptorType and not issubclass(kind, enum.Enum)
+    }
+    defaults = getattr(kind.__new__, "__defaults__", None) or ()
+    declared = vars(kind).get("_field_defaults")
+    is_patched = declared is not None and [*map(id, defaults)] != [*map(id, declared.values())]
+    return found | ({"defaults": defaults} if is_patched else {})
 
 
 def _is_from_text(name: str, member: Any) -> bool:

@@ -1,10 +1,14 @@
 """What a function's source says, and how it uses the names around it, in any release of Python."""
 
 import ast
+import contextlib
 import importlib
 import types
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+from fewest.compiler import Unsupported
+from fewest.compiler.frontend.source import definition, definition_in_file
 
 _IGNORED = {"ctx", "kind", "type_comment", "annotation", "returns", "type_params", "simple"}
 _OF_THE_OUTER_SCOPE = {"name", "decorator_list"}
@@ -81,6 +85,54 @@ def free_names(scope: ast.AST) -> set[str]:
     if any(isinstance(node, ast.ClassDef) for node in nodes):
         return read | declared  # what a class binds hides nothing, and too many names do no harm
     return read - bound | declared
+
+
+def unnamed_globals(function: Any) -> dict[str, Any]:
+    """What `free_names` misses: private globals, those that a variable hides, added built-ins."""
+    if (tree := definition_in_file(function)) is None:
+        return {}
+    named, scope = free_names(tree), function.__globals__
+    private = tuple(name for name in named if name[:2] == "__" != name[-2:])
+    missed = {
+        it for code in codes_in(function.__code__) for it in code.co_names if it.endswith(private)
+    }
+    missed.update(*(node.names for node in ast.walk(tree) if isinstance(node, ast.Global)))
+    found = {f"global {name}": scope[name] for name in (missed - named) & scope.keys()}
+    for name in (
+        named - scope.keys() - {*function.__code__.co_freevars, "Ellipsis", "NotImplemented"}
+    ):
+        if name[:2] != "__" and not callable(added := function.__builtins__.get(name, callable)):
+            found[f"built-in {name}"] = added
+    return found
+
+
+def without_source(function: types.FunctionType) -> dict[str, Any]:
+    """For a function whose source is not to be had, all that its bytecode refers to."""
+    if definition_in_file(function):
+        return {}
+    codes, constants = codes_in(function.__code__), list[Any]()
+    for code in codes:
+        plain = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
+        constants.append((code.co_code, code.co_exceptiontable, code.co_names, plain))
+        counts = code.co_posonlyargcount, code.co_argcount, code.co_kwonlyargcount, code.co_flags
+        constants.append((counts, code.co_varnames, code.co_cellvars, code.co_freevars))
+    names = {name for code in codes for name in code.co_names} & function.__globals__.keys()
+    found = {f"global {name}": function.__globals__[name] for name in names}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # not bound yet
+            found[f"closure {name}"] = cell.cell_contents
+    with contextlib.suppress(Unsupported):  # and then it cannot be compiled either
+        found |= NameUsage(definition(function)).imports()
+    extras = function.__defaults__, function.__kwdefaults__, vars(function)
+    return found | {"code": constants, "extras": extras}
+
+
+def codes_in(code: types.CodeType) -> list[types.CodeType]:
+    """Some code, and all the code inside it."""
+    codes = [code]
+    for outer in codes:
+        codes += [each for each in outer.co_consts if isinstance(each, types.CodeType)]
+    return codes
 
 
 def _imported(name: str) -> types.ModuleType | None:
