@@ -281,6 +281,52 @@ def test_the_scopes_of_super_and_global():
     assert not differences(expressions("Floodlight(a).doubles(i) ; read_levels()"), SCOPES)[0]
 
 
+SHARING = """
+def one_list(n):
+    row = [n]
+    for _ in range(3):
+        row[0] += 1
+        yield row
+def reader(row):
+    return lambda: row[0]
+def counter(n):
+    def step():
+        nonlocal n
+        n += 1
+    return step, lambda: n
+def one_counter(n):
+    step, read = counter(n)
+    for _ in range(3):
+        step()
+        yield read
+class Rows:
+    def __init__(self, n):
+        self.n = n
+    def __iter__(self):
+        yield from one_list(self.n)
+class Draws(Rows):
+    def __iter__(self):
+        for item in range(3):
+            self.n += 1
+            yield item
+"""
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "yield [row[0] for row, _ in zip(Rows(a), Rows(b))]",
+        "yield len(set().union(*Rows(a)))",
+        "yield [read() for read, _ in zip(map(reader, one_list(a)), three)]",
+        "yield [read() for read, _ in zip(one_counter(a), three)]",
+        "draws = Draws(a)\n{0}.intersection(draws)\nyield draws.n",
+    ],
+)
+def test_what_is_drained_early_shares_nothing_through_an_object_or_a_closure(case):
+    with pytest.raises(OnceCompiled):
+        differences([case], SHARING)
+
+
 COUNTING = """
 class Counting:
     def __init__(self, size):

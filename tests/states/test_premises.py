@@ -8,6 +8,7 @@ import pytest
 
 import fewest
 from fewest.states import premises
+from fewest.states.reuse.snapshot import MAX_THINGS
 
 CACHES = [functools.cache, functools.lru_cache(500), functools.lru_cache(500, typed=True)]
 
@@ -205,6 +206,28 @@ def test_a_key_that_changed_after_it_was_put_in(table):
 
     assert search(350) == "native"
     assert "changed after it was put in" in search(0)
+
+
+def test_a_changed_key_beyond_the_reach_of_a_snapshot():
+    class Room:
+        walls = frozenset()
+
+    rooms = [Room() for _ in range(MAX_THINGS + 100)]
+    rooms[-1].walls = {wall := Spot(0)}
+    wall.x = 350
+    reason = outcome(lambda x: [x + 1] if x < 400 and Spot(x) not in rooms[-1].walls else [])
+    assert "changed after it was put in" in reason
+
+
+def test_nothing_is_derived_from_a_cache_that_gets_true_and_one_beside_keywords():
+    size = functools.cache(lambda flag, least: least + (flag is True))
+
+    def moves(stack):
+        sizes = size(1, 2), size(True, 2), size(flag=1, least=2)
+        return [stack[:each][::-1] + stack[each:] for each in sizes] + [stack[1:] + stack[:1]]
+
+    path = fewest.solve((2, 1, 0), moves, (0, 1, 2), derive=True)
+    assert (path.cost, "two types" in path.stats.heuristic) == (2, True)
 
 
 class Fields:

@@ -98,8 +98,11 @@ def check_caches(helpers: Mapping[Any, Mapping[int | str, set[type]]]) -> None:
 def _typed_arguments(cached: Any, given: Mapping[int | str, set[type]]) -> set[TypedParameter]:
     positional = tuple(tuple(given[at]) for at in sorted(it for it in given if type(it) is int))
     named = {name: tuple(kinds) for name, kinds in given.items() if type(name) is str}
-    by_name = _by_parameter(cached.__wrapped__, positional, named)
-    kinds = {name: _classes_within(each) for name, each in by_name.items()}
+    kinds: dict[str, set[type]] = {}
+    function = cached.__wrapped__  # calls may give one parameter in both ways
+    for by_name in _by_parameter(function, positional, {}), _by_parameter(function, (), named):
+        for name, each in by_name.items():
+            kinds.setdefault(name, set()).update(_classes_within(each))
     return typed_parameters(kinds, cached.cache_parameters()["typed"])
 
 
@@ -118,7 +121,7 @@ def has_changed_key(table: Any) -> bool:
 
 
 def _check_keys(classes: set[str], snapshot: Snapshot) -> None:
-    for table in _tables([*snapshot.data.values(), *snapshot.things]):
+    for table in _tables([*snapshot.data.values(), *snapshot.things], not snapshot.is_verifiable):
         kinds = (kind.__qualname__ for kind in objects.kinds_within(table))
         if not classes.isdisjoint(kinds) and has_changed_key(table):
             raise OnceCompiled(
@@ -127,13 +130,16 @@ def _check_keys(classes: set[str], snapshot: Snapshot) -> None:
             )
 
 
-def _tables(level: list[Any]) -> Iterator[Any]:
+def _tables(level: list[Any], enters_objects: bool) -> Iterator[Any]:
+    """A snapshot that gave up has not listed all the objects that others hold."""
     seen: dict[int, Any] = {}
     while level:
         new = {id(it): it for it in level if type(it) not in SCALARS and id(it) not in seen}
         seen |= new
         yield from (it for it in new.values() if isinstance(it, (set, frozenset, dict)))
         level = list(objects.contents_of(new.values()))
+        for each in new.values() if enters_objects else ():
+            level += objects.attributes(each).values() if objects.is_user_class(type(each)) else ()
 
 
 class _Checked(NamedTuple):

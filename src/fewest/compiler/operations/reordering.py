@@ -10,10 +10,19 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.operations.dispatch import BoundMethod, primitive
+from fewest.compiler.operations.dispatch import BoundMethod, is_stand_in, overrides, primitive
 from fewest.compiler.operations.iteration import Consumer, Generator, iterate
 from fewest.compiler.operations.set_order import created_at
-from fewest.compiler.values.abstract import Cell, Items, Record, Union, Untracked, Value
+from fewest.compiler.values.abstract import (
+    Cell,
+    Items,
+    Record,
+    Union,
+    Untracked,
+    Value,
+    known,
+    wrap,
+)
 
 
 def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value]]:
@@ -53,18 +62,25 @@ def unchanging(value: Value) -> None:
 
 
 @primitive()
+def runs_code(iterable: Value) -> Value:
+    """Whether a loop over it may run some of the user's code, as one over a generator does."""
+    is_written = overrides(iterable.kind, "__iter__") and not is_stand_in(iterable)
+    return wrap(is_written or type(iterable) is Generator)
+
+
+@primitive()
 def independent_items(iterable: Value) -> Value:
     """The same items. The objects that a generator makes and gives are sealed."""
-    if type(iterable) is not Generator:
+    if not known(runs_code(iterable)):
         return iterable
-    outer, started = builder.call_stack, builder.unit.next_id()
+    started = builder.unit.next_id()
 
     def produce(source: Value, consume: Consumer) -> None:
         def check(item: Value) -> None:
             for part in _reachable(item):
                 if type(part) is Cell and part.created_at > started:
                     part.seal_as("an item of a generator that is drained ahead of time")
-                elif _reads_a_generators_variable(part, outer):
+                elif any(_may_move_on(frame, started) for frame, _ in _closure(part)):
                     raise OnceCompiled(
                         "a generator or a function that uses the variable of an earlier turn",
                         "make it a list",
@@ -99,16 +115,25 @@ def _parts(value: Any) -> Iterator[Value]:
     elif type(value) is Cell and value in builder.state.slots:
         yield builder.state.slots[value]
     else:
-        yield from getattr(value, "defaults", ())
+        yield from (*getattr(value, "defaults", ()), *getattr(value, "named", {}).values())
+        yield from (builder.state.slots[it] for it in _closure(value) if it in builder.state.slots)
 
 
-def _reads_a_generators_variable(function: Any, outer: Any) -> bool:
-    """Whether it is a closure over a generator that began after the calls in `outer`."""
+def _closure(function: Any) -> list[tuple[Any, str]]:
+    """The slots of the variables that an inner function shares with the calls around it."""
     if (parent := getattr(function, "parent", None)) is None:
-        return False
+        return []
     node = function.scope.node
     # The first iterable of a generator expression has been evaluated already.
     early = set(ast.walk(node.generators[0].iter)) if type(node) is ast.GeneratorExp else set()
     names = {it.id for it in ast.walk(node) if type(it) is ast.Name and it not in early}
-    owners = filter(None, map(parent.owner, names - function.scope.locals))
-    return any(it.scope.is_generator and it.scope not in outer for it in owners)
+    shared = sorted(names - function.scope.locals)
+    return [(owner, name) for name in shared if (owner := parent.owner(name))]
+
+
+def _may_move_on(frame: Any, started: int) -> bool:
+    """Whether a call that began after some moment may yet assign to its variables."""
+    if frame.created_at < started:
+        return False
+    is_shared = any(type(node) is ast.Nonlocal for node in ast.walk(frame.scope.node))
+    return is_shared or frame.scope.is_generator

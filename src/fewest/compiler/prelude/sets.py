@@ -3,13 +3,13 @@
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import is_iterator, is_known, is_scratch, most, refuse
+from fewest.compiler.operations.builtins import is_known, is_scratch, most, refuse
 from fewest.compiler.operations.containers import DIFFERENCE_OF_ALL, ONLY_ITEM, UNION_OF_ALL, empty
 from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, include, position_of
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, in_another_order
 from fewest.compiler.operations.lists import clear_unordered
-from fewest.compiler.operations.reordering import independent_items
+from fewest.compiler.operations.reordering import independent_items, runs_code
 from fewest.compiler.operations.tie_analysis import LISTED, require_like_members
 from fewest.compiler.prelude.dicts import MAX_SHORT_SET, View, as_set, is_searched
 from fewest.compiler.prelude.iterables import commutes
@@ -41,7 +41,7 @@ def _as_set(iterable: Any) -> Any:
     """CPython may stop early, so an iterator must have no effects that could show."""
     if isinstance(iterable, SETS):
         return iterable
-    return set(drained(iterable)[0] if is_iterator(iterable) else iterable)
+    return set(drained(iterable)[0] if runs_code(iterable) else iterable)
 
 
 @implements(*methods_named(SETS, "copy"))
