@@ -277,6 +277,11 @@ read_levels = hide(9)
 """
 
 
+def test_a_deep_copy_has_new_sentinels_as_keys():
+    with pytest.raises(OnceCompiled, match="deep copy"):
+        differences(["yield WALL in copy.deepcopy({WALL: a})"], "WALL = object()\n")
+
+
 def test_the_scopes_of_super_and_global():
     assert not differences(expressions("Floodlight(a).doubles(i) ; read_levels()"), SCOPES)[0]
 

@@ -114,7 +114,7 @@ def require_plain_keys(container: Value) -> None:
     """A deep copy shares the keys of a set or dict, which is exact if copies would be equal."""
     for kind in filter(objects.is_user_class, kinds_within(container)):
         has_hook = overrides(kind, "__deepcopy__", "__reduce__", "__reduce_ex__", "__setstate__")
-        if has_hook or objects.equality_group(kind) is not kind:
+        if has_hook or kind is object or objects.equality_group(kind) is not kind:
             raise OnceCompiled(
                 f"a deep copy of a {kind.__name__} in a set or dict", "use a dataclass"
             )
