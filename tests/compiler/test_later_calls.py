@@ -4,6 +4,7 @@ import collections
 import contextlib
 import copy
 import dataclasses
+import types
 
 import pytest
 
@@ -38,3 +39,15 @@ def test_two_variables_that_come_to_hold_one_list():
     for left, right, total in ([1], [2], 11), ([3], [4], 11), (both, both, 19):  # noqa: B007
         with contextlib.suppress(fewest.NotCompilable):
             assert fewest.explore(0, moves, engine="native").total == total
+
+
+def test_an_attribute_that_only_a_format_string_reads():
+    class Level:
+        settings = types.SimpleNamespace(step=1)
+
+    def moves(x):
+        yield (x + int("{.settings.step}".format(level))) % 60  # noqa: UP032
+
+    level = Level()
+    for level.settings.step in 1, 2:
+        assert fewest.explore(0, moves, engine="native").total == 60 // level.settings.step

@@ -11,6 +11,8 @@ from fewest.compiler import Unsupported
 DATA = """
 class Bag:
     def __init__(self, items): self.items = items
+class Unique(tuple):
+    __hash__ = object.__hash__
 RISING, FALLING = list(range(100, 200)), list(range(500, 300, -2))
 SLICES = [slice(0, 2), slice(1, None), slice(None, None, -1)]
 QUEUES, KEYS = [deque([1, 2]), deque(), deque([0])], type({}.keys())
@@ -58,7 +60,8 @@ MAY_BE_REFUSED = """
     b in (MIXED if a > 0 else None) ; [b in each for each in [FLAGS] * i]
     getattr(a, "x", default=1) ; list(three).pop(index=0) ; complex(a, b) & 1
     {n > 5 or n % 2 for n in {n for n in (1, 8)}} ; frozenset({i} if b > 1 else 0.5j)
-    isinstance({a: 1}.keys(), KEYS)
+    isinstance({a: 1}.keys(), KEYS) ; set().discard([a]) ; Unique((a,)) in {Unique((a,))}
+    operator.le(a, b, i) ; operator.truth() ; str(frozenset((-0.0,))) ; b"%f" % -0.0
 """
 
 STATEMENTS = """

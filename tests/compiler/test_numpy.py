@@ -57,6 +57,11 @@ def test_an_array_is_a_sequence_to_match_if_this_numpy_says_so():
     assert differences([case], ARRAYS) == ({}, {})
 
 
+def test_the_sign_of_a_zero_is_never_guessed():
+    cases = expressions("math.copysign(1, -ZERO)")
+    assert not differences(cases, ARRAYS + "ZERO = np.float64(0)\n")[0]
+
+
 @pytest.mark.parametrize(
     "operator", ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "^", "<", "=="]
 )

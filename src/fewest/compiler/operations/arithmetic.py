@@ -357,6 +357,6 @@ def _divmod(left: Value, right: Value) -> Value:
 
 
 for _name in (*_ON_INTEGERS, "truediv", "pow"):
-    primitive(getattr(operator, f"__{_name}__"))(lambda a, b, name=_name: binary(name, a, b))
+    primitive(getattr(operator, f"__{_name}__"))(lambda a, b, *, name=_name: binary(name, a, b))
 for _name in ("neg", "pos", "invert"):
-    primitive(getattr(operator, _name))(lambda value, name=_name: unary(name, value))
+    primitive(getattr(operator, _name))(lambda value, *, name=_name: unary(name, value))

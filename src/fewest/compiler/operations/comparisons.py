@@ -71,7 +71,7 @@ def _as_bool(value: Any) -> Int:
 
 
 @primitive(bool, operator.truth, split=0)
-def truth(value: Value = FALSE) -> Int:
+def truth(value: Value) -> Int:
     value = refine(value)
     if type(value) is Int:
         return value if value.kind is bool else integers.unequal(value, 0)
@@ -393,4 +393,4 @@ def _order_fields(name: str, left: Value, right: Value) -> Value:
 
 
 for _name in _REFLECTED:
-    primitive(getattr(operator, _name))(lambda a, b, name=_name: order(name, a, b))
+    primitive(getattr(operator, _name))(lambda a, b, *, name=_name: order(name, a, b))

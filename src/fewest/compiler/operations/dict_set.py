@@ -274,7 +274,7 @@ def exclude(container: Value, key: Value) -> None:
     if isinstance(inner, Packed):
         return cell.set(_without_member(inner, key), "exclude")
     if size(inner).high == 0:
-        return None
+        return require_hashable(key)  # type: ignore[no-any-return]
     keyed = _as_hash_container(inner)
     position = _position(keyed, key)
 

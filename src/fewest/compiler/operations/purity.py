@@ -4,6 +4,7 @@ import collections
 import enum
 import functools
 import math
+import re
 import types
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -158,6 +159,9 @@ def _is_inert(kind: type, unused: frozenset[str]) -> bool:
 _CODE = {type, enum.EnumMeta, types.FunctionType, types.BuiltinFunctionType, types.ModuleType}
 
 
+_FIELD_WITH_A_DOT = r"\{[^{}:]*\."
+
+
 def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """What a pure function gives, or NOT_FOLDED where it would do more than that after all."""
     if function is dict.__getitem__ and hasattr(arguments[0], "__missing__"):
@@ -167,6 +171,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     kinds = map(type, (*arguments, *keywords.values()))
     if _may_index(function) and collections.defaultdict in kinds:
         raise OnceCompiled("a defaultdict that a built-in may add keys to", "make it a plain dict")
+    if function in (str.format, str.format_map) and re.search(_FIELD_WITH_A_DOT, arguments[0]):
+        raise OnceCompiled("a format string that reads an attribute", "use an f-string")
     for argument in arguments:
         objects.note_inspection(argument)
     if _shows_sign(function, arguments) and any(
@@ -192,7 +198,7 @@ def _shows_sign(function: Any, arguments: Sequence[Any]) -> bool:
     if name in ("pow", "rpow"):
         return any(type(each) is complex for each in arguments) and type(arguments[-1]) is not int
     return name in ("str", "repr", "format", "ascii", "hex", "copysign", "atan2") or (
-        function is str.__mod__
+        function in (str.__mod__, bytes.__mod__)
     )
 
 
@@ -224,9 +230,11 @@ def _could_explode(name: str, arguments: Sequence[Any]) -> bool:
 @allow_list.limits_nesting
 def _has_zero_float(thing: Any) -> bool:
     """Compiled code does not know the sign of a zero."""
-    if isinstance(thing, tuple):
+    if type(thing) is slice:
+        thing = thing.start, thing.stop, thing.step
+    if isinstance(thing, (tuple, frozenset)):  # a known container of another type is captured
         return any(map(_has_zero_float, thing))
-    return (type(thing) is float and not thing) or type(thing) is complex
+    return (isinstance(thing, float) and not thing) or type(thing) is complex
 
 
 def makes_new(function: Any, choices: Sequence[Sequence[Any]]) -> bool:

@@ -144,6 +144,8 @@ def _objection(kind: type) -> str:
         own = kind.__mro__[: kind.__mro__.index(base)]
         if not is_fit or not all(map(_is_written_in_python, own)):
             return f"a {kind.__name__}, which is a subclass of {base.__name__}"
+        if base is not dict and class_attribute(kind, "__hash__") is object.__hash__:
+            return f"a {kind.__name__}, which is a {base.__name__} that is hashed by identity"
         if refused := sorted(methods.keys() - _OVERRIDABLE[base]):
             return f"a {kind.__name__}, which is a {base.__name__} with its own {refused[0]}"
     for name, member in sorted(methods.items()):
