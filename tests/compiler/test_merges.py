@@ -16,6 +16,7 @@ class Unique(tuple):
 RISING, FALLING = list(range(100, 200)), list(range(500, 300, -2))
 SLICES = [slice(0, 2), slice(1, None), slice(None, None, -1)]
 QUEUES, KEYS = [deque([1, 2]), deque(), deque([0])], type({}.keys())
+WALL, GAP = object(), object()
 MIXED, FLAGS = frozenset({1, 2.0}), frozenset({False, 2, 3})
 """
 
@@ -51,6 +52,8 @@ EXACT = """
     queue.append(a)
     yield tuple(queue)
 
+    yield isinstance(WALL if a > 0 else GAP if b > 0 else three, tuple)
+
     yield row[SLICES[i]]
 
     yield copy.deepcopy(Point([a], b) if a > 0 else ([b], a))
@@ -61,6 +64,7 @@ MAY_BE_REFUSED = """
     getattr(a, "x", default=1) ; list(three).pop(index=0) ; complex(a, b) & 1
     {n > 5 or n % 2 for n in {n for n in (1, 8)}} ; frozenset({i} if b > 1 else 0.5j)
     isinstance({a: 1}.keys(), KEYS) ; set().discard([a]) ; Unique((a,)) in {Unique((a,))}
+    min(a + 2**64, a or None)
     operator.le(a, b, i) ; operator.truth() ; str(frozenset((-0.0,))) ; b"%f" % -0.0
 """
 

@@ -128,7 +128,9 @@ def is_stand_in(value: Value) -> bool:
 
 
 def is_mixed(value: Value) -> bool:
-    return type(value) is Union or (type(value) is Symbol and value.kind is object)
+    if type(value) is Symbol and value.kind is object:
+        return any(type(option) is not object for option in value.options)  # sentinels are not
+    return type(value) is Union
 
 
 def by_kind(value: Value, action: Callable[[Any], Value | None]) -> Value:

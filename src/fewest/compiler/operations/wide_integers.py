@@ -15,7 +15,7 @@ from fewest.compiler.shapes.captured import Column
 from fewest.compiler.shapes.scalars import WideShape
 from fewest.compiler.values import integers, wide
 from fewest.compiler.values.abstract import INT64_MAX, INT64_MIN, Const, Int, Symbol, Value
-from fewest.compiler.values.guards import guard, negate
+from fewest.compiler.values.guards import fail, guard, negate
 from fewest.compiler.values.wide import Number, Wide
 from fewest.compiler.values.words import words_for
 
@@ -55,6 +55,8 @@ def is_wide(value: Value) -> bool:
 
 def operand(value: Value) -> Number:
     """Any integer or bool."""
+    if type(value) is not Int and not issubclass(value.kind, int):
+        fail()  # another kind of a mixed value, which the caller has ruled out
     if type(value) is Symbol:
         options = value.options
         wide.require_bounded(*options)
