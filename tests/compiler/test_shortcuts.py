@@ -59,6 +59,12 @@ PRICED, HELD, HOMES = Prices({0: 9, 1: 3, 2: 5}), {KEY := Key()}, {node(0), node
 STOCKED = type("Stock", (dict,), {})({0: 5, 1: 6})
 STOCKED.values, STOCKED.items = lambda: (1, 2), lambda: [(0, 0)]
 MERGED = frozenset(range(0, 700, 70)) | frozenset(range(1, 300, 64))
+FIRST = operator.itemgetter(0)
+class Private:
+    def twice(self, n):
+        __n = n
+        _Private__n = 2 * n
+        return __n
 BLANKS = [{}, {}, {}]
 SEVENS, BIG = frozenset(range(0, 70, 7)), set(range(0, 70000, 700))
 """
@@ -105,6 +111,7 @@ MAY_BE_REFUSED = """
     len(node(i).items) ; next((n for n in {n for n in (1, 8)} if a >= n), 0)
     tuple(copy.deepcopy(MERGED)) ; super((Sack, Bag)[i % 2], Sack(three)).first(0)
     sum(Digit(n) for n in members) ; min(Digit(n % 3) for n in members) ; Digit(0).scaled(__size=a)
+    copy.copy(FIRST) is FIRST ; copy.copy(math).pi ; Private().twice(a)
     text.partition(tuple(Letter)[i % 2]) ; tuple(tuple(Letter)[i % 2].split(digits + "x"))
 """
 
@@ -160,6 +167,19 @@ STATEMENTS = """
     def double(n: list[Undefined]):
         return 2 * n
     yield double(a)
+
+    def double(n: "Later" | None):
+        return 2 * n
+    yield double(a)
+
+    error = 0
+    for _ in three:
+        try:
+            yield 6 // i
+        except ZeroDivisionError as error:
+            error = 1
+            break
+    yield error
 """
 
 

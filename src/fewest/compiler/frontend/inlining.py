@@ -14,8 +14,9 @@ from fewest.compiler.errors import OnceCompiled, Unreachable, Unsupported
 from fewest.compiler.frontend import source
 from fewest.compiler.frontend.append_to_yield import as_generator
 from fewest.compiler.frontend.argument_checks import check_arguments, require_kind
+from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.frames import Frame
-from fewest.compiler.frontend.scopes import FIRST_ITERABLE, Scope, scope_of
+from fewest.compiler.frontend.scopes import FIRST_ITERABLE, Scope, names_used, scope_of
 from fewest.compiler.frontend.statements import Statements
 from fewest.compiler.operations.constant_folding import Keywords
 from fewest.compiler.operations.dispatch import CompileTimeFunction
@@ -26,6 +27,7 @@ from fewest.compiler.values.abstract import Cell, Const, Items, Value, wrap
 from fewest.compiler.values.guards import fail
 
 MAX_NESTED_CALLS = 8
+_IN_TYPES = ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.Attribute, ast.Name, ast.Constant
 _POSTPONES = __future__.annotations.compiler_flag
 
 
@@ -50,17 +52,17 @@ class Call(Statements):
         return comprehension.start({FIRST_ITERABLE: first})
 
     def _annotate(self, node: ast.FunctionDef | ast.Lambda) -> None:
-        """CPython evaluates annotations, so their names must exist and their calls are made."""
+        """CPython evaluates annotations, so they must not raise, and their calls are made."""
         parameters = (each for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg)
-        pending = [*(each.annotation for each in parameters), getattr(node, "returns", None)]
-        for part in pending:
-            if isinstance(part, (ast.Subscript, ast.Tuple, ast.List, ast.BinOp, ast.Attribute)):
-                pending += [it for it in ast.iter_child_nodes(part) if isinstance(it, ast.expr)]
-            elif isinstance(part, ast.Name) and self.owner(part.id) is None:
-                builder.unit.met.add(part)
-                self._captured(part.id)
-            elif part is not None:
-                self.visit(part)
+        annotations = [*(each.annotation for each in parameters), getattr(node, "returns", None)]
+        for annotation in filter(None, annotations):
+            parts = [it for it in ast.walk(annotation) if isinstance(it, ast.expr)]
+            names = [it.id for it in parts if isinstance(it, ast.Name)]
+            if all(isinstance(it, _IN_TYPES) for it in parts) and not any(map(self.owner, names)):
+                excuse(annotation)
+                _evaluate_type(annotation, {name: self._captured(name) for name in names})
+            else:
+                self.visit(annotation)
 
     def run(self, variables: dict[str, Value]) -> Value:
         if builder.call_stack.count(self.scope) >= MAX_NESTED_CALLS:
@@ -68,6 +70,7 @@ class Call(Statements):
             error.scope = self.scope
             raise error
         if self.parent is None and not self.scope.is_rewritten:
+            _require_distinct_names(self.scope)
             builder.unit.inlined[self.scope.node] = self.function.__code__
         builder.state.slots.update(((self, name), value) for name, value in variables.items())
         self.end.drop_dead = lambda: self.keep_only(frozenset())
@@ -185,6 +188,21 @@ class Function(CompileTimeFunction):
             starred = signature.vararg.arg if signature.vararg else None
             check_arguments(self.function, variables, starred)
         return variables
+
+
+def _evaluate_type(annotation: ast.expr, names: dict[str, Any]) -> None:
+    try:
+        eval(compile(ast.Expression(annotation), "<annotation>", "eval"), names)
+    except Exception:
+        fail()
+
+
+def _require_distinct_names(scope: Scope) -> None:
+    """Inside a class `B`, `__t` and `_B__t` are one variable."""
+    names = names_used(scope.node) | scope.locals
+    for private in filter(_is_private, names):
+        if any(name != private and name.endswith(private) for name in names):
+            raise OnceCompiled(f"two names that end in {private}", "rename one")
 
 
 def _is_private(name: str) -> bool:

@@ -60,14 +60,14 @@ class Scope:
 
     def _statement(self, node: Any, live: Names, exits: tuple[Names, ...]) -> Names:
         if isinstance(node, ast.If):
-            needed = _used(node.test).union(
+            needed = names_used(node.test).union(
                 *(self._block(b, live, exits) for b in (node.body, node.orelse))
             )
             return needed - _assigned_first(node.test)
         if isinstance(node, (ast.For, ast.While)):
             header = node.iter if isinstance(node, ast.For) else node.test
             head = self._block(node.orelse, live, exits)
-            head |= _used(header) if isinstance(node, ast.While) else _used(node.target)
+            head |= names_used(header) if isinstance(node, ast.While) else names_used(node.target)
             assigned = _assigned(getattr(node, "target", None))
             while (
                 not (needed := self._block(node.body, head, (live, head, exits[2])) - assigned)
@@ -75,7 +75,7 @@ class Scope:
             ):
                 head |= needed
             self.live_at_head[node] = head
-            return head | _used(header)
+            return head | names_used(header)
         if isinstance(node, ast.Try):
             caught = exits[2].union(*(self._block(h.body, live, exits) for h in node.handlers))
             otherwise = self._block(node.orelse, live, exits)
@@ -83,16 +83,19 @@ class Scope:
         if isinstance(node, ast.Match):
             bodies = [self._block(case.body, live, exits) for case in node.cases]
             tests = [
-                _used(part) for case in node.cases for part in (case.pattern, case.guard) if part
+                names_used(part)
+                for case in node.cases
+                for part in (case.pattern, case.guard)
+                if part
             ]
-            return live.union(_used(node.subject), *bodies, *tests)
+            return live.union(names_used(node.subject), *bodies, *tests)
         if isinstance(node, (ast.Break, ast.Continue)):
             return exits[isinstance(node, ast.Continue)]
         if isinstance(node, (ast.Return, ast.Raise)):
-            return _used(node)
+            return names_used(node)
         if isinstance(node, ast.Assign):
-            return live.difference(*map(_assigned, node.targets)) | _used(node)
-        return live | _used(node)
+            return live.difference(*map(_assigned, node.targets)) | names_used(node)
+        return live | names_used(node)
 
 
 def scope_of(node: Any) -> Scope:
@@ -181,11 +184,11 @@ def _assigned_first(test: ast.expr) -> Names:
     while isinstance(test, (ast.Compare, ast.BoolOp)):
         test = test.left if isinstance(test, ast.Compare) else test.values[0]
     if isinstance(test, ast.NamedExpr):
-        return frozenset([test.target.id]) - _used(test.value)
+        return frozenset([test.target.id]) - names_used(test.value)
     return frozenset()
 
 
-def _used(node: Any) -> Names:
+def names_used(node: Any) -> Names:
     """The names that a node may read, erring towards too many."""
     if not hasattr(node, "used"):
         nodes = _walk([node])

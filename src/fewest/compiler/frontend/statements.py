@@ -14,7 +14,7 @@ from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
-from fewest.compiler.frontend.scopes import assigned_in
+from fewest.compiler.frontend.scopes import assigned_in, names_used
 from fewest.compiler.operations import arithmetic, attributes, containers
 from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.control_flow import Label, loop
@@ -70,6 +70,9 @@ class Statements(Patterns):
     def on_FunctionDef(self, node: ast.FunctionDef) -> None:
         if node.decorator_list:
             raise Unsupported("a decorator on an inner function", "define it at the top level")
+        generic = {each.name for each in getattr(node, "type_params", ())}
+        if generic and any(map(generic.intersection, map(names_used, node.body))):
+            raise OnceCompiled("a type parameter that is used as a value", "pass the type")
         self.store(node.name, self.nested(node))
 
     def on_Import(self, node: ast.Import) -> None:
@@ -317,11 +320,11 @@ class Statements(Patterns):
 
         def handle(handler: ast.ExceptHandler, label: Label) -> None:
             label.enter()
+            if any(handler.name in assigned_in(statement) for statement in handler.body):
+                raise OnceCompiled("an assignment to the name after `as`", "use another name")
             if handler.name:
                 self.store(handler.name, UNBOUND)  # reading the exception asks CPython
             self.block(handler.body)
-            if handler.name:
-                self.store(handler.name, UNBOUND)
 
         end.run_then_jump(builder.state, attempt)
         for handler, label in zip(node.handlers, labels, strict=True):

@@ -5,9 +5,11 @@ import collections
 import enum
 import functools
 import operator
+import types
 from collections.abc import Sequence
 from typing import Any
 
+from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.operations.aliasing import part_names, require_plain_keys, require_tree
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import defines, is_scratch, refuse, written_by_user
@@ -15,11 +17,20 @@ from fewest.compiler.operations.comparisons import compares_silently
 from fewest.compiler.operations.constant_folding import Keywords
 from fewest.compiler.operations.construction import MEMBER_BY_VALUE
 from fewest.compiler.operations.dict_set import kind_of
-from fewest.compiler.operations.dispatch import handles_calls, implements, implements_by_name, run
+from fewest.compiler.operations.dispatch import (
+    handles_calls,
+    implements,
+    implements_by_name,
+    is_stand_in,
+    primitive,
+    run,
+)
 from fewest.compiler.operations.lists import finish
 from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
+from fewest.compiler.values import numpy_types
 from fewest.compiler.values.abstract import Const, Value
+from fewest.compiler.values.objects import NUMBERS
 
 
 @implements(operator.itemgetter)
@@ -66,6 +77,20 @@ def member_by_value(members: Any, value: Any) -> Any:
     return fall_back()
 
 
+_OWN_COPIES = (
+    *(*NUMBERS, str, bytes, frozenset, range, types.NoneType, enum.Enum),
+    *(type, types.FunctionType, types.BuiltinFunctionType),
+)
+
+
+@primitive()
+def _own_copy(value: Value) -> Value:
+    is_listed = issubclass(value.kind, _OWN_COPIES) or numpy_types.is_scalar(value.kind)
+    if not is_listed or is_stand_in(value):
+        raise OnceCompiled(f"a copy of a {value.kind.__name__}", "use the same one")
+    return value
+
+
 def _copier(hook: str, copy_part: Any) -> Any:
     def copy(thing: Any) -> Any:
         if kind_of(thing) is collections.deque and is_scratch(thing):
@@ -94,7 +119,7 @@ def _copier(hook: str, copy_part: Any) -> Any:
             return finish([copy_part(item) for item in thing], type(thing))
         names = part_names(thing)
         if names is None:
-            return thing
+            return _own_copy(thing)
         twin = object.__new__(type(thing))
         for name in names:
             object.__setattr__(twin, name, copy_part(getattr(thing, name)))
