@@ -178,6 +178,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     if _shows_sign(function, arguments) and any(
         map(_has_zero_float, (*arguments, *keywords.values()))
     ):
+        if function is bytes.__mod__ or objects.kinds_within(arguments) & {frozenset, slice}:
+            raise OnceCompiled("text that may show the sign of a zero", "use integers")
         return NOT_FOLDED
     if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
         return NOT_FOLDED
