@@ -132,6 +132,20 @@ def _with_extra(spot):
     return spot
 
 
+def test_an_entry_that_is_no_longer_the_very_object():
+    home = [1]
+    nearest = functools.cache(lambda x: home)
+
+    def moves(x):
+        return [x + 1 + (nearest(x) is home)] if x < 800 else []
+
+    assert outcome(moves) == "native"
+    nearest.cache_clear()
+    nearest(720)
+    home = [1]
+    assert "no longer give" in outcome(moves)
+
+
 MEMBERS, SPAN = frozenset([8, 16]), range(0, 10, 4)
 
 

@@ -31,6 +31,8 @@ class Premises:
         """Of the arguments that are known while compiling, since only those can show them."""
         self.has_open_loops = False
         """Whether working such an entry out again might never end."""
+        self.tests_identity = False
+        """Whether `is` may tell such an entry's lists, sets or dicts from equal ones."""
         self.mutable_keys: set[str] = set()
         """The classes of the keys that are looked up, and that could change after being hashed."""
 

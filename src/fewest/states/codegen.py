@@ -39,6 +39,7 @@ from fewest.compiler.operations.intrinsics import address_in
 from fewest.compiler.operations.iteration import iterate
 from fewest.compiler.operations.kernel_functions import define_kernel
 from fewest.compiler.operations.loop_dry_runs import is_logged
+from fewest.compiler.operations.order_comparisons import order
 from fewest.compiler.operations.set_order import OUTPUT
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
@@ -362,9 +363,7 @@ class RuleCompiler:
                 fail()
             self.integer_costs &= number.kind is not float
             self.has_integer_cost |= number.kind is not float
-            guard(
-                comparisons.truth(comparisons.order("le", number if is_signed else Int(0), number))
-            )
+            guard(comparisons.truth(order("le", number if is_signed else Int(0), number)))
             return floats.real(number)
 
         result = by_kind(value, convert)

@@ -9,7 +9,7 @@ import functools
 import gc
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import compress, count, islice, repeat
 from operator import is_, is_not
@@ -201,8 +201,7 @@ class _CacheCheck:
                 positional, named = self._arguments(key)
                 self._check_arguments(positional, named)
                 parts = *positional, *named.values(), self._checked_result(positional, named)
-                is_flat = SCALARS.issuperset(map(type, parts))
-                if not is_flat and not objects.kinds_within(parts) <= _IMMUTABLE:
+                if _may_change(parts):
                     mutables.update((id(it), it) for it in parts if type(it) not in SCALARS)
                 done += 1
             finisher = None if caller is None else ref(caller)
@@ -272,7 +271,8 @@ class _CacheCheck:
         with suppress(Exception, _Endless):
             result = self._cached(*positional, **named)
             again = self._on_fuel(lambda: function(*positional, **named))
-            if result is again or _is_same(result, again):
+            is_told_apart = self._premises.tests_identity and _may_change([result])
+            if result is again or (not is_told_apart and _is_same(result, again)):
                 return result
         raise self._refusal("an entry that it would no longer give")
 
@@ -299,6 +299,11 @@ class _CacheCheck:
         )
         blame_function(refusal, self._cached)
         return refusal
+
+
+def _may_change(things: Sequence[Any]) -> bool:
+    is_flat = SCALARS.issuperset(map(type, things))
+    return not is_flat and not objects.kinds_within(things) <= _IMMUTABLE
 
 
 def _paced(keys: Iterable[Any], caller: Caller | None) -> Iterator[Any]:

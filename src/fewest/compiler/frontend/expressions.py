@@ -18,6 +18,7 @@ from fewest.compiler.operations import arithmetic, attributes, comparisons, cont
 from fewest.compiler.operations.constant_folding import Rewritten, kinds_of
 from fewest.compiler.operations.control_flow import Label, when
 from fewest.compiler.operations.dispatch import call, call_special, overrides, run
+from fewest.compiler.operations.order_comparisons import order
 from fewest.compiler.operations.reordering import without_effects
 from fewest.compiler.values.abstract import (
     FALSE,
@@ -47,10 +48,10 @@ def _contains(item: Value, container: Value) -> Int:
 _COMPARISONS: dict[type, Callable[[Value, Value], Value]] = {
     ast.Eq: comparisons.equality,
     ast.NotEq: comparisons.unequal,
-    ast.Lt: functools.partial(comparisons.order, "lt"),
-    ast.LtE: functools.partial(comparisons.order, "le"),
-    ast.Gt: functools.partial(comparisons.order, "gt"),
-    ast.GtE: functools.partial(comparisons.order, "ge"),
+    ast.Lt: functools.partial(order, "lt"),
+    ast.LtE: functools.partial(order, "le"),
+    ast.Gt: functools.partial(order, "gt"),
+    ast.GtE: functools.partial(order, "ge"),
     ast.Is: comparisons.identical,
     ast.IsNot: lambda left, right: negate(comparisons.identical(left, right)),
     ast.In: _contains,

@@ -1,17 +1,17 @@
-"""Truth, identity, equality and order."""
+"""Truth, identity and equality."""
 
 import enum
 import functools
 import operator
-import sys
 import types
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order, unknown_equality
 from fewest.compiler.operations import numpy_comparisons, numpy_scalars
-from fewest.compiler.operations.arithmetic import as_number, complex_parts, require_left_first
+from fewest.compiler.operations.arithmetic import as_number, complex_parts
 from fewest.compiler.operations.constant_folding import constant_fold, kinds_of
 from fewest.compiler.operations.control_flow import each_case, when
 from fewest.compiler.operations.dispatch import (
@@ -21,12 +21,12 @@ from fewest.compiler.operations.dispatch import (
     call_special,
     find_method,
     is_mixed,
-    overrides,
     primitive,
     run,
     unless_not_implemented,
 )
-from fewest.compiler.operations.number_comparisons import equal_numbers, order_numbers
+from fewest.compiler.operations.number_comparisons import equal_numbers
+from fewest.compiler.operations.purity import MUTABLE
 from fewest.compiler.shapes.arrays import Unordered
 from fewest.compiler.shapes.base import FitCheck, Leaves, Shape
 from fewest.compiler.shapes.contained_types import is_silently_comparable, kinds_within
@@ -61,8 +61,6 @@ from fewest.compiler.values.abstract import (
 from fewest.compiler.values.guards import both, either, fail, guard, negate
 from fewest.compiler.values.wide import Wide
 from fewest.compiler.values.words import Word
-
-_REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
 def _as_bool(value: Any) -> Int:
@@ -109,6 +107,8 @@ def all_of(truths: Iterable[Int]) -> Int:
 @primitive(operator.is_, split=0)
 def identical(left: Value, right: Value) -> Int:
     left, right = refine(left), refine(right)
+    if not (kinds_of(left) & kinds_of(right)).isdisjoint(MUTABLE):
+        environment().premises.tests_identity = True
     for a, b in (left, right), (right, left):
         if type(a) is Union:
             cases = [_surely_identical(each, b) for each in a.alternatives]
@@ -344,53 +344,3 @@ def unequal(left: Value, right: Value) -> Value:
         if kind not in allow_list.BUILT_IN and "__ne__" in allow_list.overridden_methods(kind):
             raise Unsupported(f"the __ne__ of {kind.__name__}", "remove it: Python derives it")
     return negate(equal(left, right))
-
-
-def order(name: str, left: Value, right: Value) -> Value:
-    """`left < right` for the name "lt", and likewise "le", "gt" and "ge"."""
-    left, right = refine(left), refine(right)
-    if type(left) is not Int or type(right) is not Int:
-        if numpy_comparisons.applies(left, right):
-            return numpy_comparisons.compare(name, left, right)
-        if builder.kernel_mode:
-            left, right = as_number(left), as_number(right)
-        elif (folded := constant_fold(getattr(operator, name), [left, right], {})) is not None:
-            return folded
-    if is_mixed(left):
-        return by_kind(left, lambda each: order(name, each, right))
-    if is_mixed(right):
-        return by_kind(right, lambda each: order(name, left, each))
-    reflected = f"__{_REFLECTED[name]}__"
-    if overrides(left.kind, f"__{name}__") or overrides(right.kind, reflected):
-        require_left_first(left, right, reflected)
-    elif issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
-        return order_numbers(name, as_number(left), as_number(right))
-
-    def ask(name: str, a: Value, b: Value, otherwise: Callable[[], Value]) -> Value:
-        method = find_method(a.kind, f"__{name}__")
-        if objects.is_generated(method):
-            return _order_fields(name, a, b)
-        group = objects.equality_group(a.kind)
-        is_related = group is None or group is objects.equality_group(b.kind)
-        if type(method) is not types.FunctionType and (
-            method is vars(object)[f"__{name}__"] or not is_related
-        ):
-            return otherwise()
-        return unless_not_implemented(call(wrap(method), [a, b], {}), otherwise)
-
-    return ask(name, left, right, lambda: ask(_REFLECTED[name], right, left, fail))
-
-
-def _order_fields(name: str, left: Value, right: Value) -> Value:
-    """The order of a dataclass with `order=True`."""
-    if left.kind is not right.kind:
-        fail()
-    owner = next(base for base in left.kind.__mro__ if f"__{name}__" in vars(base))
-    fields = sys.modules["dataclasses"].fields(owner)
-    names = [field.name for field in fields if field.compare]
-    as_tuple = operator.attrgetter(*names, *names[:1])  # one name alone would give no tuple
-    return order(name, run(as_tuple, left), run(as_tuple, right))
-
-
-for _name in _REFLECTED:
-    primitive(getattr(operator, _name))(lambda a, b, *, name=_name: order(name, a, b))
