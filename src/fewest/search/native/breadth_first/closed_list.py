@@ -278,7 +278,7 @@ class ClosedList:
             if seen is None:
                 seen = self._new_hash_set(self.seen.count * 5 // 4 + _FIRST_CAPACITY, words)
             try:
-                copier.copy(self.seen.everything(), seen)
+                self._fill(seen, copier)
                 break
             except Unranked as failure:
                 assert isinstance(seen, Bitmap)
@@ -301,7 +301,7 @@ class ClosedList:
             return
         seen = Bitmap(*ranked, self._monitor, self._pool.threads)
         try:
-            self._copier.copy(self.seen.everything(), seen)
+            self._fill(seen, self._copier)
         except Unranked:
             seen.free()
         else:
@@ -309,11 +309,30 @@ class ClosedList:
             self._is_recalled = True
             self._adopt(seen, self._copier, is_repacked=False)
 
-    def _adopt(self, seen: HashSet | Bitmap, copier: Copier, *, is_repacked: bool) -> None:
-        """Change to a store that already holds all the states seen, and move the layers to suit."""
+    def _fill(self, seen: HashSet | Bitmap, copier: Copier) -> None:
+        """Copy the states seen to a new store. A ranking must cover every layer that is kept."""
         layers, seen.count = self.layers, self.seen.count
+        copier.copy(self.seen.everything(), seen)
+        if isinstance(seen, Bitmap) and self._keeps_all and seen.count < self.total:
+            for span in layers.queued_since(0), *map(layers.__getitem__, layers.separate):
+                copier.copy(span, seen)
+            seen.count = self.total
+
+    def _adopt(self, seen: HashSet | Bitmap, copier: Copier, *, is_repacked: bool) -> None:
+        """Change to a store that already holds all the states seen, and move the layers to suit.
+
+        If a limit ends that, the layers must still go with the old store's ranking and layout.
+        """
         self.seen.free()
+        try:
+            self._move_layers(seen, copier, is_repacked=is_repacked)
+        except BaseException:
+            seen.free()
+            raise
         self.seen, self._monitor.store = seen, seen.name
+
+    def _move_layers(self, seen: HashSet | Bitmap, copier: Copier, *, is_repacked: bool) -> None:
+        layers = self.layers
         separate: dict[int, Bitmap | Queue] = {}
         for depth in layers.separate:
             span = layers[depth]

@@ -188,7 +188,8 @@ class BreadthFirstSearch:
                 raise GoalFound
             failure = failure or error
             self._poll()
-        pipeline.goal_fallbacks.clear()
+        if failure is None:  # or else another try at the layer must meet it again
+            pipeline.goal_fallbacks.clear()
         if failure is None and pipeline.move_fallbacks and self._expander.stop_speculating():
             self._bind()
             return False
