@@ -7,6 +7,7 @@ from fewest.search.native import ranking_policy
 from fewest.search.native.best_first import compact, keyed, pacing, registry
 from fewest.stores.bit_extraction import Extraction, extractable
 from fewest.stores.recycling import Recycler
+from fewest.stores.state_registry import PackedRegistry
 
 
 @pytest.fixture(autouse=True)
@@ -124,3 +125,22 @@ def test_sampling_ends_where_the_moves_loop_for_ever(monkeypatch):
         with pytest.raises(fewest.LimitReached) as caught:
             fewest.solve((0, 0), moves, (60, 60), weighted=True, max_cost=100, engine=engine)
         assert caught.value.lower_bound == 101
+
+
+def test_a_limit_while_the_index_is_rebuilt_leaves_true_distances(monkeypatch):
+    def moves(state):
+        x, y = state
+        return [((x, y + 1), 2)] if y < 3000 else [(((y, y), 0), 2)]
+
+    def refuse(self):
+        if self.data.count > 3000:
+            raise self.account.limit_reached("max_memory")
+        use_hashes(self)
+
+    use_hashes = PackedRegistry.use_hashes
+    monkeypatch.setattr(PackedRegistry, "use_hashes", refuse)
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.distances((0, 0), moves, weighted=True, engine="native")
+    partial = caught.value.partial
+    assert len(partial) > 100
+    assert [partial.get((0, y)) for y in range(100)] == [*range(0, 200, 2)]

@@ -183,6 +183,8 @@ class PackedRegistry:
     """How many ranks the index has, or 0 if it is hashed."""
     is_intact = True
     """False while it is being rebuilt, and so after that was interrupted."""
+    is_indexed = True
+    """False if a limit has left it without an index of all its states as they now are."""
     ranking: object = None
     """The kernel that gives the ranks, if they are compiled."""
     extraction: Extraction | None = None
@@ -274,6 +276,7 @@ class PackedRegistry:
         """Take the same states and keys in wider layouts. An index must be chosen next."""
         self.states, self.words, self.keys, self.key_words = states, words, keys, key_words
         self._lookup, self._reindex = None, kernel(_reindex, words=key_words or words)
+        self.is_indexed = False
         self._point_at_columns()
 
     def clear(self) -> None:
@@ -313,8 +316,10 @@ class PackedRegistry:
         if old is not None and not account.can_reserve(size):
             if not account.can_reserve(size - old.size):
                 raise account.limit_reached("max_memory")
+            self.is_indexed = False
             old.free()
         self._slots = block = Block(size, account)
+        self.is_indexed = False
         self.data.slots = Words(block.address)
         if old is not None:
             old.free()
@@ -328,5 +333,5 @@ class PackedRegistry:
             done = self._reindex(data, first, last, 0)
             if done < last:
                 return done
-        self.is_intact = True
+        self.is_intact = self.is_indexed = True
         return data.count

@@ -84,6 +84,8 @@ class NativeStates:
     def find(self, identity: Hashable, /) -> int | None:
         """The number of the state with a key, or of a state if there are no keys."""
         hash(identity)
+        if not self.packed.is_indexed:
+            return self._find_in_python(identity)
         try:
             code = self.identity_layout.find_often(identity)
         except Unsupported:
@@ -91,7 +93,7 @@ class NativeStates:
         return None if code is None else self.packed.find(code)
 
     def _find_in_python(self, identity: Hashable) -> int | None:
-        """For an object whose equality only CPython knows. It costs a dict of all the states."""
+        """Without an index, or where only CPython knows equality. It costs a dict of all."""
         first = len(self._unpacked)
         codes = self.packed.read_identities(first, len(self) - first)
         self._unpacked.update(zip(map(self.identity_layout.unpack, codes), count(first)))

@@ -96,6 +96,6 @@ class DeltaSteppingSearch(CompactSearch):
         self.f = self._table.least_cost_above(int(max_cost)) if is_cut_off else None
 
     def _go_on_in_order(self) -> None:
-        self._shards = None
+        self._shards, self.f = None, 0
         self._mark_goals()
         super()._open_starts(self.problem.starts)
