@@ -157,3 +157,47 @@ def test_weighted_a_star_expands_less_and_a_false_heuristic_is_still_caught(engi
     assert loose.stats.expanded < exact.stats.expanded / 2
     with pytest.raises(fewest.InvalidRules, match="overestimates"):
         solve(9, within=2)
+
+
+def late_fraction(x):
+    """Its cheapest path, 3000.5, ends with a fraction far beyond the first layout."""
+    if x == 0:
+        return [(1, 1), (2, 1)]
+    if x == 1:
+        return [(-1, 3000)]
+    if x < 10**12:
+        return [(x + 1 if x < 1000 else x * 1000, 1)]
+    return [(-1, 1998.5)]
+
+
+def test_bounds_are_not_rounded_up_for_costs_that_are_whole_so_far():
+    def solve(**options):
+        options |= {"weighted": True, "depth_first": True, "derive": False}
+        return fewest.solve(0, late_fraction, -1, heuristic=lambda x: 2999.5 * (x == 2), **options)
+
+    for engine in ("python", "native"):
+        assert solve(within=2, engine=engine).lower_bound == 1500.5
+    with pytest.raises(fewest.NotCompilable, match="not whole"):
+        solve(engine="native")
+
+
+def test_rules_that_must_stay_in_python_still_get_an_answer():
+    def moves(x):
+        return [x + step] if x < 9 else []
+
+    def progress(_):
+        nonlocal step
+        step = 1
+
+    step = 1
+    path = fewest.solve(0, moves, 5, depth_first=True, engine="native", progress=progress)
+    assert (path.cost, path.stats.engine) == (5, "python")
+
+
+def test_free_moves_that_only_a_key_shows_to_be_a_cycle():
+    def moves(state):
+        x, turns = state
+        return [((x ^ 1, turns + 1), 0), ((x + 2, turns + 1), 1)]
+
+    options = {"weighted": True, "depth_first": True, "engine": "native", "max_seconds": 20}
+    assert fewest.solve((0, 0), moves, (7, 0), key=lambda state: state[0], **options).cost == 3

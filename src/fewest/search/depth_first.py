@@ -79,10 +79,13 @@ class IterativeDeepening:
     def __init__(self, problem: Problem, monitor: SearchMonitor, weights: Weights) -> None:
         self._problem, self._monitor, self._weights = problem, monitor, weights
 
-    def run(self, searcher: Searcher) -> Path:
-        """The path, or else `NoSolution`, or `LimitReached` with the incumbent."""
+    def run(self, searcher: Searcher, *, is_whole: bool = False) -> Path:
+        """The path, or else `NoSolution`, or `LimitReached` with the incumbent.
+
+        `is_whole` says that all costs are proved to be whole, even those of moves not yet met.
+        """
         try:
-            self._deepen(searcher)
+            self._deepen(searcher, is_whole or not self._problem.weighted)
         except LimitReached as error:
             if self.incumbent is not None and error.stats is not None:
                 error.partial = self._path(self.incumbent)
@@ -93,7 +96,7 @@ class IterativeDeepening:
             AssumptionChecker(self._problem).check_path(path)
         return path
 
-    def _deepen(self, searcher: Searcher) -> None:
+    def _deepen(self, searcher: Searcher, is_whole: bool) -> None:
         monitor, weights = self._monitor, self._weights
         is_goal = self._problem.goal_test()
         for start in filter(is_goal, self._problem.starts):
@@ -115,9 +118,7 @@ class IterativeDeepening:
             else:
                 stride.adapt(monitor.generated - before, iteration.next_f - least_f)
                 least_f = iteration.next_f
-                monitor.bound = max(
-                    monitor.bound, weights.least_cost(least_f, searcher.has_whole_costs)
-                )
+                monitor.bound = max(monitor.bound, weights.least_cost(least_f, is_whole))
 
     def _path(self, found: Iteration) -> Path:
         path = replay(self._problem, found.states, self._monitor)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from fewest.compiler import Unsupported, reason_for
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost
 from fewest.model.results import Path
@@ -65,7 +66,7 @@ class _TieredSearcher:
                 pass
             except Unsupported as error:
                 reason = reason_for(error, self._problem.moves)
-                if monitor.wanted_engine == "native":
+                if monitor.wanted_engine == "native" and not isinstance(error, OnceCompiled):
                     raise NotCompilable(reason) from None
                 self._searcher, monitor.engine, monitor.reason = self._python, "python", reason
 

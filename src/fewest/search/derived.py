@@ -146,7 +146,7 @@ class DerivedSearches:
                 monitor,
                 on_pause,
             )
-            return IterativeDeepening(problem, monitor, weights).run(searcher)
+            return IterativeDeepening(problem, monitor, weights).run(searcher, is_whole=True)
         finally:
             bound.close()
 

@@ -51,6 +51,13 @@ def whole_estimate(estimate: float) -> int:
     return whole + (float(whole) < lowered)
 
 
+def _safe_estimate(estimate: float, weighted: int) -> int:
+    """With weights it is rounded down: past the layout, a move may yet cost a fraction."""
+    if weighted and estimate < _MAX_ESTIMATE:
+        return int(estimate)
+    return whole_estimate(estimate)
+
+
 def expand_rules(stack: Stack, words: int, key_words: int) -> int:
     """Push the children of the next nodes, except those that are pruned."""
     data, level = RuleData.from_address(stack.expander), stack.level()
@@ -84,7 +91,7 @@ def expand_rules(stack: Stack, words: int, key_words: int) -> int:
             continue
         if table.is_repeat(key, child[0], stack.stamp(), key_words):
             continue
-        if stack.admits(child[0], whole_estimate(data.estimates[index])):
+        if stack.admits(child[0], _safe_estimate(data.estimates[index], data.weighted)):
             if data.verdicts[index] or _is_listed(data, key, key_words):
                 stack.record_goal(child, words)
                 break

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, State
 from fewest.runtime import kernel
 from fewest.runtime.lowlevel import Floats, Words
@@ -19,6 +20,7 @@ from fewest.stores.memory import UNCOUNTED, Block
 from fewest.stores.packed_states import state_buffer, write_states
 
 _NOT_WHOLE = "costs that are not whole numbers below 2**32, in a depth-first search"
+_MAX_FREE_MOVES = 1000
 
 
 class _Widened(Exception):
@@ -44,7 +46,7 @@ class RuleSearcher:
                     self._pack(list(self._expander.problem.starts)),
                     math.floor(min(threshold, INFINITE - 1)),
                     finds_repeats=True,
-                    on_pause=self._spot_check,
+                    on_pause=self._pause,
                     on_fallback=self._expand_in_python,
                 )
             except _Widened:
@@ -89,6 +91,16 @@ class RuleSearcher:
             self._expander.widen(*(([], too_wide) if are_keys else (too_wide, [])))
             raise _Widened
         return packed
+
+    def _pause(self) -> None:
+        """The stack holds no keys, so it cannot see a cycle of free moves among them."""
+        workers = self._traversal.workers if self._expander.has("key") else ()
+        if any(worker.ends_with_free_moves(_MAX_FREE_MOVES) for worker in workers):
+            raise OnceCompiled(
+                "a key and endless moves that cost nothing, in a depth-first search",
+                "leave out the moves that keep the key",
+            )
+        self._spot_check()
 
     def _spot_check(self) -> None:
         expander, data = self._expander, self._traversal.workers[0].expander

@@ -99,6 +99,16 @@ class Worker:
         (node,) = read_states((stack.nodes + stack.level()[NEXT] * size).address, 1, size)
         return node % (1 << 64), node >> 64 * HEADER
 
+    def ends_with_free_moves(self, count: int) -> bool:
+        """Whether so many of the last moves to the last node of the top level cost nothing."""
+        stack, size = self.stack, HEADER + self._words
+        if stack.depth < count:
+            return False
+        node = last = stack.level()[END] - 1
+        for _ in range(count):
+            node = stack.nodes[node * size + 1] & PARENT
+        return stack.nodes[node * size] == stack.nodes[last * size]
+
     def solution(self) -> list[int]:
         """The nodes of the path found."""
         return read_states(
