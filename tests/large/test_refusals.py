@@ -122,6 +122,18 @@ def test_all_that_the_rules_can_read_counts(definition, size, tmp_path):
         explore(6)
 
 
+def test_a_finished_workdir_tells_what_a_cache_calls_from_what_it_names(tmp_path):
+    def explore(name, cached):
+        source = "from functools import *\ndef five(): return 5\ndef six(): return 6\n"
+        source += f"size = {cached}\ndef moves(x): return [(x + 1) % size()]"
+        (path := tmp_path / f"{name}.py").write_text(source)
+        return fewest.explore(0, runpy.run_path(str(path))["moves"], workdir=tmp_path / "work")
+
+    assert explore("plain", "cache(five)").total == 5
+    with pytest.raises(fewest.WorkdirError, match="special attributes"):
+        explore("wrapped", "wraps(five)(cache(six))")
+
+
 def test_functions_without_source_are_told_apart():
     def identity(source):
         exec(source, names := {})

@@ -13,6 +13,7 @@ import contextlib
 import dataclasses
 import enum
 import functools
+import gc
 import hashlib
 import pathlib
 import sys
@@ -108,7 +109,8 @@ class Fingerprint:
             return {name: vars(thing)[name] for name in dunder if name in vars(thing)}
         if hasattr(thing, "cache_parameters"):
             own = vars(thing).items()
-            return {name: it for name, it in own if name in self._mentioned and name[:2] != "__"}
+            found = {name: it for name, it in own if name in self._mentioned and name[:2] != "__"}
+            return found | _hidden_by_wraps(thing)
         return _special_data(thing, self._mentioned) if isinstance(thing, enum.Enum) else {}
 
     def number(self, thing: Any) -> int | None:
@@ -301,6 +303,13 @@ def _patched(kind: type) -> dict[str, Any]:
     declared = vars(kind).get("_field_defaults")
     is_patched = declared is not None and [*map(id, defaults)] != [*map(id, declared.values())]
     return found | ({"defaults": defaults} if is_patched else {})
+
+
+def _hidden_by_wraps(cached: Any) -> dict[str, Any]:
+    """What a cache calls, if a `functools.wraps` around it has made it name another function."""
+    held = [each for each in gc.get_referents(cached) if callable(each)]
+    is_named = any(each is getattr(cached, "__wrapped__", None) for each in held)
+    return {} if is_named else {"calls": [each for each in held if not isinstance(each, type)]}
 
 
 def _is_from_text(name: str, member: Any) -> bool:
