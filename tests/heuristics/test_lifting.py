@@ -159,6 +159,10 @@ STYLES = {
     ),
     "enum": ((Colour.RED,) * 4, lamps),
     "defaultdict": ((0, 1, 2, 3), lambda s: [(*s[k:], *s[:k]) for k in JUMPS[s[0]]]),
+    "set of tuples": (
+        (0, 1, 2, 3),
+        lambda s: [s[a:] + s[:b] for a, b in {(k, k) for k in range(1, 3)}.union([(3, 3)])],
+    ),
     "deque": ((0, 0, 1, 1, 2, 3), ring),
     "itemgetter": (tuple("aabbcd"), lambda s: [get(s) for get in GETTERS]),
     "bound method and cache": ("abcdef", Machine().moves),
@@ -188,6 +192,9 @@ CALLS = []
 
 def swaps(state):
     return [(state[1], state[0], *state[2:]), (*state[1:], state[0])]
+
+
+BOTH = swaps, lambda state: [state[::-1]]
 
 
 def logs(state):
@@ -292,6 +299,12 @@ class WithLog:
         (lambda s: swaps(s) * Level.LOW.value, "an enum inherits"),
         (lambda s: swaps(s) * len([*Tail(s[0])]), "may raise IndexError"),
         (lambda s: swaps(s) * divmod(Tail(0), 2)[0], "may raise ZeroDivisionError"),
+        (lambda s: [s[k:] + s[:k] for k in set(JUMPS)], "set of a defaultdict"),
+        (lambda s: [s[k:] + s[:k] for k in JUMPS.keys() - [0]], "set of a defaultdict"),
+        (lambda s: [s[k:] + s[:k] for k in frozenset().union(JUMPS)], "set of a defaultdict"),
+        (lambda s: next(iter(set(BOTH)))(s), "function in a set"),
+        (lambda s: next(iter(functools.partial(set)(BOTH)))(s), "function in a set"),
+        (lambda s: next(iter({(f, 1) for f in BOTH}))[0](s), "tuple in a set"),
         (Private().moves, "uses __turn"),
         (matches_a_bounded_deque, "use a deque"),
         (lambda s: swaps(s) * ("swaps" in f"{[swaps]}"), "function into text"),

@@ -11,6 +11,7 @@ from typing import Any
 from fewest.heuristics.errors import NotDerivable, OutOfFuel
 from fewest.heuristics.lifting import symbolic
 from fewest.heuristics.lifting.branching import Explorer
+from fewest.heuristics.lifting.set_order import require_true_order
 from fewest.heuristics.lifting.symbolic import (
     Text,
     Unknown,
@@ -100,6 +101,13 @@ class Hooks:
         self.spend(1 + (len(value) // 8 if type(value) in (tuple, list, str, deque, Text) else 0))
         return value
 
+    def ordered(self, made: Any, *sources: Any) -> Any:
+        """A value that, if it is a set, is in the order that it would have for the user."""
+        if type(made) in (set, frozenset):
+            self.spend(len(made) // 8)
+            require_true_order(made, sources, self.has_defaultdicts)
+        return made
+
     def callable(self, function: Any) -> Any:
         """What a call should call."""
         self.spend(2)
@@ -134,7 +142,7 @@ class Hooks:
             return self.counted(apply(lambda form, *values: form % values, left, *right))
         if name in ("Mult", "Pow", "LShift"):
             function = functools.partial(_within_bounds, function)
-        return self.counted(apply(function, left, right))
+        return self.counted(self.ordered(apply(function, left, right), left, right))
 
     def in_place(self, name: str, left: Any, right: Any) -> Any:
         """An augmented assignment's new value."""
@@ -146,7 +154,7 @@ class Hooks:
         right = (
             characters(right) if type(left) in (list, deque) and is_text(right) else force(right)
         )
-        return getattr(operator, special)(self.writable(left), right)
+        return self.ordered(getattr(operator, special)(self.writable(left), right), right)
 
     def is_in(self, item: Any, container: Any) -> Any:
         """`item in container`."""
@@ -224,13 +232,19 @@ class Hooks:
         queries, changes = _METHODS.get(kind, ("", ""))
         if kind is dict and name == "get":
             return lambda key, default=None: self._get(owner, key, default)
-        if name in queries.split():
-            return getattr(self.counted(owner), name)
-        if name in changes.split():
-            return getattr(self.writable(owner), name)
+        if name in f"{queries} {changes}".split():
+            check = self.counted if name in queries.split() else self.writable
+            method = getattr(check(owner), name)
+            is_set = kind in (set, frozenset)
+            return functools.partial(self._set_method, method) if is_set else method
         if hasattr(kind, "refuse"):
             owner.refuse()
         raise NotDerivable(f"the rules use .{name} of a {'str' if kind is Text else kind.__name__}")
+
+    def _set_method(self, method: Any, *arguments: Any) -> Any:
+        result = method(*arguments)
+        self.ordered(method.__self__ if result is None else result, *arguments)
+        return result
 
     def _get(self, table: dict[Any, Any], key: Any, default: Any) -> Any:
         if type(key) is Unknown and (type(default) is Unknown or is_atom(default)):

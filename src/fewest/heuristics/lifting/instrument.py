@@ -20,7 +20,7 @@ _UNCHANGED = (
     *(ast.Assign, ast.Expr, ast.If, ast.Return, ast.Pass, ast.Break, ast.Continue, ast.Delete),
     *(ast.Assert, ast.Raise, ast.Nonlocal, ast.Match, ast.match_case),
     *(ast.Constant, ast.Tuple, ast.List, ast.Dict, ast.Slice, ast.IfExp, ast.NamedExpr),
-    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom),
+    *(ast.ListComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom),
     *(ast.BoolOp, ast.UnaryOp, ast.Lambda, ast.arguments, ast.keyword),
     *(ast.boolop, ast.unaryop, ast.cmpop, ast.expr_context),
     *(ast.MatchAs, ast.MatchOr, ast.MatchStar),
@@ -100,6 +100,10 @@ class _Rewriter(ast.NodeTransformer):
         self._children(node)
         node.ifs.insert(0, _hook("step"))
         return node
+
+    def visit_SetComp(self, node: ast.SetComp) -> Any:
+        self._children(node)
+        return _hook("ordered", node)
 
     def visit_Starred(self, node: ast.Starred) -> Any:
         self._children(node)

@@ -17,8 +17,8 @@ from fewest.model.moves import Move
 
 # These only move their arguments' items about, or ask them through their special methods.
 _AS_THEY_ARE = (
-    *(tuple, list, dict, set, frozenset, deque, Move, slice, zip, enumerate, reversed, next),
-    *(sorted, min, max, any, all, abs, filter, functools.partial, dataclasses.replace),
+    *(tuple, list, dict, deque, Move, slice, zip, enumerate, reversed, next),
+    *(sorted, min, max, any, all, abs, filter, dataclasses.replace),
     *(itertools.chain, itertools.islice, itertools.pairwise, itertools.zip_longest),
     *(itertools.compress, functools.reduce),
     *(operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge, operator.neg),
@@ -47,6 +47,8 @@ class Library:
         hooks.constructors |= {
             int: functools.partial(apply, int),
             bool: functools.partial(apply, bool),
+            set: lambda *items: hooks.ordered(set(*items), *items),
+            frozenset: lambda *items: hooks.ordered(frozenset(*items), *items),
             str: lambda value="": hooks.format(value, ord("s")),
         }
         hooks.class_methods[itertools.chain, "from_iterable"] = itertools.chain.from_iterable
@@ -62,6 +64,9 @@ class Library:
             divmod: self._divmod,
             sum: _sum,
             map: lambda function, *iterables: map(hooks.callable(function), *iterables),
+            functools.partial: lambda function, /, *given, **named: functools.partial(
+                hooks.callable(function), *given, **named
+            ),
             iter: lambda iterable: iter(iterable),  # not the form that may never end
             itertools.accumulate: _accumulate,
             range: self._range,
