@@ -57,6 +57,11 @@ EXACT = """
     yield row[SLICES[i]]
 
     yield copy.deepcopy(Point([a], b) if a > 0 else ([b], a))
+
+    items = [b] * i
+    for n in items:
+        items = items + [n]
+    yield tuple(items)
 """
 
 MAY_BE_REFUSED = """
@@ -97,6 +102,34 @@ STATEMENTS = """
     grid = copy.deepcopy(grid)
     grid[0].append(1)
     yield len(grid[1])
+
+    items, turns = [0] * (i + 3), 0
+    for n in items:
+        if turns == 1:
+            items.append(3)
+        if a > 5:
+            items = [n]
+        turns += 1
+    yield turns
+
+    table, total = dict.fromkeys(range(i + 3), 0), 0
+    for key, value in table.items():
+        if total == 1:
+            table[2] = 1000
+        if a > 5:
+            table = {1: key}
+        total += value + 1
+    yield total
+
+    old = new = []
+    for n in row:
+        if n > 3:
+            new = [n]
+    held = old, len(new)
+    for n in row:
+        if n > 4:
+            held = [n], 2
+    yield bool(held[0])
 """
 
 
@@ -124,3 +157,11 @@ def test_a_new_symbol_does_not_fit_the_spare_code_of_a_field():
     native = fewest.distances(start, moves, engine="native")
     assert native.stats.engine == "native"
     assert dict(native) == dict(fewest.distances(start, moves, engine="python"))
+
+
+def test_a_range_past_64_bits_in_a_state_is_answered():
+    def moves(state):
+        if state[0] < 3:
+            yield state[0] + 1, state[1]
+
+    assert len(fewest.distances((0, range(2**64)), moves, engine="native")) == 4

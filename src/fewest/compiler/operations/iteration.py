@@ -28,7 +28,7 @@ from fewest.compiler.shapes.captured import CapturedContainer, as_column
 from fewest.compiler.shapes.generators import GeneratorShape
 from fewest.compiler.shapes.joins import shape_of
 from fewest.compiler.shapes.packed import BitSet
-from fewest.compiler.shapes.references import ExactShape
+from fewest.compiler.shapes.references import ExactShape, changes
 from fewest.compiler.values import integers, memory, numpy_types, objects
 from fewest.compiler.values.abstract import (
     NONE,
@@ -191,11 +191,10 @@ def _unchanged(container: Value, consume: Consumer) -> Consumer:
     """The consumer, which may not change a container that it is looping over."""
     if type(container) is not Cell:
         return consume
+    since = builder.unit.next_id()
 
     def checked(item: Value) -> None:
-        before = builder.state.slots.get(container)
-        consume(item)
-        if builder.state.slots.get(container) is not before:
+        if changes(container, since, lambda: consume(item)):
             raise Unsupported(
                 f"a {container.kind.__name__} that changes during a loop over it",
                 "loop over a copy",
@@ -205,14 +204,12 @@ def _unchanged(container: Value, consume: Consumer) -> Consumer:
 
 
 def _over_sequence(value: Value, consume: Consumer) -> None:
-    source, rollback = sequence(value), checkpoint()
+    source, rollback, since = sequence(value), checkpoint(), builder.unit.next_id()
     if type(value) is not Cell:
         return _over_fixed(source, consume)
 
     def checked(item: Value) -> None:
-        before = builder.state.slots.get(value)
-        consume(item)
-        if builder.state.slots.get(value) is not before:
+        if changes(value, since, lambda: consume(item)):
             raise _Changed(value)
 
     try:

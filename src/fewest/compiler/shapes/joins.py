@@ -238,10 +238,17 @@ def stored_shape(shape: Shape) -> Shape:
 
 def owned_shape(shape: Shape) -> Shape:
     """The shape of a value once a loop owns the objects in it."""
-    if type(shape) is CellShape:
-        contents = shape.contents
-        return contents if type(contents) is UntrackedShape else OwnedShape(owned_shape(contents))
-    return _rebuilt(shape, [owned_shape(part) for part in shape.parts])
+    for each in _alternatives(shape):
+        if type(each) is CellShape and type(each.contents) is UntrackedShape:
+            return each.contents
+    return _owned(shape)
+
+
+def _owned(shape: Shape) -> Shape:
+    """Only a whole slot may be untracked. A part keeps its cell, which refuses to be read."""
+    if type(shape) is CellShape and type(shape.contents) is not UntrackedShape:
+        return OwnedShape(_owned(shape.contents))
+    return _rebuilt(shape, [_owned(part) for part in shape.parts])
 
 
 def key_shape(shape: Shape) -> Shape:

@@ -7,7 +7,7 @@ after its last item. A state with any other range keeps the search in Python.
 from typing import Any
 
 from fewest.compiler.backend.builder import switch
-from fewest.compiler.errors import AmbiguousStates
+from fewest.compiler.errors import AmbiguousStates, OnceCompiled
 from fewest.compiler.shapes.base import Collection, Leaves, Shape
 from fewest.compiler.values import integers, objects
 from fewest.compiler.values.abstract import Int, Items, Record, Union, Value
@@ -42,7 +42,10 @@ def are_canonical(thing: Any) -> bool:
 def guard_canonical(value: Value) -> None:
     """`are_canonical` in compiled code, for a value that was decoded from a code."""
     if type(value) is Record and value.kind is range:
-        start, stop, step = (part for part in value.parts.values() if type(part) is Int)
+        bounds = [part for part in value.parts.values() if type(part) is Int]
+        if len(bounds) < len(value.parts):
+            raise OnceCompiled("a range past 64 bits in a state", "use a tuple")
+        start, stop, step = bounds
         count, rest = integers.divide(integers.subtract(stop, start), step)
         is_long = both(integers.less(1, count), integers.equal(rest, 0))
         is_empty = both(integers.equal(start, 0), integers.equal(stop, 0))

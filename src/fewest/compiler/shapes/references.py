@@ -1,8 +1,10 @@
 """The shapes of values that are known by their identity: mutable objects and functions."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from fewest.compiler.backend.builder import builder
 from fewest.compiler.backend.ir import Operand
+from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.shapes.base import FitCheck, Leaves, Shape
 from fewest.compiler.shapes.records import UnionShape
 from fewest.compiler.values.abstract import Cell, Union, Untracked, Value, refine
@@ -86,6 +88,27 @@ class OwnedShape(Shape):
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         return Cell(self.parts[0].build(leaves))
+
+
+def changes(cell: Cell, since: int, action: Callable[[], None]) -> bool:
+    """Whether an action changes an object that was still in its cell at some earlier moment.
+
+    A loop may have moved it since, to any newer cell of its kind. A change to one is refused.
+    """
+    slots = builder.state.slots
+    before = slots.get(cell)
+    newer = {
+        key: contents
+        for key, contents in (slots.items() if type(before) is Untracked else ())
+        if type(key) is Cell and key.kind is cell.kind and key.created_at > since
+    }
+    action()
+    if any(builder.state.slots.get(key) is not old for key, old in newer.items()):
+        raise OnceCompiled(
+            f"a {cell.kind.__name__} that is both changed and replaced during a loop over it",
+            "loop over a copy",
+        )
+    return builder.state.slots.get(cell) is not before
 
 
 def cells_in(shape: Shape) -> Iterator[Cell]:

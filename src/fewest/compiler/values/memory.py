@@ -68,7 +68,7 @@ class ConstantTable:
     _progression: range | None = None
 
     def __init__(self, numbers: Sequence[int], bounds: tuple[int, int] | None = None) -> None:
-        self.low, self.high = bounds or (min(numbers, default=0), max(numbers, default=0))
+        self.low, self.high = map(int, bounds or (min(numbers, default=0), max(numbers, default=0)))
         self.width = (self.high - self.low).bit_length()
         self.packed: int | None = None
         if bounds is None and self.width * len(numbers) <= 64:
