@@ -41,6 +41,7 @@ from fewest.compiler.operations.kernel_functions import define_kernel
 from fewest.compiler.operations.loop_dry_runs import is_logged
 from fewest.compiler.operations.order_comparisons import order
 from fewest.compiler.operations.set_order import OUTPUT
+from fewest.compiler.operations.state_parts import note_state
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.source_locations import Site, blame_function
@@ -294,6 +295,7 @@ class RuleCompiler:
         if self.layout.overflow is not None:
             guard(code.below(1 << self.layout.bits - 1))
         self._state = state = self.layout.shape.value_of(code)
+        note_state(state)
         if role is Role.MOVES:
             self._successors = SuccessorRanges(self.layout.shape, state)
         if role is Role.MOVES and type(function) is types.FunctionType and not keeps_memo(function):

@@ -1,20 +1,23 @@
 """Alias analysis for `copy` and `deepcopy`: whether a value holds one object twice."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.dispatch import overrides, primitive
+from fewest.compiler.operations.state_parts import all_parts, direct_parts, is_mutable, is_of_state
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Collection, Shape
 from fewest.compiler.shapes.captured import SHARED, ColumnSlice
-from fewest.compiler.shapes.contained_types import kinds_within
-from fewest.compiler.shapes.packed import Packed
+from fewest.compiler.shapes.contained_types import kinds_within, kinds_within_shape, known_within
 from fewest.compiler.values import objects
-from fewest.compiler.values.abstract import Cell, Const, Items, Record, Union, Value, contents
+from fewest.compiler.values.abstract import ZERO, Cell, Const, Items, Record, Union, Value, contents
 
 _COPIES_STATES, _STATES_SHARE = "deep copy of a state", "state with one object twice"
+_KNOWN, _LOST, _READ_ONLY = "known", "lost", "read-only"
+"""An object is held by its identity; as a copy; or as a copy whose deep copy cannot be changed."""
 
 
 @primitive()
@@ -38,27 +41,56 @@ def require_tree(value: Value) -> None:
         builder.unit.memo[_COPIES_STATES] = True
     if SHARED in builder.unit.memo:
         raise _not_a_tree()
-    if any(map(_may_repeat_an_item, _within(value))):
+    if objects.shares_mutables(known_within(value)):
         raise OnceCompiled(*_not_a_tree().args)
+    _mutables_in(value, _LOST)
     _require_states_apart()
 
 
-def _may_repeat_an_item(value: Value) -> bool:
-    """Whether two copies that the rules stored may stand for one object, as in `[row] * n`.
+def _mutables_in(value: Value, identity: str | None) -> set[tuple[type, str]]:
+    """The kinds of the objects in a value that may also be elsewhere, with how each is held.
 
-    Unless their number is known, a deep copy of them cannot be changed, so nothing shows.
+    Refuses if two of its parts may be one object. `identity` says how the value itself is held.
     """
-    inner = contents(value)
-    if not isinstance(inner, Collection) or type(inner) is ColumnSlice:
-        return False
-    is_made = type(value) is Cell or not isinstance(inner, Packed)
-    count = inner.length.refined().known or 0
-    return is_made and count > 1 and _holds_mutables(inner.shape.item)
+    if type(value) is Cell:
+        return _mutables_in(value.get(), _KNOWN if value in builder.state.sealed else None)
+    if type(value) is Union:
+        return set().union(*(_mutables_in(each, identity) for each in value.alternatives))
+    if type(value) is Unordered:
+        return _mutables_in(value.inner, identity)
+    if not isinstance(value, (Items, Record, KnownEntries, Collection)):
+        identity = _KNOWN if type(value) is Const else identity and _LOST
+        return {(kind, identity) for kind in kinds_within(value) if identity and is_mutable(kind)}
+    if is_of_state(value):
+        return {(kind, _LOST) for kind in kinds_within(value) if is_mutable(kind)}
+    found = _mutable_items(value) if isinstance(value, Collection) else set()
+    for part in direct_parts(value):
+        others = _mutables_in(part, _LOST)
+        for (kind, one), (other_kind, other) in itertools.product(found, others):
+            if kind is other_kind and (one != other or one == _LOST):
+                raise OnceCompiled(*_not_a_tree().args)
+        found |= others
+    return found | {(value.kind, identity)} if identity and is_mutable(value.kind) else found
+
+
+def _mutable_items(items: Collection) -> set[tuple[type, str]]:
+    """Two copies that the rules stored may stand for one object, as in `[row] * n`."""
+    count, shape = items.length.refined().known, items.shape.item
+    if count == 0 or not _holds_mutables(shape):
+        return set()
+    if count is None or items.kind in objects.SETS:
+        return {(kind, _READ_ONLY) for kind in kinds_within_shape(shape) if is_mutable(kind)}
+    inner = [shape.item] if hasattr(shape, "item") else shape.parts
+    # A table has noted whether it holds one of its rows twice.
+    is_grid = type(items) is ColumnSlice and shape.kind is list
+    if count > 1 and not (is_grid and not any(map(_holds_mutables, inner))):
+        raise OnceCompiled(*_not_a_tree().args)
+    return _mutables_in(items.item(ZERO), _LOST)
 
 
 def note_successor(successor: Value, state: Value) -> None:
     """Packing hides that a state holds one object twice, which a deep copy of it would show."""
-    if any(map(_is_mutable, kinds_within(successor))) and _may_share(successor, state):
+    if any(map(is_mutable, kinds_within(successor))) and _may_share(successor, state):
         builder.unit.memo[_STATES_SHARE] = True
         _require_states_apart()
 
@@ -76,10 +108,10 @@ def _not_a_tree() -> Unsupported:
 
 def _may_share(successor: Value, state: Value) -> bool:
     """The parts of the state are known to be distinct, and so are those that the rules made."""
-    own, met, strangers = set(map(id, _within(state))), set[int](), 0
-    for part in _within(successor):
+    own, met, strangers = set(map(id, all_parts(state))), set[int](), 0
+    for part in all_parts(successor):
         inner = contents(part)
-        if type(inner) is Union or not any(map(_is_mutable, kinds_within(part))):
+        if type(inner) is Union or not any(map(is_mutable, kinds_within(part))):
             continue
         if id(part) in met:
             return True
@@ -89,24 +121,13 @@ def _may_share(successor: Value, state: Value) -> bool:
         if type(part) is Cell:  # a list of varying length holds copies, whose origin is lost
             if isinstance(inner, Collection) and _holds_mutables(inner.shape.item):
                 return True
-        elif id(part) not in own and (_is_mutable(part.kind) or not _parts(part)):
+        elif id(part) not in own and (is_mutable(part.kind) or not direct_parts(part)):
             strangers += 1
     return strangers > 1 or (strangers == 1 and not own.isdisjoint(met))
 
 
 def _holds_mutables(shape: Shape) -> bool:
-    kinds = getattr(shape, "kinds", [shape.kind])
-    return any(map(_is_mutable, kinds)) or any(map(_holds_mutables, shape.parts))
-
-
-def _within(value: Value) -> list[Value]:
-    """A value and all its parts. Those of an object that occurs again are not repeated."""
-    found, cells = [value], set[Cell]()
-    for each in found:
-        if type(each) is not Cell or each not in cells:
-            cells.update([each] if type(each) is Cell else [])
-            found += _parts(contents(each))
-    return found
+    return any(map(is_mutable, kinds_within_shape(shape)))
 
 
 @primitive()
@@ -130,7 +151,7 @@ def note_sharing(value: Value) -> None:
                 return
             cells.add(each)
         constants += [each.value] if type(each) is Const else getattr(each, "options", ())
-        pending += _parts(each)
+        pending += direct_parts(each)
     borrowed = list(_borrowed(value))
     may_alias = len(borrowed) > 1 and any(type(each) is not Const for each in borrowed)
     if may_alias or objects.shares_mutables(constants):
@@ -143,26 +164,9 @@ def _borrowed(value: Value) -> Iterator[Value]:
     One that came from a state or a table has no identity here, so it may be any of the others.
     """
     if type(value) is Cell or (type(value) is Items and issubclass(value.kind, tuple)):
-        for part in _parts(contents(value)):
+        for part in direct_parts(contents(value)):
             yield from _borrowed(part)
     elif type(value) is Union:
         yield from max((list(_borrowed(each)) for each in value.alternatives), key=len)
-    elif any(map(_is_mutable, kinds_within(value))):
+    elif any(map(is_mutable, kinds_within(value))):
         yield value
-
-
-def _is_mutable(kind: type) -> bool:
-    is_instance = kind is not object and objects.is_user_class(kind)
-    return kind.__hash__ is None or (is_instance and not objects.is_frozen(kind))
-
-
-def _parts(value: Any) -> Iterable[Value]:
-    if type(value) is Cell:
-        return [value.get()]
-    if type(value) is Record:
-        return value.parts.values()
-    if type(value) is Unordered:
-        return [value.inner]
-    if type(value) is KnownEntries:
-        return value.values
-    return value.items if type(value) is Items else getattr(value, "alternatives", ())

@@ -62,6 +62,9 @@ from fewest.compiler.values.guards import both, either, fail, guard, negate
 from fewest.compiler.values.wide import Wide
 from fewest.compiler.values.words import Word
 
+EQUAL_FOR_SAME = "equal for same"
+"""Noted once a guard has taken one captured list, set or dict to be as good as an equal one."""
+
 
 def _as_bool(value: Any) -> Int:
     assert type(value) is Int
@@ -109,6 +112,8 @@ def identical(left: Value, right: Value) -> Int:
     left, right = refine(left), refine(right)
     if not (kinds_of(left) & kinds_of(right)).isdisjoint(MUTABLE):
         environment().premises.tests_identity = True
+        if EQUAL_FOR_SAME in builder.unit.memo and Cell not in (type(left), type(right)):
+            raise OnceCompiled(*depends_on_set_order().args)
     for a, b in (left, right), (right, left):
         if type(a) is Union:
             cases = [_surely_identical(each, b) for each in a.alternatives]
@@ -161,7 +166,7 @@ def same_in(shape: Shape, own: Value, other: Value, strict: bool = False) -> Int
     pairs = zip(
         leaves_for_search(shape, own, fit), leaves_for_search(shape, other, fit), strict=True
     )
-    if type(own) is Symbol and type(other) is Const:
+    if type(own) is Symbol and type(other) is Const and shape == shape_of(own):
         position = next(pairs)[1]
         return both(fit.ok, integers.equal(own.index, Int(position)))
     return all_of([fit.ok, *(Word(a).equals(Word(b)) for a, b in pairs if a != b)])

@@ -19,6 +19,7 @@ from fewest.compiler.backend.builder import (
 )
 from fewest.compiler.backend.ir import Operand
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
+from fewest.compiler.operations.state_parts import note_merge
 from fewest.compiler.shapes.base import Leaves, Shape
 from fewest.compiler.shapes.joins import (
     join,
@@ -162,6 +163,8 @@ def _merge(states: list[AbstractState]) -> None:
         block, slots, _common_facts([state.facts for state in states]), sealed
     )
     _assign(shapes, leaves)
+    for key in shapes:
+        note_merge(slots[key], (state.slots.get(key) for state in states))
 
 
 def _shape_in(key: Any, value: Value) -> Shape:

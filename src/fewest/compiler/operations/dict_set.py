@@ -22,7 +22,7 @@ from fewest.compiler.operations.lane_search import quick_index
 from fewest.compiler.operations.lists import mutable_cell, with_room, without
 from fewest.compiler.operations.loop_dry_runs import is_logged
 from fewest.compiler.operations.sequences import pick, sequence, size
-from fewest.compiler.operations.tie_analysis import indistinguishable
+from fewest.compiler.operations.tie_analysis import for_comparing, indistinguishable
 from fewest.compiler.shapes.arrays import (
     HashContainer,
     HashContainerShape,
@@ -35,7 +35,7 @@ from fewest.compiler.shapes.arrays import (
 )
 from fewest.compiler.shapes.base import FitCheck, Shape
 from fewest.compiler.shapes.captured import CapturedContainer, captured_container
-from fewest.compiler.shapes.contained_types import is_silently_comparable, kinds_within
+from fewest.compiler.shapes.contained_types import is_silently_comparable
 from fewest.compiler.shapes.joins import (
     MAX_INLINE_ITEMS,
     entry_shape,
@@ -200,7 +200,7 @@ def include(container: Value, item: Value) -> None:
     if _stays_known(inner, item):
         if (place := _position(inner, item).low) == -1:
             cell.set(KnownEntries(inner.kind, (*inner.keys, wrap(known(item))), ()), "include")
-        elif builder.unordered_since and kinds_within(inner.keys[place]) != kinds_within(item):
+        elif builder.unordered_since and indistinguishable(inner.keys[place], item).known == 0:
             raise OnceCompiled(*depends_on_set_order().args)  # the first of equal members stays
         return
     if isinstance(inner, Packed):
@@ -255,7 +255,7 @@ def put(container: Value, key: Value, value: Value) -> None:
         when(
             integers.less(position, 0),
             lambda: None,
-            lambda: guard(indistinguishable(value_at(keyed, position), value)),
+            lambda: guard(indistinguishable(value_at(keyed, position), for_comparing(value))),
         )
     return _replace(cell, _with_entry(keyed, position, entry), "insert")
 

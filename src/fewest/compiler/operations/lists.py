@@ -37,7 +37,6 @@ from fewest.compiler.shapes.references import cells_in
 from fewest.compiler.shapes.scalars import IntShape
 from fewest.compiler.values import integers, memory
 from fewest.compiler.values.abstract import (
-    FALSE,
     ONE,
     ZERO,
     Cell,
@@ -170,8 +169,7 @@ def _guard_no_overlap(painted: Cell, place: Any, source: Seq, value: Value) -> N
     """In a loop over a set, the last of two values for one place would depend on the order."""
 
     def guard_same() -> None:
-        is_mutable = any(cells_in(shape_of(value)))
-        guard(FALSE if is_mutable else indistinguishable(item_at(source, place.items[1]), value))
+        guard(indistinguishable(item_at(source, place.items[1]), value))
 
     when(run(set.__contains__, painted, place), guard_same, lambda: None)
     run(set.add, painted, place)

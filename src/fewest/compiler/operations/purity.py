@@ -183,7 +183,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
         return NOT_FOLDED
     if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
         return NOT_FOLDED
-    return function(*arguments, **keywords)
+    result = function(*arguments, **keywords)
+    return NOT_FOLDED if function in (sum, math.prod) and type(result) in MUTABLE else result
 
 
 def _may_index(function: Any) -> bool:

@@ -16,6 +16,7 @@ from fewest.compiler.operations.dispatch import (
     primitive,
     run,
 )
+from fewest.compiler.operations.state_parts import note_item
 from fewest.compiler.shapes.arrays import (
     Array,
     KnownEntries,
@@ -181,7 +182,8 @@ def pick(index: Int, values: Sequence[Value]) -> Value:
 
 
 def item_at(source: Seq, index: Int) -> Value:
-    return pick(index, source.items) if isinstance(source, Items) else source.item(index.refined())
+    item = pick(index, source.items) if isinstance(source, Items) else source.item(index.refined())
+    return note_item(item, source)
 
 
 def checked_index(index: Value, length: Int) -> Int:

@@ -4,21 +4,23 @@ from itertools import product
 from types import FunctionType
 
 from fewest.compiler.backend.builder import builder, checkpoint
-from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.operations.comparisons import same_in
+from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order
+from fewest.compiler.operations.comparisons import EQUAL_FOR_SAME, same_in
+from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.dispatch import PreludeHook, find_method, primitive, run
+from fewest.compiler.operations.purity import MUTABLE
 from fewest.compiler.operations.sequences import item_shape, sequence
 from fewest.compiler.shapes.arrays import Array
 from fewest.compiler.shapes.base import Shape
-from fewest.compiler.shapes.contained_types import kinds_within
-from fewest.compiler.shapes.joins import join, key_shape, shape_of, stored_shape
+from fewest.compiler.shapes.contained_types import kinds_within, known_within
+from fewest.compiler.shapes.joins import join, join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.shapes.records import UnionShape
-from fewest.compiler.shapes.references import CellShape
+from fewest.compiler.shapes.references import CellShape, cells_in
 from fewest.compiler.shapes.scalars import IntShape, WideShape
 from fewest.compiler.shapes.symbols import NOTHING, SymbolShape
 from fewest.compiler.values import allow_list, objects
-from fewest.compiler.values.abstract import FALSE, Value, wrap
+from fewest.compiler.values.abstract import FALSE, Cell, Value, known, wrap
 
 LISTED = PreludeHook("the members of a set as a list, in whatever order")
 _CONTAINERS = {set, frozenset, list, dict, *objects.VIEWS}
@@ -90,12 +92,54 @@ def for_comparing(value: Value) -> Value:
 @primitive()
 def ties_can_differ(items: Value) -> Value:
     """Whether two of a sequence's items might be told apart although neither is the lesser."""
-    return wrap(not _is_totally_ordered(item_shape(sequence(items))))
+    source = sequence(items)
+    return wrap(_holds_cells(source) or not _is_totally_ordered(item_shape(source)))
+
+
+def _holds_cells(*values: Value) -> bool:
+    return any(any(cells_in(shape_of(value))) for value in values)
+
+
+@primitive(split=0)
+def may_lack_order(value: Value, series: Value) -> Value:
+    """Whether two values of a series may fail to compare, although each compares with a third.
+
+    An unrolled loop asks once for each, and must get one answer for all.
+    """
+    if not any(map(_is_ordered_by_parts, kinds_of(value))):
+        return FALSE
+    shape = stored_shape(shape_of(value))
+    name = "series", series if type(series) is Cell else known(series)
+    earlier = builder.unit.hints.setdefault(name, {})
+    earlier[shape] = _may_lack_order(shape)
+    if not all(earlier.values()) and _may_lack_order(join_all(earlier)):
+        raise OnceCompiled(*depends_on_set_order().args)
+    return wrap(earlier[shape])
+
+
+def _is_ordered_by_parts(kind: type) -> bool:
+    return issubclass(kind, (tuple, list)) or objects.is_generated(find_method(kind, "__lt__"))
+
+
+def _may_lack_order(whole: Shape) -> bool:
+    shapes = [whole]
+    for shape in shapes:
+        alternatives = shape.parts if type(shape) is UnionShape else [shape]
+        kinds = {kind for it in alternatives for kind in getattr(it, "kinds", [it.kind])}
+        is_mixed = len(set(map(objects.equality_group, kinds))) > 1
+        if is_mixed or any(find_method(kind, "__lt__") is vars(object)["__lt__"] for kind in kinds):
+            return True
+        shapes += [shape.item] if hasattr(shape, "item") else shape.parts
+    return False
 
 
 @primitive(split=0)
 def indistinguishable(left: Value, right: Value) -> Value:
-    """True only if two values are equal and of the same types throughout."""
+    """True only if two values are equal, of the same types throughout, and cannot change."""
+    if _holds_cells(left, right):
+        return FALSE
+    if any(type(thing) in MUTABLE for each in (left, right) for thing in known_within(each)):
+        builder.unit.memo[EQUAL_FOR_SAME] = True
     try:
         shape = key_shape(join(shape_of(left), shape_of(right)))
     except Unsupported:

@@ -29,6 +29,7 @@ from fewest.compiler.operations.dict_set import (
     value_at,
 )
 from fewest.compiler.operations.dispatch import implements, methods_named
+from fewest.compiler.operations.eager_iteration import in_another_order
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
@@ -278,14 +279,18 @@ def defaultdict(factory: Any = None, source: Any = ()) -> Any:
 @implements(collections.Counter)
 def counter(source: Any = None) -> Any:
     _require_no_other_mapping(source)
-    counts = empty(collections.Counter)
     if source is None or is_indexable(source) or isinstance(source, dict):
-        tally(counts, source)
-        return counts
+        return _counted(source)
     keys = list(source)
-    from_set = clear_unordered(keys)
-    tally(counts, keys)
-    return unordered(counts) if from_set else counts
+    if not clear_unordered(keys):
+        return _counted(keys)
+    # Out of order, even known keys get one shape, so the first of equal ones is like the others.
+    return unordered(in_another_order(lambda: _counted(keys)))
+
+
+def _counted(source: Any) -> Any:
+    tally(counts := empty(collections.Counter), source)
+    return counts
 
 
 @implements(collections.Counter.most_common, keywords=True)

@@ -28,6 +28,7 @@ from fewest.compiler.operations.eager_iteration import (
     refuse_set_beside_endless,
     still_valid,
 )
+from fewest.compiler.operations.lists import clear_unordered
 from fewest.compiler.operations.tie_analysis import (
     for_comparing,
     has_weak_order,
@@ -35,9 +36,11 @@ from fewest.compiler.operations.tie_analysis import (
     in_loop_over_set,
     indistinguishable,
     innermost_loop_over_set,
+    may_lack_order,
     note_order_guard,
     ties_can_differ,
 )
+from fewest.compiler.prelude.sorting import merge_sort
 from fewest.compiler.values.abstract import MISSING
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -139,9 +142,12 @@ def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) 
 @commutes
 def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
     best, outer, rivals = MISSING, innermost_loop_over_set(), []
+    doubtful: Any = []
     for item in items:
         if innermost_loop_over_set() != outer and has_written_order(item):
             rivals.append(for_comparing(item))
+        elif innermost_loop_over_set() != outer and may_lack_order(item, doubtful):
+            doubtful.append(for_comparing(item))
         if best is MISSING:
             best = item
         elif type(item) is int and type(best) is int:
@@ -155,7 +161,16 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
                 fall_back()
     if rivals:
         _require_winner(beats, best, rivals)
+    if doubtful:
+        _require_comparable(doubtful)
     return best
+
+
+def _require_comparable(items: Any) -> None:
+    """CPython may compare any two, and `(1, None) < (1, 2)` raises. A sort is sure to meet that."""
+    note_order_guard()
+    clear_unordered(items)
+    merge_sort(items, lambda item: item, False)
 
 
 def _require_winner(beats: Any, best: Any, items: Any) -> None:
@@ -176,9 +191,12 @@ def _require_winner(beats: Any, best: Any, items: Any) -> None:
 def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
     """Of the items of a set, the best is the same in any order if no other ties with it."""
     best: Any = MISSING
+    doubtful: Any = []
     outer, is_tied = innermost_loop_over_set(), False
     for item in items:
         score = key(item)
+        if innermost_loop_over_set() != outer and may_lack_order(score, doubtful):
+            doubtful.append(for_comparing(score))
         if best is MISSING or beats(score, best[0]):
             best, is_tied = (score, item), False
         elif innermost_loop_over_set() != outer and not beats(best[0], score):
@@ -188,6 +206,8 @@ def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
             refuse("min() or max() of a set by such a key", "go through sorted(...)")
     if is_tied:
         fall_back()
+    if doubtful:
+        _require_comparable(doubtful)
     return MISSING if best is MISSING else best[1]
 
 

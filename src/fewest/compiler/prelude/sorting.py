@@ -53,18 +53,22 @@ def first_sorted(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
 def _arrange(items: Any, key: Any, reverse: Any, heaped: Any = None) -> None:
     unordered = clear_unordered(items)
     if key is None:
-        _sort(items, lambda item: item, reverse)
+        merge_sort(items, lambda item: item, reverse)
         if ties_can_differ(items):
             _require_order(items, items, unordered, reverse, heaped)
         return
-    pairs = [(key(item), item) for item in items]
-    _sort(pairs, lambda pair: pair[0], reverse)
+
+    def with_keys() -> Any:
+        return [(key(item), item) for item in items]
+
+    pairs = in_another_order(with_keys) if unordered else with_keys()
+    merge_sort(pairs, lambda pair: pair[0], reverse)
     items[:] = [pair[1] for pair in pairs]
     if unordered or ties_can_differ([pair[0] for pair in pairs]):
         _require_order([pair[0] for pair in pairs], items, unordered, reverse, heaped)
 
 
-def _sort(items: Any, key: Any, reverse: Any) -> None:
+def merge_sort(items: Any, key: Any, reverse: Any) -> None:
     """A stable merge sort."""
 
     def precedes(a: Any, b: Any) -> Any:

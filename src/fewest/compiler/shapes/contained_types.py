@@ -25,7 +25,7 @@ def kinds_within(*values: Value) -> set[type]:
         elif type(value) is Symbol:
             found |= _within_objects(value.options, value.options)
         elif isinstance(value, Shaped):
-            found |= _within_shape(value.shape)
+            found |= kinds_within_shape(value.shape)
         elif type(value) is Union:
             pending += value.alternatives
         elif value not in cells:
@@ -99,13 +99,13 @@ def _within_objects(owner: object, things: Sequence[Any]) -> set[type]:
     return memoised(owner, purpose, lambda: objects.kinds_within(things))  # type: ignore[no-any-return]
 
 
-def _within_shape(shape: Shape) -> set[type]:
+def kinds_within_shape(shape: Shape) -> set[type]:
     if type(shape) is SymbolShape:
         return _within_objects(shape.options, shape.options)
     if type(shape) is CapturedContainerShape:
         return _within_objects(shape.containers, shape.containers)
     if type(shape) is InputContainerShape:
-        return {shape.kind}.union(*(_within_shape(part.shape) for part in shape.format.parts))
+        return {shape.kind}.union(*(kinds_within_shape(part.shape) for part in shape.format.parts))
     parts = [shape.item] if type(shape) is ColumnSliceShape else shape.parts
     own = set() if type(shape) is UnionShape else {shape.kind}
-    return own.union(*map(_within_shape, parts))
+    return own.union(*map(kinds_within_shape, parts))
