@@ -10,6 +10,7 @@ from collections import defaultdict
 from typing import NamedTuple
 from unittest import mock
 
+import merges
 from differential import compare, load
 from odd_objects import CLASSES
 from programs import PREAMBLE, Program, program
@@ -59,7 +60,7 @@ class Trial(NamedTuple):
 
 def trial(seed):
     draw = random.Random(seed)
-    rules, share = program(draw), draw.choice([0, 0, 0.5, 0.9])
+    rules, share = (program if seed % 6 else merges.program)(draw), draw.choice([0, 0, 0.5, 0.9])
     tiny = [name for name in THRESHOLDS if draw.random() < share]
     inputs = rules.data if draw.random() < 0.3 else []
     return Trial(rules, tiny, inputs, draw.random() < OPTIMIZED_SHARE)
