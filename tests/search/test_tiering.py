@@ -155,6 +155,26 @@ def test_cpython_searches_on_while_llvm_works(monkeypatch, tmp_path):
     assert waited and all(waited)
 
 
+def test_the_time_limit_holds_while_llvm_works(monkeypatch, tmp_path):
+    is_done, compile_module = threading.Event(), llvm.compile_module
+    waited = []
+
+    def slowly(*arguments, **keywords):
+        waited.append(is_done.wait(60))
+        return compile_module(*arguments, **keywords)
+
+    monkeypatch.setenv("FEWEST_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(tiering, "_RESTART_STATES", -(10**9))  # so that it waits
+    monkeypatch.setattr(llvm, "compile_module", slowly)
+    try:
+        with pytest.raises(fewest.LimitReached, match="max_seconds"):
+            fewest.explore(0, lambda x: [x + 1 + (x % 1_000_033 < 0)], max_seconds=1)
+    finally:
+        is_done.set()
+    assert fewest.explore(0, lambda x: [(x + 1) % 1033], engine="native").total == 1033
+    assert waited and all(waited)
+
+
 def test_widening_that_never_ends_goes_back_to_the_paused_search(monkeypatch):
     class Node:
         pass

@@ -7,9 +7,11 @@ module, or go on searching in CPython: see `without_waiting`.
 import contextlib
 import enum
 import hashlib
+import math
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -46,6 +48,7 @@ class Code:
         self._key, self._source, self._level = key, source, level
         self._linked: tuple[int, object] | None = None
         self._has_failed = False
+        self._dequeued = threading.Event()
         if isinstance(source, str):
             if (admit := _admit.get()) is not None:
                 admit(len(source))
@@ -57,9 +60,17 @@ class Code:
         if self._linked is None:
             if _queue and not self._has_failed and (is_busy := _is_busy.get()) and is_busy():
                 raise StillCompiling
+            if (left := _deadline.get() - time.monotonic()) < threading.TIMEOUT_MAX:
+                self._wait(left)
             self._compile()
             self._linked = self._linked or self._link()
         return self._linked[0]
+
+    def _wait(self, seconds: float) -> None:
+        with _queue_lock:
+            is_queued = self in _queue
+        if is_queued and not self._dequeued.wait(seconds):
+            raise StillCompiling
 
     def _compile(self) -> None:
         if isinstance(self._source, bytes):
@@ -121,6 +132,16 @@ def without_waiting(
         _admit.reset(tokens[1])
 
 
+@contextlib.contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """After so long, asking for code that LLVM is still at work on raises `StillCompiling`."""
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
 def is_compiling() -> bool:
     """Whether LLVM has work left."""
     return bool(_queue)
@@ -133,6 +154,7 @@ _queue: deque[Code] = deque()
 _queue_lock = threading.Lock()
 _llvm_lock = threading.RLock()
 _is_busy: ContextVar[Callable[[], bool] | None] = ContextVar("is_busy", default=None)
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 _admit: ContextVar[Callable[[int], object] | None] = ContextVar("admit", default=None)
 
 
@@ -162,7 +184,7 @@ def _work_through_queue() -> None:
                 code._has_failed = True  # whoever needs it compiles it again, and gets the error
         with _queue_lock:
             if code is not None:
-                _queue.popleft()
+                _queue.popleft()._dequeued.set()
             if not _queue:
                 sys.setswitchinterval(interval)
                 return

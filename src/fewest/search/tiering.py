@@ -220,7 +220,11 @@ class _Tiering(Supervisor, Generic[Answer]):
             return is_cheap and monitor.states < restart_states
 
         try:
-            with jit.without_waiting(may_restart, self._admit), self._repeating():
+            with (
+                jit.without_waiting(may_restart, self._admit),
+                jit.waiting_at_most(monitor.max_seconds - started),
+                self._repeating(),
+            ):
                 result = attempt.answer(self._query, self._problem, monitor, samples, is_fixed)
         except (jit.StillCompiling, _Postponed):
             pass
