@@ -397,10 +397,11 @@ def test_an_effect_that_is_spent_before_types_turn_out_to_mix():
 
 
 CALLBACKS = """
-import heapq, logging, sys, threading
+import heapq, json, logging, sys, threading
 import numpy as np
 steps, log, limit, calls, event, table = [[1]], [], 600, 0, threading.Event(), np.ones(3, int)
-row = steps[0]
+row, view = steps[0], table[:1]
+writer = (row.reverse() for _ in range(99))
 class Level:
     extra = 0
     def __init__(self):
@@ -423,9 +424,11 @@ HARMLESS = (
         "print(progress.states / len(steps[0]), limit); sys.stdout.flush()",
         "log.append(len(steps))",
     ),
+    *("calls += 1; print(len(steps))", "print(json.dumps(steps))"),
     *("calls += 1", "level.report(progress)", "logging.debug('%s', progress)", "event.set()"),
 )
 HARMFUL = (
+    *("view[0] = 1", "next(writer)", "alias = table; alias += 0"),
     *("row[0] = 1", "steps.append([])", "heapq.heappush(row, 2)", "shorten()", "table.fill(1)"),
     *(
         "level.extra = 0",

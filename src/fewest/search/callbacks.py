@@ -24,6 +24,7 @@ _WRITING_METHODS = {name for kind in _MUTABLE for name in dir(kind)} - _READING_
 _READING_PACKAGES = {
     *("builtins", "cmath", "collections", "dataclasses", "datetime", "decimal", "enum", "fewest"),
     *("fractions", "functools", "io", "itertools", "logging", "math", "re", "sys", "time"),
+    *("json", "pathlib", "pprint", "statistics", "textwrap", "warnings"),
 }
 """Their functions change no argument, but for those that are named here."""
 
@@ -34,6 +35,7 @@ _REACHING_ANYTHING = {
 }
 _CONSTRUCTORS = "__init__", "__post_init__", "__new__"
 _INERT = {*_CONSTRUCTORS, "__repr__", "__str__", "__eq__", "__hash__", "__setattr__", "__delattr__"}
+_CONSTANTS = "LOAD_CONST", "LOAD_SMALL_INT"
 _LARGE = 32
 
 
@@ -45,6 +47,8 @@ def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()
     if theirs.is_open and (theirs.may_write or theirs.stored):
         return True
     changed = theirs.changeable if theirs.may_write else theirs.written
+    if theirs.counts:
+        changed |= {it for it in theirs.changeable if type(theirs.seen[it]) not in _MUTABLE}
     if not (theirs.assigned or theirs.stored or changed):
         return False
     ours = _Reach([*rules, *problem.starts], packages)
@@ -76,7 +80,9 @@ def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
         elif target in ("GLOBAL", "DEREF", "ATTR", "SUBSCR", "SLICE"):
             found.add((verb in ("STORE", "DELETE"), target, each.argval))
         elif each.opname == "BINARY_OP" and each.argrepr.endswith("="):
-            found.add((True, "SUBSCR", None))
+            is_number = before.opname in _CONSTANTS and type(before.argval) in (int, float)
+            counts = is_number and each.argrepr in ("+=", "-=") and not each.is_jump_target
+            found.add((True, "COUNT" if counts else "SUBSCR", None))
     return frozenset(found)
 
 
@@ -101,6 +107,8 @@ class _Reach:
 
     may_write = False
     """Whether they may change any of the containers, and not only those that are `written`."""
+    counts = False
+    """Whether they add a number in place, which changes an array but no built-in container."""
     is_open = False
     """Whether they get at more than they name."""
 
@@ -160,6 +168,12 @@ class _Reach:
         if isinstance(thing, type):
             bases = (base for base in thing.__mro__ if not self._is_library(base))
             return [vars(base).get(name) for base in bases for name in _CONSTRUCTORS]
+        if kind is memoryview:
+            return gc.get_referents(*gc.get_referents(thing))  # by way of its buffer
+        if hasattr(kind, "__next__") and _package_of(kind) in ("builtins", "itertools"):
+            return gc.get_referents(thing)  # for a generator, its function and its variables
+        if _package_of(kind) == "numpy" and hasattr(kind, "base"):
+            return [thing.base]  # a view shares its items with that
         return [getattr(thing, name) for name in anatomy.PARTS.get(kind, ())]
 
     def _note_call(self, function: Any) -> None:
@@ -189,6 +203,8 @@ class _Reach:
             elif target.startswith("CALL"):
                 held = gc.get_referents(cells.get(name[0])) or [None]
                 self._note_method(scope.get(name[0]) if "GLOBAL" in target else held[0], name[1])
+            elif target == "COUNT":
+                self.counts = True
             elif target == "MODULE":
                 parts += map(sys.modules.get, (name, name.partition(".")[0]))
             elif target != "DEREF":
