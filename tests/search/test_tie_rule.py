@@ -247,3 +247,40 @@ def test_both_engines_count_the_same_nodes():
     )
     assert (native.expanded, native.generated) == (python.expanded, python.generated)
     assert native.generated > 4 * native.expanded > 0
+
+
+@pytest.mark.parametrize("call", [fewest.solve, fewest.graph])
+def test_a_widening_does_not_make_the_first_path_differ_from_the_next(call):
+    def moves(state):
+        x, y = state
+        if x < 500:
+            for z in {y * 7 + 40 + x % 2, y + 3, y + 8, y + 17}:
+                yield (x + 1, z % 50 + (x >= 495) * 2**40), 1
+
+    def path():
+        how, goal = {"weighted": True, "engine": "native"}, lambda state: state[0] == 500
+        if call is fewest.graph:
+            return list(call((0, 0), moves, **how))
+        return call((0, 0), moves, goal, **how).states
+
+    assert path() == path()
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_loop_over_a_set_that_only_a_wider_layout_reaches(weighted):
+    def moves(state):
+        x, y = state
+        if y is None:
+            yield Move((x + 1, None if x < 9000 else 0))
+        elif x < 9010:
+            for z in {y % 2 + 40, 3, 8, 17, 1}:
+                yield Move((x + 1, z))
+
+    def path(engine):
+        how = {"weighted": weighted, "engine": engine}
+        return fewest.solve((0, None), moves, lambda state: state[0] == 9010, **how).states
+
+    if weighted:
+        assert path("auto") == path("auto") == path("python")
+    else:
+        assert path("native") == path("python")

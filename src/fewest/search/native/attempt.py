@@ -10,7 +10,7 @@ from fewest.model.results import Path
 from fewest.search.engines import Answer, Query, ask
 from fewest.search.history import history_of
 from fewest.search.monitor import SearchMonitor
-from fewest.search.native.engine import NativeEngine
+from fewest.search.native.engine import NativeEngine, Reordered
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
 
@@ -61,10 +61,10 @@ def _with_native_engine(
     problem.has_overflowed = False
     try:
         try:
-            return _at_a_goal(ask(query, engine), problem, monitor)
+            return _at_a_goal(_in_one_order(query, engine), problem, monitor)
         except UnsuitableLayout:
             monitor.fallbacks = 0
-        return _at_a_goal(ask(query, engine), problem, monitor)
+        return _at_a_goal(_in_one_order(query, engine), problem, monitor)
     except Exception as error:
         is_outcome = isinstance(error, (NoSolution, LimitReached))
         if isinstance(error, RecursionError) or (problem.has_overflowed and not is_outcome):
@@ -72,6 +72,14 @@ def _with_native_engine(
         raise
     finally:
         engine.close()
+
+
+def _in_one_order(query: Query[Answer], engine: NativeEngine) -> Answer:
+    while True:
+        try:
+            return ask(query, engine)
+        except Reordered:
+            engine.monitor.fallbacks = 0
 
 
 def _at_a_goal(result: Answer, problem: Problem, monitor: SearchMonitor) -> Answer:

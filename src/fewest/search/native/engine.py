@@ -35,11 +35,17 @@ Such a search often ends soon. Starting again would then lose its work, and on a
 second more for the other kernels. A census is usually asked of a space that is far larger.
 """
 
+_MAX_REORDERINGS = 8
+
 _Answer = TypeVar("_Answer")
 
 
 class OwnTieOrder(BaseException):
     """Compiled moves come in another order than CPython's, so the path might differ from its."""
+
+
+class Reordered(BaseException):
+    """Ends a search whose ties would go another way if it began with its present layout."""
 
 
 class _TooLarge(BaseException):
@@ -51,6 +57,7 @@ class NativeEngine:
 
     _max_numbered: float = math.inf
     _allowance = 1
+    _reorderings = 0
 
     def __init__(
         self, problem: Problem, monitor: SearchMonitor, samples: list[State], *, any_tie_order: bool
@@ -66,8 +73,10 @@ class NativeEngine:
     def solve(self) -> Path:
         """The first path of the fewest moves, by breadth-first search."""
         expander = Expander(self.problem, self.monitor, self._samples)
-        if expander.compiled("moves").keeps_order:
+        if expander.keeps_order:
+            expander.after_widening = _leave_if_reordered
             path = self._while_small(expander, Plan(), best_first_results.cheapest_path)
+            expander.after_widening = None
         else:
             path = self._while_small(expander, Plan(TIGHT_EDGES), _first_path)
         if path is not None:
@@ -176,9 +185,17 @@ class NativeEngine:
             self.pool.close()
 
     def _require_tie_order(self, expander: Expander) -> None:
-        rules = (expander.compiled(name) for name in ("moves", "back") if expander.has(name))
-        if not self.any_tie_order and not all(rule.keeps_order for rule in rules):
+        if not (self.any_tie_order or expander.keeps_order):
             raise OwnTieOrder
+        expander.after_widening = self._keep_tie_order
+
+    def _keep_tie_order(self, expander: Expander) -> None:
+        """A repeated call will take the wider layout from the cache, and go by its order alone."""
+        self._require_tie_order(expander)
+        may_restart = expander.rules.are_kept and self._reorderings < _MAX_REORDERINGS
+        if may_restart and not expander.keeps_order:
+            self._reorderings += 1
+            raise Reordered
 
     def _start(self, expander: Expander, algorithm: str, plan: Plan) -> "NativeBestFirst":
         from fewest.search.native.best_first.search import NativeBestFirst
@@ -218,6 +235,12 @@ class NativeEngine:
             return finish(self, search)
         self.monitor.expanded = self.monitor.generated = self.monitor.fallbacks = 0
         return None
+
+
+def _leave_if_reordered(expander: Expander) -> None:
+    """A wider layout may reach a loop over a set. A search by layers follows CPython even there."""
+    if not expander.keeps_order:
+        raise _TooLarge
 
 
 def _first_path(engine: NativeEngine, search: "NativeBestFirst") -> Path:

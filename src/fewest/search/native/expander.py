@@ -55,6 +55,9 @@ class Expander:
     `samples`, unless a search that resumes gives its own.
     """
 
+    after_widening: "Callable[[Expander], None] | None" = None
+    """It may raise to end a search that cannot go on with the new rules."""
+
     def __init__(
         self,
         problem: Problem,
@@ -117,6 +120,11 @@ class Expander:
     def layout(self) -> Layout:
         """How states are packed, until the next widening."""
         return self.rules.layout
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether compiled moves come in CPython's order, in this layout."""
+        return all(self.compiled(name).keeps_order for name in ("moves", "back") if self.has(name))
 
     def has(self, name: str) -> bool:
         """Whether the search has a rule of this name."""
@@ -264,6 +272,8 @@ class Expander:
             self.ranking.note_widening(self.rules.key_layout, keys)
         self.spot_checker.note_widening()
         self.monitor.discount_memory()
+        if self.after_widening is not None:
+            self.after_widening(self)
         return repack
 
     def is_spot_check_due(self) -> bool:
