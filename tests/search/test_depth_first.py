@@ -3,6 +3,7 @@
 import math
 import random
 import signal
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -201,3 +202,29 @@ def test_free_moves_that_only_a_key_shows_to_be_a_cycle():
 
     options = {"weighted": True, "depth_first": True, "engine": "native", "max_seconds": 20}
     assert fewest.solve((0, 0), moves, (7, 0), key=lambda state: state[0], **options).cost == 3
+
+
+@pytest.mark.parametrize("within", [1, 1.5])
+def test_a_move_of_infinite_cost_is_still_a_move(within):
+    def moves(x):
+        return [(x + 1, math.inf if x == 2 else 1)] if x < 5 else []
+
+    how = {"weighted": True, "depth_first": True, "within": within}
+    assert fewest.solve(0, moves, 4, **how).cost == math.inf
+    with pytest.raises(fewest.LimitReached):
+        fewest.solve(0, moves, 4, max_cost=9, **how)
+    with pytest.raises(fewest.NoSolution):
+        fewest.solve(0, moves, 9, **how)
+
+
+@pytest.mark.parametrize("depth_first", [False, True])
+@pytest.mark.parametrize("price", [Decimal("0.25"), Fraction(1, 3), 2**60 + 1, 10**400])
+def test_exact_costs_with_a_fractional_weight_and_a_dead_end(price, depth_first):
+    def moves(x):
+        return [(-1, price), (x + 1, price)]
+
+    def heuristic(x):
+        return math.inf if x < 0 else (2 - x) * price
+
+    how = {"weighted": True, "depth_first": depth_first, "within": 1.5, "heuristic": heuristic}
+    assert fewest.solve(0, moves, lambda x: x == 2, **how).cost == 2 * price

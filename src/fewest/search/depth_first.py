@@ -27,6 +27,15 @@ STORE = "stack"
 _SLOW_ITERATIONS = 8
 
 
+def quotient(cost: Cost, weight: float) -> Cost:
+    """Rounded down, if it is too large for a float."""
+    try:
+        return cost / weight
+    except OverflowError:
+        numerator, denominator = weight.as_integer_ratio()
+        return cost * denominator // numerator
+
+
 class Weights(NamedTuple):
     """`f = cost * self.cost + estimate * self.estimate`, in whole numbers."""
 
@@ -49,7 +58,7 @@ class Weights(NamedTuple):
         """What is proved of the least cost once no path keeps below `f`."""
         if self.estimate == 1:
             return f
-        return int(-(-f // self.estimate)) if is_whole else f / self.estimate
+        return int(-(-f // self.estimate)) if is_whole else quotient(f, self.estimate)
 
 
 class Iteration(NamedTuple):
@@ -58,6 +67,8 @@ class Iteration(NamedTuple):
     states: list[State]
     cost: Cost
     next_f: Cost
+    is_cut_off: bool = False
+    """Whether there is more to search even if that f is infinite, past moves that cost as much."""
 
 
 class Searcher(Protocol):
@@ -113,10 +124,11 @@ class IterativeDeepening:
             iteration = searcher.iterate(threshold)
             if iteration.states:
                 self.incumbent = iteration
-            elif iteration.next_f == math.inf:
+            elif iteration.next_f == math.inf and not iteration.is_cut_off:
                 raise monitor.no_solution(monitor.states)
             else:
-                stride.adapt(monitor.generated - before, iteration.next_f - least_f)
+                if iteration.next_f < math.inf:
+                    stride.adapt(monitor.generated - before, iteration.next_f - least_f)
                 least_f = iteration.next_f
                 monitor.bound = max(monitor.bound, weights.least_cost(least_f, is_whole))
 

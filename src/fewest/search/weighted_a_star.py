@@ -11,10 +11,13 @@ from fewest.model.moves import Cost, State
 from fewest.model.results import Path
 from fewest.search import queries
 from fewest.search.assumptions import AssumptionChecker
-from fewest.search.depth_first import Weights
+from fewest.search.depth_first import Weights, quotient
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
 from fewest.search.tiering import run_query
+
+_NOT_WITH_FLOATS = "'decimal.Decimal'", "too large to convert to float"
+"""Parts of the errors of costs that need a whole weight."""
 
 
 def weighted_a_star(
@@ -28,16 +31,21 @@ def weighted_a_star(
     guided.checks_claims = False  # the weighted estimates are no claim of the user's
 
     def least_cost(f: Cost) -> Cost:
-        return (
-            f if weight == 1 else f / weight if problem.weighted else math.ceil(f / weight - 1e-9)
-        )
+        if weight == 1:
+            return f
+        return quotient(f, weight) if problem.weighted else math.ceil(f / weight - 1e-9)
 
-    monitor.max_cost = max_cost * weight
     try:
+        monitor.max_cost = max_cost * weight
         path = run_query(queries.a_star, guided, monitor)
     except LimitReached as error:
         monitor.max_cost, monitor.bound = max_cost, least_cost(error.lower_bound)
         raise monitor.limit_reached(error.limit) from None
+    except (TypeError, OverflowError) as error:
+        if type(weight) is int or not any(it in str(error) for it in _NOT_WITH_FLOATS):
+            raise
+        monitor.max_cost, monitor.bound = max_cost, 0
+        return weighted_a_star(problem, heuristic, monitor, math.floor(weight))
     finally:
         monitor.max_cost = max_cost
     if problem.checks_claims:

@@ -134,6 +134,7 @@ class PythonBestFirst(BestFirstSearch):
                     self.is_new_f, state = False, states[source]
                     expanded += 1
                     if tests_late and self._test(source) and not self.finds_all:
+                        self.f = max(f, spent)  # a float estimate may round an exact cost down
                         return
                     try:
                         results = moves(state)

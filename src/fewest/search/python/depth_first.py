@@ -40,7 +40,7 @@ class PythonDepthFirst:
         """The first path within a threshold. An error from the rules is raised if there is none."""
         problem, monitor, weights = self._problem, self._monitor, self._weights
         self._iteration += 1
-        next_f, self._error = math.inf, None
+        next_f, is_cut_off, self._error = math.inf, False, None
         path: dict[Hashable, State] = {}
         stack: list[tuple[Cost, Iterator[Step]]] = [(0, ((s, None, 0) for s in problem.starts))]
         while stack:
@@ -54,8 +54,10 @@ class PythonDepthFirst:
                 if (identity := problem.identify(state)) in path or self._is_repeat(identity, cost):
                     continue
                 estimate = 0 if problem.heuristic is None else problem.estimate(state)
+                if estimate == math.inf:
+                    continue
                 if (f := cost * weights.cost + estimate * weights.estimate) > threshold:
-                    next_f = min(next_f, f)
+                    next_f, is_cut_off = min(next_f, f), True
                     continue
                 if self._is_goal(state):
                     return Iteration([*path.values(), state], cost, next_f)
@@ -71,7 +73,7 @@ class PythonDepthFirst:
                 self._on_check()
         if self._error is not None:
             raise self._error
-        return Iteration([], 0, next_f)
+        return Iteration([], 0, next_f, is_cut_off)
 
     def progress(self) -> object:
         """What the rules have decided so far, for comparing with another search."""
