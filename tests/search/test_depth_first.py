@@ -228,3 +228,14 @@ def test_exact_costs_with_a_fractional_weight_and_a_dead_end(price, depth_first)
 
     how = {"weighted": True, "depth_first": depth_first, "within": 1.5, "heuristic": heuristic}
     assert fewest.solve(0, moves, lambda x: x == 2, **how).cost == 2 * price
+
+
+def test_weighted_a_star_keeps_the_path_that_it_knew_at_a_limit():
+    def moves(x):
+        return [(-1, 5000), (x + 1, 1)]
+
+    how = {"weighted": True, "within": 2, "heuristic": lambda _: 0, "max_states": 100}
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.solve(0, moves, -1, **how)
+    known = caught.value.partial
+    assert (known.states, known.lower_bound) == ((0, -1), caught.value.lower_bound)

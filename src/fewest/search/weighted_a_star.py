@@ -40,7 +40,10 @@ def weighted_a_star(
         path = run_query(queries.a_star, guided, monitor)
     except LimitReached as error:
         monitor.max_cost, monitor.bound = max_cost, least_cost(error.lower_bound)
-        raise monitor.limit_reached(error.limit) from None
+        unweighted = monitor.limit_reached(error.limit)
+        if isinstance(known := error.partial, Path):
+            unweighted.partial, known._lower_bound = known, min(known.cost, monitor.bound)
+        raise unweighted from None
     except (TypeError, OverflowError) as error:
         if type(weight) is int or not any(it in str(error) for it in _NOT_WITH_FLOATS):
             raise
