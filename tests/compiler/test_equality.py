@@ -169,11 +169,22 @@ def test_an_inner_defaultdict_that_reading_fills(outer_key):
 
     def moves(u):
         yield (u + 1) % 50
-        if u * u == 5 and cost[u * outer_key][7]:
+        if u * u == 4 and not cost[u * outer_key][7]:
             yield from cost[u * outer_key]
 
     with pytest.raises(fewest.NotCompilable):
         fewest.explore(0, moves, engine="native")
+
+
+def test_an_inner_defaultdict_that_is_only_indexed_compiles():
+    cost = collections.defaultdict(lambda: collections.defaultdict(int))
+    cost[900][2] = 5000
+
+    def moves(u):
+        return [u + 1 + cost[u][2]] if u < 1000 else []
+
+    found = fewest.distances(0, moves, engine="native")
+    assert (found.stats.engine, found.stats.fallbacks <= 1, found[5901]) == ("native", True, 901)
 
 
 def test_a_goal_past_64_bits_does_not_stand_in_for_the_state():

@@ -39,9 +39,7 @@ def require_tree(value: Value) -> None:
     note_sharing(value)
     if any(type(each) is not Const for each in _borrowed(value)):
         builder.unit.memo[_COPIES_STATES] = True
-    if SHARED in builder.unit.memo:
-        raise _not_a_tree()
-    if objects.shares_mutables(known_within(value)):
+    if SHARED in builder.unit.memo or objects.shares_mutables(known_within(value)):
         raise OnceCompiled(*_not_a_tree().args)
     _mutables_in(value, _LOST)
     _require_states_apart()

@@ -12,7 +12,7 @@ from fewest.compiler.operations import numpy_scalars, wide_integers
 from fewest.compiler.operations.constant_folding import constant_fold
 from fewest.compiler.operations.dispatch import (
     by_kind,
-    call,
+    call_operator,
     call_special,
     find_method,
     is_mixed,
@@ -153,7 +153,7 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
         return numpy_scalars.binary(name, left, right, binary)
     if in_place and (method := find_method(left.kind, f"__i{name}__")) is not UNKNOWN:
         _require_no_reflection(left, right, name, method)
-        result = call(wrap(method), [left, right], {})
+        result = call_operator(method, left, right)
         return unless_not_implemented(result, lambda: binary(name, left, right))
     own_way = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__r{name}__")
     numeric = all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right))
@@ -172,7 +172,7 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
         method = find_method(a.kind, method_name)
         if method is UNKNOWN or _is_number(a):
             return otherwise()
-        return unless_not_implemented(call(wrap(method), [a, b], {}), otherwise)
+        return unless_not_implemented(call_operator(method, a, b), otherwise)
 
     def reflected() -> Value:
         return fail() if left.kind is right.kind else ask(f"__r{name}__", right, left, fail)

@@ -60,7 +60,7 @@ def _classes_in(wanted: Any) -> tuple[type, ...]:
         return tuple(each for part in parts for each in _classes_in(part))
     wanted = typing.get_origin(wanted) if _is_bare_alias(wanted) else wanted
     if type(wanted) not in (type, abc.ABCMeta, enum.EnumMeta):
-        raise Unsupported("this use of isinstance", "name a plain class in the call")
+        raise OnceCompiled("this use of isinstance", "name a plain class in the call")
     return (wanted,)
 
 
@@ -143,6 +143,12 @@ def is_scratch(value: Value) -> Value:
 def refuse(construct: Value, advice: Value) -> Value:
     """Keep the rules in Python."""
     raise Unsupported(known(construct), known(advice))
+
+
+@primitive()
+def refuse_once_compiled(construct: Value, advice: Value) -> Value:
+    """The same, for what the first release compiled."""
+    raise OnceCompiled(known(construct), known(advice))
 
 
 @primitive(split=0)

@@ -18,6 +18,7 @@ from fewest.compiler.operations.dispatch import (
     CompileTimeFunction,
     by_kind,
     call,
+    call_operator,
     call_special,
     find_method,
     is_mixed,
@@ -308,7 +309,7 @@ def _equal_to_symbol(symbol: Symbol, other: Value) -> Int:
 def _equal_compounds(left: Value, right: Value) -> Int:
     if not objects.may_be_equal(left.kind, right.kind):
         return FALSE
-    if objects.is_atom(left.kind) and objects.is_atom(right.kind):
+    if left.kind is right.kind and objects.is_atom(left.kind):
         return identical(left, right)  # type: ignore[no-any-return]
     if left is right and type(left) is Cell and left.kind in allow_list.BUILT_IN:
         return TRUE
@@ -329,7 +330,10 @@ def _equal_compounds(left: Value, right: Value) -> Int:
         if a.parts.keys() != b.parts.keys():
             fail()
         return all_of(same_item(part, b.parts[name]) for name, part in a.parts.items())
-    if type(verdict := run(objects.equality_group(a.kind).__eq__, left, right)) is not Int:
+    if (
+        type(verdict := call_operator(objects.equality_group(a.kind).__eq__, left, right))
+        is not Int
+    ):
         raise unknown_equality(a.kind)
     return verdict
 

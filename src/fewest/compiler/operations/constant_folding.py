@@ -1,5 +1,6 @@
 """Calling a pure function while compiling: once, or for every option of its arguments."""
 
+import enum
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -81,11 +82,20 @@ def constant_fold(
             index = integers.add(integers.multiply(index, len(options)), _position(value))
     result = outcomes.select(index)
     is_new = purity.makes_new(function, choices)
+    makes_set = (is_new or function is frozenset) and not kinds_of(result).isdisjoint(objects.SETS)
+    if (makes_set or purity.makes_text(function)) and _holds_addresses(choices):
+        environment().is_reusable = False  # like objects may give another order, or another text
     if is_new and type(result) is Symbol and result.kind in purity.MUTABLE:
         return None  # a table holds each deque whole, and a cell needs its items
-    if (is_new or function is frozenset) and _has_another_order(result):
+    if makes_set and _has_another_order(result):
         return None
     return fresh(result) if is_new else result
+
+
+def _holds_addresses(choices: Sequence[Sequence[Any]]) -> bool:
+    """Whether some object is hashed, and may be printed, by its address."""
+    kinds = objects.kinds_within(itertools.chain(*choices)) - {type(None)}
+    return any(objects.is_atom(kind) and not issubclass(kind, enum.Enum) for kind in kinds)
 
 
 class Rewritten:
@@ -96,8 +106,6 @@ class Rewritten:
 
 def _has_another_order(made: Value) -> bool:
     """Whether a new set would pass for CPython's, whose order only the very same call gives."""
-    if kinds_of(made).isdisjoint(objects.SETS):
-        return False
     if type(made) is Const and made.kind is set and _is_inlined(made.value):
         return False  # it becomes a scratch set, whose order is never relied on
     sites = (site for site in reversed(builder.call_stack) if hasattr(site, "is_rewritten"))

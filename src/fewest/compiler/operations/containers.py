@@ -30,7 +30,7 @@ from fewest.compiler.values.abstract import (
     refine,
     wrap,
 )
-from fewest.compiler.values.guards import guard
+from fewest.compiler.values.guards import fail, guard
 
 
 @primitive()
@@ -76,10 +76,12 @@ def spread_keywords(value: Value) -> dict[str, Value]:
     inner = contents(refine(value))
     if type(inner) is Const and inner.kind is dict:
         dict_uses.note(inner.value)
-        return {name: wrap(item) for name, item in inner.value.items()}
-    if type(inner) is KnownEntries and inner.kind is dict:
-        return dict(zip(map(known, inner.keys), inner.values, strict=True))
-    raise Unsupported("`**` before a dict whose keys vary", "pass the dict itself")
+        named = {name: wrap(item) for name, item in inner.value.items()}
+    elif type(inner) is KnownEntries and inner.kind is dict:
+        named = dict(zip(map(known, inner.keys), inner.values, strict=True))
+    else:
+        raise Unsupported("`**` before a dict whose keys vary", "pass the dict itself")
+    return named if all(type(name) is str for name in named) else fail()
 
 
 def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]:

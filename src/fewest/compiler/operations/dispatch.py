@@ -15,8 +15,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import Unsupported, unknown_call
-from fewest.compiler.operations import numpy_scalars, purity
+from fewest.compiler.errors import OnceCompiled, Unsupported, unknown_call
+from fewest.compiler.operations import numpy_scalars, purity, receivers
 from fewest.compiler.operations.constant_folding import Keywords, constant_fold, kinds_of
 from fewest.compiler.operations.control_flow import each_case
 from fewest.compiler.values import numpy_types
@@ -221,18 +221,57 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
             return _call_known(method, [Const(function), *arguments], keywords)
     elif type(function).__hash__ is None:
         return _refuse(function)
+    if isinstance(function, receivers.METHODS) and (
+        function in _primitives or function in _prelude
+    ):
+        for index, each in enumerate(arguments[: receivers.checked_count(function)]):
+            if not all(receivers.accepts(function, index, kind) for kind in kinds_of(each)):
+                return _for_each_kind(function, arguments, keywords, index)
+    return _call_accepted(function, arguments, keywords)
+
+
+def call_operator(method: Any, *operands: Value) -> Value:
+    """Call a method that an operator has chosen. The prelude's takes any pair that it may get."""
+    if isinstance(method, receivers.METHODS):
+        return _call_accepted(method, list(map(refine, operands)), {})
+    return call(wrap(method), operands, {})
+
+
+def _for_each_kind(function: Any, arguments: list[Value], keywords: Keywords, index: int) -> Value:
+    """The call, compiled for each kind of one argument. If it has one already, CPython decides."""
+    if not is_mixed(arguments[index]):
+        fail()
+    before, after = arguments[:index], arguments[index + 1 :]
+    return by_kind(
+        arguments[index], lambda each: _call_known(function, [*before, each, *after], keywords)
+    )
+
+
+def _call_accepted(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     arguments = numpy_scalars.as_seen_by(function, arguments)
-    pure = purity.is_pure(function)
-    if pure and (result := constant_fold(function, arguments, keywords)) is not None:
+    if not purity.is_pure(function):
+        return _compile_call(function, arguments, keywords)
+    if (result := constant_fold(function, arguments, keywords)) is not None:
         return result
+    try:
+        return _compile_call(function, arguments, keywords)
+    except Unsupported as error:
+        is_known = all(known(each) is not UNKNOWN for each in (*arguments, *keywords.values()))
+        is_own = type(error) is Unsupported and not error.place
+        if is_known and is_own and getattr(function, "__objclass__", None) in (str, float):
+            raise OnceCompiled(*error.args) from None  # the first release folded every such call
+        raise
+
+
+def _compile_call(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     if function in _primitives:
         return _call_primitive(function, arguments, keywords)
     if function in _prelude:
         if keywords and function not in _take_keywords:
             raise _wrong_arguments(function)
         return call(Const(_prelude[function]), arguments, keywords)
-    if pure and (result := constant_fold(function, arguments, keywords, numbers=True)) is not None:
-        return result
+    if purity.is_pure(function) and (table := constant_fold(function, arguments, keywords, True)):
+        return table
     caller = _callers.get(type if isinstance(function, type) else type(function))
     return _refuse(function) if caller is None else caller(function, arguments, keywords)
 
@@ -263,10 +302,7 @@ def _wrong_arguments(function: Any) -> Unsupported:
 def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     emitter, split = _primitives[function]
     if (index := next((i for i, each in enumerate(arguments[:split]) if is_mixed(each)), -1)) >= 0:
-        before, after = arguments[:index], arguments[index + 1 :]
-        return by_kind(
-            arguments[index], lambda each: _call_known(function, [*before, each, *after], keywords)
-        )
+        return _for_each_kind(function, arguments, keywords, index)
     code = emitter.__code__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     for index, (name, each) in enumerate(zip(names, arguments, strict=False)):

@@ -246,11 +246,11 @@ def insert_item(container: Value, position: Value, value: Value) -> None:
 
 @primitive(collections.deque.pop)
 def _pop_last(container: Value) -> Value:
-    return _pop(container)  # type: ignore[no-any-return]
+    return pop_item(container)  # type: ignore[no-any-return]
 
 
 @primitive(list.pop, bytearray.pop)
-def _pop(container: Value, index: Value = Int(-1)) -> Value:  # noqa: B008
+def pop_item(container: Value, index: Value = Int(-1)) -> Value:  # noqa: B008
     cell = mutable_cell(container)
     source = sequence(cell)
     length = length_of(source)

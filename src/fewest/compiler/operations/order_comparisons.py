@@ -11,7 +11,7 @@ from fewest.compiler.operations.arithmetic import as_number, require_left_first
 from fewest.compiler.operations.constant_folding import constant_fold
 from fewest.compiler.operations.dispatch import (
     by_kind,
-    call,
+    call_operator,
     find_method,
     is_mixed,
     overrides,
@@ -27,7 +27,6 @@ from fewest.compiler.values.abstract import (
     Int,
     Value,
     refine,
-    wrap,
 )
 from fewest.compiler.values.guards import fail
 
@@ -64,7 +63,7 @@ def order(name: str, left: Value, right: Value) -> Value:
             method is vars(object)[f"__{name}__"] or not is_related
         ):
             return otherwise()
-        return unless_not_implemented(call(wrap(method), [a, b], {}), otherwise)
+        return unless_not_implemented(call_operator(method, a, b), otherwise)
 
     return ask(name, left, right, lambda: ask(_REFLECTED[name], right, left, fail))
 

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.operations.receivers import METHODS
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.values import allow_list, dict_uses, objects
 from fewest.compiler.values.abstract import Marker
@@ -34,7 +35,6 @@ _READERS = _COPIERS | {
     *("__getitem__", "__contains__", "__len__", "__lt__", "__le__", "__gt__", "__ge__"),
     *("count", "index", "get", "keys", "values", "items", "issubset", "issuperset", "isdisjoint"),
 }
-_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 
 NEVER_TABULATED = {
     str.__add__,
@@ -52,7 +52,7 @@ NEVER_TABULATED = {
 
 
 def is_pure(function: Any) -> bool:
-    if isinstance(function, _METHODS):
+    if isinstance(function, METHODS):
         owner, name = function.__objclass__, function.__name__
         if owner in _IMMUTABLE:
             return name not in ("__iter__", "__hash__", "__reversed__")
@@ -70,7 +70,7 @@ def unbound(method: Any) -> Any:
     if owner is None or isinstance(owner, (type, types.ModuleType)):
         return None
     descriptor = getattr(type(owner), method.__name__, None)
-    return descriptor if isinstance(descriptor, _METHODS) else None
+    return descriptor if isinstance(descriptor, METHODS) else None
 
 
 def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
@@ -114,8 +114,9 @@ _LEAVE_ITEMS_ALONE = {
     *("get", "keys", "values", "items", "copy"),
 }
 _NEVER_CALLED = frozenset({"__init__", "__setattr__", "__setitem__", "__delitem__"})
+_PRINTERS = {"str", "repr", "ascii", "format", "format_map", "__mod__", *allow_list.TEXT_METHODS}
 _CALLERS = (
-    (allow_list.TEXT_METHODS, {"str", "repr", "ascii", "format", "format_map", "__mod__"}),
+    (allow_list.TEXT_METHODS, set(_PRINTERS)),
     (allow_list.ORDER_METHODS, {"min", "max", "sorted", "lt", "le", "gt", "ge"}),
     (allow_list.ARITHMETIC_METHODS, {"abs", "sum", "prod", "sumprod", "pow", "divmod"}),
 )
@@ -193,6 +194,11 @@ def _may_index(function: Any) -> bool:
         getattr(function, "__objclass__", None) in (str, bytes, bytearray)
         and function.__name__ != "join"
     )
+
+
+def makes_text(function: Any) -> bool:
+    """Whether it may print the objects that it is given."""
+    return getattr(function, "__name__", "") in _PRINTERS
 
 
 def _shows_sign(function: Any, arguments: Sequence[Any]) -> bool:

@@ -28,14 +28,16 @@ from fewest.compiler.operations.dict_set import (
     put,
     value_at,
 )
-from fewest.compiler.operations.dispatch import implements, methods_named
+from fewest.compiler.operations.dispatch import implements, methods_named, primitive
 from fewest.compiler.operations.eager_iteration import in_another_order
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
 from fewest.compiler.operations.tie_analysis import has_like_members
 from fewest.compiler.prelude.sorting import first_sorted
-from fewest.compiler.values.abstract import MISSING
+from fewest.compiler.shapes.arrays import KnownEntries
+from fewest.compiler.shapes.base import memoised
+from fewest.compiler.values.abstract import MISSING, Const, Value
 from fewest.compiler.values.objects import SETS, VIEWS
 
 MAX_SHORT_SET = 256
@@ -131,9 +133,20 @@ def missing(mapping: Any, key: Any) -> Any:
         raise KeyError
     value = factory_of(mapping)()
     if is_captured(mapping):  # CPython adds the key, but `note_use` has made sure that cannot show
-        return read_only(value)
+        return _as_captured(value)
     put(mapping, key, value)
     return value
+
+
+@primitive()
+def _as_captured(value: Value) -> Value:
+    """A new default, which may not change. Indexing an inner defaultdict is noted as any other."""
+    inner = read_only(value)
+    is_empty = type(inner) is KnownEntries and not inner.keys
+    if not is_empty or not issubclass(inner.kind, collections.defaultdict):
+        return inner  # type: ignore[no-any-return]
+    factory = inner.kind.factory
+    return Const(memoised(factory, "a default", lambda: collections.defaultdict(factory)))
 
 
 @implements(dict.setdefault)
@@ -294,9 +307,11 @@ def _counted(source: Any) -> Any:
 
 
 @implements(collections.Counter.most_common, keywords=True)
-def most_common(counts: Any, /, n: int | None = None) -> Any:
+def most_common(counts: Any, /, n: Any = None) -> Any:
     if n is None:
         return sorted(entries(counts), key=lambda entry: entry[1], reverse=True)
+    if type(n) is not int:
+        fall_back()
     return first_sorted(n, entries(counts), lambda entry: entry[1], True)
 
 

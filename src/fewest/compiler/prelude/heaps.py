@@ -60,18 +60,18 @@ def heapify(heap: list[Any], /) -> None:
 
 
 @implements_by_name("heapq", "nsmallest")
-def nsmallest(n: int, iterable: Any, key: Any = None) -> Any:
+def nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
     return _first_in_order(n, iterable, key, False)
 
 
 @implements_by_name("heapq", "nlargest")
-def nlargest(n: int, iterable: Any, key: Any = None) -> Any:
+def nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
     return _first_in_order(n, iterable, key, True)
 
 
 def _first_in_order(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
-    if count <= 0 and (is_iterator(iterable) or key is not None):
-        fall_back()  # CPython leaves them alone
+    if type(count) is not int or (count <= 0 and (is_iterator(iterable) or key is not None)):
+        fall_back()  # CPython uses the count's own operators, and may leave the others alone
     # CPython calls the key between one item and the next.
     items = iterable if key is None else independent_items(iterable)
     return in_another_order(lambda: first_sorted(count, items, key, reverse))

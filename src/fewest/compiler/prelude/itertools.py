@@ -124,6 +124,8 @@ def combinations_with_replacement(iterable: Iterable[Any], r: int) -> Any:
 @implements(itertools.permutations, keywords=True)
 def permutations(iterable: Iterable[Any], r: int | None = None) -> Any:
     pool, from_set = _pool(iterable)
+    if r is not None and r < 0:
+        fall_back()
     return in_set_order(lambda: _orders(pool, r)) if from_set else _orders(pool, r)
 
 
@@ -133,7 +135,7 @@ def _orders(pool: Any, size: Any) -> Any:
 
 
 def _distinct(count: Any, size: Any) -> Any:
-    if not is_known(size) or size < 0:
+    if not is_known(size):
         refuse("permutations of a size that varies", "loop over the sizes")
     if size == 0:
         yield ()

@@ -66,6 +66,8 @@ def _call_getter(getter: Any, arguments: Sequence[Value], keywords: Keywords) ->
 
 @implements(functools.partial, keywords=True)
 def partial(function: Any, /, *first: Any, **given: Any) -> Any:
+    if not defines(function, "__call__"):
+        raise TypeError
     return lambda *more, **named: function(*first, *more, **{**given, **named})
 
 
@@ -156,7 +158,7 @@ def _bisection(goes_before: Any) -> Any:
         while lo < hi:
             middle = (lo + hi) // 2
             lo, hi = (lo, middle) if goes_before(x, a[middle]) else (middle + 1, hi)
-        return lo
+        return lo + 0
 
     return search
 
@@ -167,4 +169,5 @@ implements(bisect.bisect_left, keywords=True)(_bisection(lambda x, item: not ite
 
 @implements(bisect.insort_right, keywords=True)
 def insort(a: Any, x: Any) -> None:
-    a.insert(bisect.bisect_right(a, x), x)
+    position = bisect.bisect_right(a, x)
+    a.insert(position, x)

@@ -4,7 +4,7 @@ import math
 import string
 from typing import Any
 
-from fewest.compiler.operations.arithmetic import fall_back
+from fewest.compiler.operations.arithmetic import as_built_in, fall_back
 from fewest.compiler.operations.builtins import (
     as_float,
     defines,
@@ -88,6 +88,8 @@ def fabs(number: Any) -> Any:
 
 @implements(math.copysign)
 def copysign(size: Any, sign: Any) -> Any:
+    if written_by_user(sign := as_built_in(sign), "__lt__") or not defines(sign, "__float__"):
+        fall_back()
     if not (sign < 0 or sign > 0 or (isinstance(sign, int) and sign == 0)):
         fall_back_for_sign()
     return -fabs(size) if sign < 0 else fabs(size)
@@ -113,7 +115,8 @@ def hypot(*sides: Any) -> Any:
     """CPython rounds in its own way, which was found to agree with `sqrt` on all these cases."""
     if len(sides) != 2 or not all(isinstance(side, int) for side in sides):
         refuse("a distance other than between whole points in a plane", "use math.sqrt")
-    square = sides[0] * sides[0] + sides[1] * sides[1]
+    width, height = as_built_in(sides[0]), as_built_in(sides[1])
+    square = width * width + height * height
     if square >= 1 << 26:
         fall_back()
     return math.sqrt(square)
@@ -121,6 +124,7 @@ def hypot(*sides: Any) -> Any:
 
 @implements(math.dist)
 def dist(p: Any, q: Any) -> Any:
+    p, q = [as_built_in(part) for part in p], [as_built_in(part) for part in q]
     if not all(abs(part) < 1 << 53 for part in (*p, *q)):
         fall_back()
     return hypot(*[a - b for a, b in zip(p, q, strict=True)])

@@ -23,6 +23,7 @@ from fewest.compiler.operations.lists import (
     extend_by_sequence,
     finish,
     insert_item,
+    pop_item,
     splice,
 )
 from fewest.compiler.operations.sequences import SEQUENCES, STRIDED_SLICE
@@ -200,6 +201,8 @@ def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) ->
         splice(items, start, stop, new)
         return
     positions = _positions(len(items), start, stop, step)
+    if isinstance(items, bytearray) and not new:
+        fall_back()  # CPython deletes them
     if len(positions) != len(new):
         raise ValueError
     for taken, position in enumerate(positions):
@@ -209,7 +212,7 @@ def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) ->
 @implements(*methods_named(LISTS, "__delitem__"))
 def delete(items: Any, where: Any) -> None:
     if not isinstance(where, slice):
-        list.pop(items, where)
+        pop_item(items, where)
     elif where.step is None:
         items[where] = ()
     else:
@@ -231,7 +234,7 @@ def extend(items: Any, iterable: Any) -> None:
 @implements(*methods_named(LISTS, "__iadd__"))
 def add_in_place(items: Any, iterable: Any) -> Any:
     if isinstance(items, bytearray) and not isinstance(iterable, BYTES):
-        raise TypeError
+        fall_back()
     items.extend(iterable)
     return items
 
@@ -257,12 +260,12 @@ def _require_short(items: Any) -> None:
 
 @implements(*methods_named(LISTS, "remove"))
 def remove(items: Any, item: Any) -> None:
-    list.pop(items, items.index(item))
+    pop_item(items, items.index(item))
 
 
 @implements(collections.deque.popleft)
 def popleft(items: Any) -> Any:
-    return list.pop(items, 0)
+    return pop_item(items, 0)
 
 
 @implements(collections.deque.appendleft)

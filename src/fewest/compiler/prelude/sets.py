@@ -110,6 +110,12 @@ def listed(members: Any) -> Any:
 
 
 @implements(set.intersection_update)
+def keep_common(members: Any, *others: Any) -> None:
+    if not others:
+        fall_back()  # CPython puts the members in another order
+    intersection_update(members, *others)
+
+
 def intersection_update(members: Any, *others: Any) -> None:
     for kept in [_as_set(other) for other in others]:  # an error must leave the set as it was
         require_like_members(members, kept)

@@ -10,6 +10,7 @@ from fewest.compiler.operations.builtins import (
     is_known,
     most,
     refuse,
+    refuse_once_compiled,
     tabulated,
     within,
 )
@@ -281,6 +282,8 @@ def translate(text: str, table: Any) -> Any:
 
 def _translated(character: Any, table: Any) -> Any:
     result = tabulated(str.translate, character, table)
+    if result is None and is_known(table):
+        refuse_once_compiled("translate with a table that runs your code", "use a plain dict")
     if result is None:
         refuse("translate with a table that is made at run time", "make the table once, outside")
     return result
