@@ -29,7 +29,7 @@ EXACT = """
 MAY_BE_REFUSED = """
     len(set.union(members, {a})) ; list.count(three, a) ; dict.get({a}, 1, 0)
     str.upper((text, "")) ; three.__add__([a]) ; row.__mul__(None)
-    heapq.nlargest(ODDS[i % 2], row)
+    heapq.nlargest(ODDS[i % 2], row) ; bisect.bisect({0: a}, b) ; Letter.U % row[:0]
     tuple(filter(three.__eq__, [(1, 1), [2, 1]])) ; bool({a}.__le__([1]))
     bool({a}.__or__({}.keys())) ; bisect.bisect(row, a, True)
     dict.__eq__(Counter({a: 0}), Counter()) ; (lambda **named: a)(**{1: a})
@@ -43,6 +43,11 @@ STATEMENTS = """
     except ValueError:
         pass
     yield len(items)
+
+    try:
+        yield int(b"17", 10 * i)
+    except TypeError:
+        yield 0
 
     kept = set(range(0, 800, 8))
     kept.intersection_update()

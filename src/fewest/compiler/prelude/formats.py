@@ -106,7 +106,7 @@ def format_template(template: Any, /, *values: Any, **named: Any) -> Any:
 @implements(str.__mod__)
 def percent_template(template: Any, operand: Any) -> Any:
     values, parts = operand if isinstance(operand, tuple) else (operand,), percent_parts(template)
-    if len(values) != len(parts) - 1:
+    if len(values) != len(parts) - 1 or kind_of(template) is not str:
         fall_back()
     result = ""
     for position, value in enumerate(values):

@@ -46,6 +46,8 @@ def _items(indices: Any, items: Any) -> Any:
 
 @implements(operator.attrgetter)
 def attrgetter(*names: str) -> Any:
+    if not names:
+        raise TypeError
     return lambda thing: _attributes(names, thing)
 
 
@@ -152,6 +154,8 @@ _deep_copy = _copier("__deepcopy__", _deep_part)
 
 def _bisection(goes_before: Any) -> Any:
     def search(a: Any, x: Any, lo: int = 0, hi: int | None = None) -> Any:
+        if isinstance(a, dict):
+            fall_back()
         if lo < 0:
             raise ValueError
         hi = len(a) if hi is None or hi == -1 else hi

@@ -24,7 +24,9 @@ from fewest.compiler.values.abstract import MISSING
 def int_(value: Any, /, base: int = MISSING) -> Any:
     if isinstance(value, str):
         return parse_integer(value, 10 if base is MISSING else base)
-    if base is not MISSING or value is None:
+    if base is not MISSING:
+        fall_back()
+    if value is None:
         raise TypeError
     return truncated(value)
 
