@@ -9,6 +9,7 @@ import fewest
 from fewest.compiler import Unsupported
 
 DATA = """
+import collections
 class Odd(enum.IntEnum):
     THREE, SIX = 3, 6
     def __mul__(self, other): return 9
@@ -17,12 +18,24 @@ class Odd(enum.IntEnum):
 class Mute(str, enum.Enum):
     U, LL = "u", "ll"
     def __bool__(self): return False
+class Named(enum.Enum):
+    UP, DOWN = range(2)
+    def __str__(self): return self.name.lower()
+class Flags:
+    def __contains__(self, item): return type(item) is bool
+@functools.cache
+def is_flag(value, n):
+    return value in FLAGS
+FLAGS, NAMED = Flags(), tuple(Named)
+QUEUED = [collections.OrderedDict(a=1, b=2), collections.OrderedDict(c=3)]
+QUEUED[0].move_to_end("a")
 ODDS, MUTES, LETTERS = tuple(Odd), tuple(Mute), tuple(Letter)
 """
 
 EXACT = """
     len(frozenset.union(members, {a})) ; tuple.count(three, a) ; three.__lt__(row)
     MUTES[i % 2] == LETTERS[j % 2] ; Letter.U in [MUTES[i % 2], "b"] ; Mute.U != Letter.U
+    f"go {NAMED[i % 2]}{Named.UP:>4}"
     math.hypot(ODDS[i % 2], a) ; math.dist((ODDS[i % 2], a), (0, b)) ; math.copysign(a, ODDS[i % 2])
 """
 
@@ -32,6 +45,9 @@ MAY_BE_REFUSED = """
     heapq.nlargest(ODDS[i % 2], row) ; bisect.bisect({0: a}, b) ; Letter.U % row[:0]
     tuple(filter(three.__eq__, [(1, 1), [2, 1]])) ; bool({a}.__le__([1]))
     bool({a}.__or__({}.keys())) ; bisect.bisect(row, a, True)
+    is_flag(True, a) + is_flag(1, a) ; tuple(dict.values(QUEUED[i % 2])) ; {a: 1}.keys().part
+    len({a: 1}.keys().mapping.pop(a) * [0]) ; defaultdict(int, {a: 1}).factory()
+    copy.deepcopy(thing=a) ; operator.itemgetter(0)(items=[a])
     dict.__eq__(Counter({a: 0}), Counter()) ; (lambda **named: a)(**{1: a})
     len([functools.partial(a)]) ; len([itertools.permutations(three, j)])
 """
@@ -47,6 +63,17 @@ STATEMENTS = """
     try:
         yield int(b"17", 10 * i)
     except TypeError:
+        yield 0
+
+    try:
+        yield len(bytes(a - (1 << 100)))
+    except ValueError:
+        yield 0
+
+    items = [1, 2]
+    try:
+        items[::i] = (6 // i for _ in "ab")
+    except ZeroDivisionError:
         yield 0
 
     kept = set(range(0, 800, 8))
@@ -66,6 +93,26 @@ def test_the_rest_is_exact_or_refused(case):
     with contextlib.suppress(Unsupported):
         faults, _ = differences([case], DATA)
     assert not faults
+
+
+class Shifted:
+    def __iter__(self):
+        yield 100
+
+    def __radd__(self, moves):
+        return [move + 100 for move in moves]
+
+
+def test_what_is_added_to_the_list_of_moves_is_asked_first():
+    shifted = Shifted()
+
+    def moves(n):
+        out = [min(n + 1, 999)]
+        if n == 700:
+            out += shifted
+        return out
+
+    assert fewest.distances(0, moves, engine="native")[801] == 701
 
 
 class Tool:

@@ -6,6 +6,12 @@ Half of all rules are written so, and a generator needs no list in memory.
 import ast
 from typing import Any
 
+from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.operations.constant_folding import kinds_of
+from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.values.abstract import Value
+from fewest.compiler.values.objects import NUMBERS
+
 
 def as_generator(function: Any) -> ast.FunctionDef | None:
     """A function's copy that yields what it would append, if it only fills and returns a list."""
@@ -56,6 +62,15 @@ def bare_copy(node: Any) -> Any:
     return ast.copy_location(type(node)(**fields), node)
 
 
+@primitive(split=0)
+def _extending(value: Value) -> Value:
+    """The operand of `out += value`, whose own `__radd__` CPython would try first."""
+    for kind in kinds_of(value).difference(NUMBERS):
+        if hasattr(kind, "__radd__"):
+            raise OnceCompiled(f"__radd__ of a {kind.__name__} after a list", "use extend")
+    return value
+
+
 def _yield_from(iterable: ast.expr, place: ast.AST) -> ast.stmt:
     return ast.copy_location(ast.Expr(ast.YieldFrom(iterable)), place)
 
@@ -76,8 +91,11 @@ class _Rewriter(ast.NodeTransformer):
                     return ast.copy_location(ast.Expr(ast.Yield(value)), node)
                 if how == "extend" and not isinstance(value, ast.Starred):
                     return _yield_from(value, node)
-            case ast.AugAssign(ast.Name(self.name), ast.Add(), value):
+            case ast.AugAssign(ast.Name(self.name), ast.Add(), ast.ListComp() as value):
                 return _yield_from(value, node)
+            case ast.AugAssign(ast.Name(self.name), ast.Add(), value):
+                check: Any = _extending
+                return _yield_from(ast.Call(ast.Constant(check), [value], []), node)
             case ast.Return(ast.Name(self.name)):
                 return ast.copy_location(ast.Return(None), node)
             case ast.Return(returned):

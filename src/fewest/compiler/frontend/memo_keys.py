@@ -6,6 +6,7 @@ import ast
 import contextlib
 import enum
 import functools
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +14,8 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.inlining import Function
+from fewest.compiler.frontend.scopes import Scope
+from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.premises import compares_by_value, place_of, typed_parameters, with_families
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer
@@ -23,6 +26,7 @@ from fewest.compiler.values.abstract import Cell, Const, Items, Symbol, Value
 from fewest.compiler.values.equal_objects import SCALARS, Path, keeps_to
 
 _ALIKE_IF_EQUAL = {*SCALARS, tuple}
+_MIXED_FLAG = "a parameter that gets both 1 and True"
 _ENDLESS = {"count", "cycle", "repeat"}
 
 
@@ -42,20 +46,30 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
         for name, within in kinds.items()
         if within <= {int, bool} and _takes_true_for_one(function.scope.node, name, is_own_name)
     }
-    typed = typed_parameters(kinds | {name: {int, bool} for name in flags}, is_typed)
+    typed = typed_parameters(kinds, is_typed)
     for name in sorted({each[0] for each in typed}):
         seen, shapes = builder.unit.memo.setdefault((function.scope, name), (set(), set()))
         seen.update(typed_parameters({name: kinds[name]}, is_typed))
         with contextlib.suppress(Unsupported):  # it holds a function
             shapes.add(stored_shape(shape_of(variables[name])))
         is_flag = name in flags and {each[2] for each in seen} <= {"builtins.int", "builtins.bool"}
-        if not is_flag and any(one[1] == other[1] for one, other in combinations(seen, 2)):
+        if is_flag and len(seen) > 1:
+            builder.unit.memo[function.scope, _MIXED_FLAG] = name
+        elif any(one[1] == other[1] for one, other in combinations(seen, 2)):
             _require_one_type(name, shapes)
     if cached is not None:
         environment().cached_functions.append(cached)
         premises, place = environment().premises, place_of(function.function)
         premises.cached.setdefault(place, set()).update(typed)
         premises.typed_paths.setdefault(place, set()).update(_typed_paths(variables))
+
+
+def note_special_method(arguments: Sequence[Value]) -> None:
+    """An operator that the user wrote may tell a memoised function's 1 from True."""
+    if any(not kinds_of(each).isdisjoint((int, bool)) for each in arguments):
+        for scope in (each for each in builder.call_stack if type(each) is Scope):
+            if name := builder.unit.memo.get((scope, _MIXED_FLAG)):
+                raise _two_types(name)
 
 
 def _typed_paths(variables: dict[str, Value]) -> set[tuple[Any, str, str]]:
@@ -154,10 +168,13 @@ def _require_one_type(name: str, shapes: set[Any]) -> None:
     try:
         key_shape(join_all(shapes))
     except Unsupported:
-        raise OnceCompiled(
-            f"a memo whose {name} may be equal values of two types, such as 1 and True",
-            "pass one type",
-        ) from None
+        raise _two_types(name) from None
+
+
+def _two_types(name: str) -> OnceCompiled:
+    return OnceCompiled(
+        f"a memo whose {name} may be equal values of two types, such as 1 and True", "pass one type"
+    )
 
 
 def has_open_loops(trees: Any) -> bool:

@@ -12,7 +12,7 @@ from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import intrinsics
 from fewest.compiler.operations.comparisons import identical
-from fewest.compiler.operations.constant_folding import Keywords, kinds_of
+from fewest.compiler.operations.constant_folding import Keywords, is_in_rewritten_code, kinds_of
 from fewest.compiler.operations.control_flow import Label, each_case
 from fewest.compiler.operations.dispatch import (
     BoundMethod,
@@ -68,6 +68,8 @@ def get(value: Value, name: str) -> Value:
         return by_kind(value, lambda each: get(each, name))
     if builder.kernel_mode and (field := intrinsics.read_field(value, name)) is not None:
         return field
+    if _is_hidden(value.kind, name):
+        fail()
     if name == "__class__":
         return run(type, value)  # type: ignore[no-any-return]
     if issubclass(value.kind, (type, types.ModuleType)):
@@ -93,6 +95,13 @@ def get(value: Value, name: str) -> Value:
             return by_kind(inner, lambda it: _own(it, name, member) or _bind(member, value, name))
         return _bind(member, value, name)
     return _own(inner, name, member) or _bind(member, value, name)
+
+
+def _is_hidden(kind: type, name: str) -> bool:
+    """Whether the user's code asks a stand-in for an attribute that is only the compiler's."""
+    if (real := vars(kind).get("stands_in_for")) is None or is_in_rewritten_code():
+        return False
+    return name == "mapping" or not hasattr(real[0] if real is objects.VIEWS else real, name)
 
 
 def _have_attributes(containers: Sequence[Any]) -> bool:
@@ -239,6 +248,8 @@ def store(owner: Value, name: Value, value: Value) -> None:
         return
     if type(known(name)) is not str:
         raise Unsupported("an attribute whose name is made at run time", "use a dict")
+    if _is_hidden(owner.kind, known(name)):
+        fail()
     member = find_method(owner.kind, known(name))
     # Any other descriptor, such as that of __dict__ or __class__, changes more than one part.
     is_slot = type(member) is types.MemberDescriptorType and member.__name__ == known(name)

@@ -92,6 +92,12 @@ def constant_fold(
     return fresh(result) if is_new else result
 
 
+def would_run_user_code(function: Any, values: Sequence[Value]) -> bool:
+    """Whether that alone keeps a call from being folded."""
+    choices: Any = [_options(value, False) for value in values]
+    return None not in choices and not purity.runs_no_user_code(function, choices)
+
+
 def _holds_addresses(choices: Sequence[Sequence[Any]]) -> bool:
     """Whether some object is hashed, and may be printed, by its address."""
     kinds = objects.kinds_within(itertools.chain(*choices)) - {type(None)}
@@ -108,6 +114,11 @@ def _has_another_order(made: Value) -> bool:
     """Whether a new set would pass for CPython's, whose order only the very same call gives."""
     if type(made) is Const and made.kind is set and _is_inlined(made.value):
         return False  # it becomes a scratch set, whose order is never relied on
+    return is_in_rewritten_code()
+
+
+def is_in_rewritten_code() -> bool:
+    """Whether the innermost function or construct is the compiler's, and not the user's."""
     sites = (site for site in reversed(builder.call_stack) if hasattr(site, "is_rewritten"))
     return bool(next(sites, Rewritten).is_rewritten)
 

@@ -17,7 +17,12 @@ from typing import Any, TypeVar
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled, Unsupported, unknown_call
 from fewest.compiler.operations import numpy_scalars, purity, receivers
-from fewest.compiler.operations.constant_folding import Keywords, constant_fold, kinds_of
+from fewest.compiler.operations.constant_folding import (
+    Keywords,
+    constant_fold,
+    kinds_of,
+    would_run_user_code,
+)
 from fewest.compiler.operations.control_flow import each_case
 from fewest.compiler.values import numpy_types
 from fewest.compiler.values.abstract import (
@@ -213,6 +218,8 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
         name = function.__globals__.get("__name__", ""), function.__code__.co_qualname
         function = _by_name.get(name, function)
     elif numpy_name := numpy_types.function_name(function):
+        if keywords and ("numpy", numpy_name) in _by_name:
+            raise _wrong_arguments(function)
         function = _by_name.get(("numpy", numpy_name), function)
     elif (unbound := purity.unbound(function)) is not None:
         return _call_known(unbound, [wrap(function.__self__), *arguments], keywords)
@@ -256,11 +263,17 @@ def _call_accepted(function: Any, arguments: list[Value], keywords: Keywords) ->
     try:
         return _compile_call(function, arguments, keywords)
     except Unsupported as error:
-        is_known = all(known(each) is not UNKNOWN for each in (*arguments, *keywords.values()))
         is_own = type(error) is Unsupported and not error.place
-        if is_known and is_own and getattr(function, "__objclass__", None) in (str, float):
-            raise OnceCompiled(*error.args) from None  # the first release folded every such call
+        if is_own and _was_once_folded(function, [*arguments, *keywords.values()]):
+            raise OnceCompiled(*error.args) from None
         raise
+
+
+def _was_once_folded(function: Any, values: list[Value]) -> bool:
+    """The first release folded calls that run the user's code, or show the sign of a zero."""
+    is_known = all(known(each) is not UNKNOWN for each in values)
+    is_on_scalar = getattr(function, "__objclass__", None) in (str, float)
+    return (is_known and is_on_scalar) or would_run_user_code(function, values)
 
 
 def _compile_call(function: Any, arguments: list[Value], keywords: Keywords) -> Value:

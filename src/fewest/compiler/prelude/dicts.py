@@ -196,6 +196,8 @@ class View:
     stands_in_for = VIEWS
 
     def __init__(self, mapping: Any, part: Any) -> None:
+        if isinstance(mapping, collections.OrderedDict):
+            fall_back()  # as a plain dict, it has another order
         self.mapping, self.part = mapping, part
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Turning values into text."""
 
+import enum
 from typing import Any
 
 from fewest.compiler.operations.arithmetic import as_built_in, fall_back
@@ -59,6 +60,8 @@ def repr_(value: Any) -> Any:
 def format_(value: Any, specification: str = "") -> Any:
     if written_by_user(value, "__format__"):
         return _text(special(value, "__format__", specification))
+    if inherits(value, "__format__", enum.Enum):
+        return format(str(value), specification)
     if not inherits(value, "__format__", object, int, str):
         refuse("formatting such a value", "use a tuple in place of the text")
     if specification == "":

@@ -89,7 +89,7 @@ def all_(iterable: Any) -> Any:
 @implements(sum, keywords=True)
 def sum_(iterable: Any, /, start: Any = 0) -> Any:
     if isinstance(start, (str, bytes, bytearray)):
-        raise TypeError
+        fall_back()
     floating, lost, is_plain = type(start) is float, 0.0, type(start) in (int, float)
     for item in iterable:
         if COMPENSATED_SUMS and floating:
@@ -129,7 +129,7 @@ def _rounding_error(total: Any, item: Any) -> Any:
 
 def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) -> Any:
     if len(values) != 1 and (default is not MISSING or not values):
-        raise TypeError
+        fall_back()
     items = values[0] if len(values) == 1 else values
     best = _plain_best(beats, of_integers, items) if key is None else _keyed_best(beats, items, key)
     if best is not MISSING:
@@ -327,7 +327,7 @@ def reduce(function: Any, iterable: Any, result: Any = MISSING) -> Any:
     for item in iterable:
         result = item if result is MISSING else function(result, item)
     if result is MISSING:
-        raise TypeError
+        fall_back()
     return result
 
 

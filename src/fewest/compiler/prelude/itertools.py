@@ -34,7 +34,7 @@ def from_iterable(iterables: Iterable[Any]) -> Any:
 @implements(itertools.product, keywords=True)
 def product(*iterables: Iterable[Any], repeat: int = 1) -> Any:
     if repeat < 0:
-        raise ValueError
+        fall_back()
     if repeat == 0:
         return _product(())
     return _product(
@@ -210,11 +210,11 @@ def _cycle(iterable: Any) -> Any:
 @implements(itertools.islice)
 def islice(iterable: Iterable[Any], *bounds: int | None) -> Any:
     if not 1 <= len(bounds) <= 3:
-        raise TypeError
+        fall_back()
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     start, step = start or 0, 1 if step is None else step
     if start < 0 or step < 1 or (stop is not None and stop < 0):
-        raise ValueError
+        fall_back()
     return _slice(iterable, start, stop if stop is None else max(start, stop), step)
 
 

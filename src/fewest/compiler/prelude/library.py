@@ -30,14 +30,15 @@ from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
 from fewest.compiler.values import numpy_types
 from fewest.compiler.values.abstract import Const, Value
+from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import NUMBERS
 
 
 @implements(operator.itemgetter)
 def itemgetter(*indices: Any) -> Any:
     if not indices:
-        raise TypeError
-    return lambda items: _items(indices, items)
+        fall_back()
+    return lambda items, /: _items(indices, items)
 
 
 def _items(indices: Any, items: Any) -> Any:
@@ -47,8 +48,8 @@ def _items(indices: Any, items: Any) -> Any:
 @implements(operator.attrgetter)
 def attrgetter(*names: str) -> Any:
     if not names:
-        raise TypeError
-    return lambda thing: _attributes(names, thing)
+        fall_back()
+    return lambda thing, /: _attributes(names, thing)
 
 
 def _attributes(names: Any, thing: Any) -> Any:
@@ -63,13 +64,13 @@ def _attributes(names: Any, thing: Any) -> Any:
 def _call_getter(getter: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     kind, wanted = getter.__reduce__()
     function = _items if kind is operator.itemgetter else _attributes
-    return run(function, Const(wanted), *arguments, **keywords)  # type: ignore[no-any-return]
+    return fail() if keywords else run(function, Const(wanted), *arguments)  # type: ignore[no-any-return]
 
 
 @implements(functools.partial, keywords=True)
 def partial(function: Any, /, *first: Any, **given: Any) -> Any:
     if not defines(function, "__call__"):
-        raise TypeError
+        fall_back()
     return lambda *more, **named: function(*first, *more, **{**given, **named})
 
 
@@ -96,7 +97,7 @@ def _own_copy(value: Value) -> Value:
 
 
 def _copier(hook: str, copy_part: Any) -> Any:
-    def copy(thing: Any) -> Any:
+    def copy(thing: Any, /) -> Any:
         if kind_of(thing) is collections.deque and is_scratch(thing):
             return collections.deque([copy_part(item) for item in thing])
         if kind_of(thing) is collections.Counter or isinstance(thing, collections.defaultdict):
@@ -136,7 +137,7 @@ shallow_copy = implements_by_name("copy", "copy")(_copier("__copy__", lambda par
 
 
 @implements_by_name("copy", "deepcopy")
-def deep_copy(thing: Any) -> Any:
+def deep_copy(thing: Any, /) -> Any:
     require_tree(thing)
     return _deep_part(thing)
 
@@ -157,7 +158,7 @@ def _bisection(goes_before: Any) -> Any:
         if isinstance(a, dict):
             fall_back()
         if lo < 0:
-            raise ValueError
+            fall_back()
         hi = len(a) if hi is None or hi == -1 else hi
         while lo < hi:
             middle = (lo + hi) // 2

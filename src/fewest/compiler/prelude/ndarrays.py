@@ -73,7 +73,7 @@ def _at(array: Value, *indices: Value) -> Value:
     if known(kind) is UNKNOWN:
         raise Unsupported("a choice between arrays of different types", "give them one dtype")
     if len(indices) > len(lengths) and all(each.kind is int for each in indices):
-        fail(IndexError)
+        fail()
     place, kept = Word(as_index(offset).ref), []
     for axis, (length, step) in enumerate(zip(lengths, steps, strict=True)):
         start, count = _along(array, indices[axis], length) if indices[axis:] else (ZERO, length)

@@ -43,7 +43,7 @@ def abs_(value: Any) -> Any:
             fall_back()  # hypot is not rounded alike everywhere
         return abs(value.real + value.imag)
     if not defines(value, "__abs__"):
-        raise TypeError
+        fall_back()
     return special(value, "__abs__")
 
 
@@ -173,14 +173,14 @@ def factorial(number: Any) -> Any:
 @implements(math.perm)
 def perm(n: int, k: int) -> Any:
     if n < 0 or k < 0:
-        raise ValueError
+        fall_back()
     return prod(range(n - k + 1, n + 1)) if k <= n else 0
 
 
 @implements(math.comb)
 def comb(n: int, k: int) -> Any:
     if n < 0 or k < 0:
-        raise ValueError
+        fall_back()
     result = 1 if k <= n else 0
     for taken in range(min(k, n - k)):
         result = result * (n - taken) // (taken + 1)

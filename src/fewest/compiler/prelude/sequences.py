@@ -57,10 +57,10 @@ def bytes_(iterable: Any) -> Any:
         return as_sequence(iterable, bytes)
     if isinstance(iterable, int):
         if operator.index(iterable) < 0:
-            raise ValueError
+            fall_back()
         return b"\0" * operator.index(iterable)
     if isinstance(iterable, str):
-        raise TypeError
+        fall_back()
     if defines(iterable, "__bytes__") or defines(iterable, "__index__"):
         refuse("bytes() of such a value", "give it a list of integers")
     ask_length(iterable)
@@ -174,7 +174,7 @@ def _positions(length: Any, start: Any, stop: Any, step: Any) -> Any:
     """`range(length)[start:stop:step]`."""
     step = 1 if step is None else step
     if step == 0:
-        raise ValueError
+        fall_back()
     first, last = (0, length) if step > 0 else (length - 1, -1)
     low, high = min(first, last), max(first, last)
     if start is not None:
@@ -194,6 +194,8 @@ def strided_slice(items: Any, start: Any, stop: Any, step: Any, kind: Any) -> An
 
 @implements(ASSIGN_SLICE)
 def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) -> None:
+    if step == 0:
+        fall_back()
     length, new = len(items), _storable(items, iterable)
     if not is_indexable(iterable) and len(items) != length:
         fall_back()  # CPython has already worked out the bounds
@@ -201,10 +203,8 @@ def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) ->
         splice(items, start, stop, new)
         return
     positions = _positions(len(items), start, stop, step)
-    if isinstance(items, bytearray) and not new:
-        fall_back()  # CPython deletes them
     if len(positions) != len(new):
-        raise ValueError
+        fall_back()
     for taken, position in enumerate(positions):
         items[position] = new[taken]
 

@@ -74,7 +74,7 @@ def join(separator: str, iterable: Any) -> Any:
 
 def _joinable(part: Any) -> Any:
     if not isinstance(part, str):
-        raise TypeError
+        fall_back()
     return as_built_in(part)
 
 
@@ -254,7 +254,7 @@ def strip(text: str, characters: str | None = None) -> Any:
 
 def _padding(text: str, width: int, fill: str) -> Any:
     if len(fill) != 1:
-        raise TypeError
+        fall_back()
     return (fill * width)[len(text) :] if is_known(width) else fill * (width - len(text))
 
 
