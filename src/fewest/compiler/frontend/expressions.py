@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from fewest.compiler.backend.builder import AbstractState, builder
+from fewest.compiler.backend.builder import AbstractState, builder, checkpoint
 from fewest.compiler.errors import Unreachable, Unsupported
 from fewest.compiler.frontend.argument_checks import require_kind
 from fewest.compiler.frontend.coverage import excuse
@@ -168,9 +168,20 @@ class Expressions(Frame):
             left, items = self.visit(node.left), self._display(tuple, node.right.elts)
             with builder.inside(Rewritten):
                 return with_set_display(OPERATORS[type(node.op)], left, items)
+        match node:
+            case ast.BinOp(ast.Constant(str(template)), ast.Mod(), ast.Tuple(parts)):
+                return arithmetic.binary("mod", Const(template), self._formatted(parts))
         return arithmetic.binary(
             OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right)
         )
+
+    def _formatted(self, nodes: Sequence[ast.expr]) -> Value:
+        """The operand of `%`. CPython may turn each item into text before it evaluates the next."""
+        rollback, items = checkpoint(), self._display(tuple, nodes)
+        if not any(overrides(kind, "__str__", "__repr__") for kind in _kinds_of_items(items)):
+            return items
+        rollback()
+        return without_effects(lambda: self._display(tuple, nodes))[0]
 
     def on_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
@@ -328,6 +339,10 @@ class Expressions(Frame):
         assert self.consume is not None
         self.consume(self.visit(node.value) if node.value else NONE)
         return NONE
+
+
+def _kinds_of_items(items: Value) -> set[type]:
+    return set().union(*map(kinds_of, items.items)) if type(items) is Items else set()
 
 
 def _truth_of_operand(node: ast.expr, value: Value) -> Int:

@@ -110,7 +110,7 @@ class Frame:
             return name
         path = self.function.__code__.co_qualname.split(".")
         pairs = itertools.pairwise(path)
-        classes = [outer for outer, inner in pairs if "<locals>" not in (outer, inner)]
+        classes = [outer for outer, inner in pairs if outer[0] != "<" and inner != "<locals>"]
         return f"_{classes[-1].lstrip('_')}{name}" if classes else name
 
     def blame(self, error: Unsupported, node: ast.AST) -> None:

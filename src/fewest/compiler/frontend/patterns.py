@@ -11,7 +11,7 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.expressions import Expressions, require
 from fewest.compiler.operations import attributes, comparisons, containers
 from fewest.compiler.operations.control_flow import Label
-from fewest.compiler.operations.dispatch import by_kind, is_mixed, run
+from fewest.compiler.operations.dispatch import by_kind, is_mixed, overrides, run
 from fewest.compiler.values import integers
 from fewest.compiler.values.abstract import Items, Value, known, refine, wrap
 from fewest.compiler.values.guards import fail
@@ -79,6 +79,9 @@ class Patterns(Expressions):
         if not kind.__flags__ & _IS_SEQUENCE:
             missed.jump()
         stars = [index for index, each in enumerate(patterns) if isinstance(each, ast.MatchStar)]
+        has_wildcard = any(getattr(each, "name", "") is None for each in patterns)
+        if has_wildcard and overrides(kind, "__iter__"):  # CPython may index it instead
+            raise OnceCompiled(f"a wildcard in a pattern for a {kind.__name__}", "match a tuple")
         length = run(len, subject)
         fits = (
             integers.at_most(len(patterns) - 1, length)

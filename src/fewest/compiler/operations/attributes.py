@@ -75,6 +75,8 @@ def get(value: Value, name: str) -> Value:
     if issubclass(value.kind, (type, types.ModuleType)):
         return ask(value, _of_namespace, name)
     if type(value) is Record and value.kind is super:
+        if name in ("__self__", "__self_class__", "__thisclass__", "__get__"):
+            fail()
         owner, instance = known(value.parts["owner"]), value.parts["instance"]
         bases = instance.kind.__mro__[instance.kind.__mro__.index(owner) + 1 :]
         return _bind(
@@ -317,4 +319,6 @@ def _super(owner: Value, instance: Value) -> Value:
 
 def _unknown_attribute(owner: Value, name: str) -> Unsupported:
     advice = "read it into a variable before the search, or use a plain attribute"
-    return Unsupported(f"the attribute {name} of {owner.kind.__name__}", advice)
+    is_of_partial = isinstance(owner, CompileTimeFunction) and name in ("args", "func", "keywords")
+    refusal = OnceCompiled if is_of_partial or issubclass(owner.kind, enum.Enum) else Unsupported
+    return refusal(f"the attribute {name} of {owner.kind.__name__}", advice)

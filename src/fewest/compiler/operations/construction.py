@@ -21,6 +21,7 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.sequences import as_kind, items_of, sequence
+from fewest.compiler.shapes.base import memoised
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import (
     Cell,
@@ -55,7 +56,8 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     if builder.kernel_mode and (pointer := intrinsics.construct(kind, arguments)) is not None:
         return pointer
     if type(kind) is enum.EnumMeta and len(arguments) == 1 and not keywords:
-        return run(MEMBER_BY_VALUE, Const(kind), *arguments)  # type: ignore[no-any-return]
+        entries = memoised(kind, "by value", lambda: _members_by_value(kind))
+        return run(MEMBER_BY_VALUE, Const(kind), Const(entries), *arguments)  # type: ignore[no-any-return]
     if find_method(type(kind), "__call__") is not vars(type)["__call__"]:
         raise _unknown_class(kind)
     if issubclass(kind, tuple):
@@ -77,6 +79,12 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
         if frozen and not hasattr(kind, "__post_init__")
         else instance
     )
+
+
+def _members_by_value(kind: Any) -> tuple[tuple[Any, Any], ...]:
+    """In the order in which CPython tries them."""
+    lists = ((member._value_, member) for member in kind if type(member._value_) is list)
+    return *kind._value2member_map_.items(), *lists
 
 
 def _construct_tuple(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
@@ -145,12 +153,20 @@ def _fill_dataclass(instance: Cell, arguments: Sequence[Value], keywords: Keywor
         if name in given:
             value = given[name]
         elif default is missing or default is sys.modules["dataclasses"]._HAS_DEFAULT_FACTORY:
-            value = run(field.default_factory)
+            value = run(_factory(init, name))
         else:
             value = wrap(default)
         assign(instance, Const(name), value)
     if "__post_init__" in code.co_names:
         call(get(instance, "__post_init__"), [], {})
+
+
+def _factory(init: Any, name: str) -> Any:
+    """The `default_factory` that a generated `__init__` holds for a field."""
+    for variable, cell in zip(init.__code__.co_freevars, init.__closure__ or (), strict=True):
+        if variable in (f"_dflt_{name}", f"__dataclass_dflt_{name}__"):
+            return cell.cell_contents
+    raise OnceCompiled(f"the default of {name}", "pass it")
 
 
 @implements_by_name("dataclasses", "replace")

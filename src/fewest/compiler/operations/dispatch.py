@@ -322,7 +322,8 @@ def _call_primitive(function: Any, arguments: list[Value], keywords: Keywords) -
         if name == "kind" and type(each) is Symbol:
             return _call_for_each_option(function, arguments, index, keywords)
     too_many = len(arguments) > code.co_argcount and not code.co_flags & _TAKES_ANY_ARGUMENTS
-    too_few = len(arguments) + len(keywords) < code.co_argcount - len(emitter.__defaults__ or ())
+    required = names[len(arguments) : code.co_argcount - len(emitter.__defaults__ or ())]
+    too_few = not keywords.keys() >= set(required)
     unknown = keywords.keys() - names and not code.co_flags & _TAKES_ANY_KEYWORDS
     if too_many or too_few or unknown:
         raise _wrong_arguments(function)

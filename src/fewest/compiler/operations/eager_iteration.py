@@ -48,6 +48,8 @@ def in_another_order(function: Value) -> Value:
 @primitive()
 def ask_length(iterable: Value) -> None:
     """CPython calls `__len__` to size a list, once or more often, and drops the result."""
+    if overrides(iterable.kind, "__length_hint__"):
+        raise OnceCompiled(f"the __length_hint__ of {iterable.kind.__name__}", "remove it")
     if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
         try:
             without_effects(lambda: without_handlers(Const(len), iterable))

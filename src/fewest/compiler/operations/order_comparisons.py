@@ -75,6 +75,8 @@ def _order_fields(name: str, left: Value, right: Value) -> Value:
     owner = next(base for base in left.kind.__mro__ if f"__{name}__" in vars(base))
     fields = sys.modules["dataclasses"].fields(owner)
     names = [field.name for field in fields if field.compare]
+    if not names:
+        fail()
     as_tuple = operator.attrgetter(*names, *names[:1])  # one name alone would give no tuple
     return order(name, run(as_tuple, left), run(as_tuple, right))
 

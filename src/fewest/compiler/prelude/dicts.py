@@ -11,7 +11,9 @@ from fewest.compiler.operations.builtins import (
     most,
     read_only,
     refuse,
+    refuse_once_compiled,
     special,
+    written_by_user,
 )
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.containers import empty, viewed
@@ -79,8 +81,10 @@ def update(mapping: Any, source: Any = (), /, **named: Any) -> None:
 
 
 def _require_no_other_mapping(source: Any) -> None:
-    if not isinstance(source, dict) and (defines(source, "keys") or defines(source, "items")):
-        refuse("a mapping that is not a dict", "make it a dict")
+    is_own = written_by_user(source, "__iter__") and not isinstance(source, (dict, View))
+    has_keys = hasattr(source, "keys") if is_own else defines(source, "keys")
+    if not isinstance(source, dict) and (has_keys or defines(source, "items")):
+        refuse_once_compiled("a mapping that is not a dict", "make it a dict")
 
 
 @implements(dict.__or__)
@@ -215,6 +219,12 @@ class View:
             return False
         return _has_entry(self.mapping, wanted[0], wanted[1])
 
+    @property
+    def isdisjoint(self) -> Any:
+        if isinstance(self.part, int) and self.part == 1:
+            fall_back()
+        return lambda other, /: isdisjoint(self, other)
+
     def __eq__(self, other: Any) -> Any:
         refuse("a comparison with a dict's view", "make it a set")
 
@@ -249,8 +259,6 @@ def _on_views(method: Any) -> Any:
     def operate(view: Any, other: Any) -> Any:
         if method is set.intersection and is_searched(view, other):
             return {item for item in other if item in view}
-        if method is set.isdisjoint and is_searched(view, other):
-            return not {item for item in other if item in view}
         return method(as_set(view), other)
 
     return operate
@@ -261,9 +269,15 @@ for _name, _method in (
     ("__and__", set.intersection),
     ("__sub__", set.difference),
     ("__xor__", set.symmetric_difference),
-    ("isdisjoint", set.isdisjoint),
 ):
     setattr(View, _name, implements(*methods_named(VIEWS, _name))(_on_views(_method)))
+
+
+@implements(*methods_named(VIEWS, "isdisjoint"))
+def isdisjoint(view: Any, other: Any) -> Any:
+    if is_searched(view, other):
+        return not {item for item in other if item in view}
+    return as_set(view).isdisjoint(other)
 
 
 @implements(dict.keys)

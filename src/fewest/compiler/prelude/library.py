@@ -2,6 +2,7 @@
 
 import bisect
 import collections
+import copyreg
 import enum
 import functools
 import operator
@@ -22,6 +23,7 @@ from fewest.compiler.operations.dispatch import (
     implements,
     implements_by_name,
     is_stand_in,
+    overrides,
     primitive,
     run,
 )
@@ -29,7 +31,7 @@ from fewest.compiler.operations.lists import finish
 from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
 from fewest.compiler.values import numpy_types
-from fewest.compiler.values.abstract import Const, Value
+from fewest.compiler.values.abstract import Const, Value, known
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import NUMBERS
 
@@ -75,9 +77,11 @@ def partial(function: Any, /, *first: Any, **given: Any) -> Any:
 
 
 @implements(MEMBER_BY_VALUE)
-def member_by_value(members: Any, value: Any) -> Any:
-    for member in members:
-        if compares_silently(member.value, value) and member.value == value:
+def member_by_value(kind: Any, entries: Any, value: Any) -> Any:
+    if kind_of(value) is kind:
+        return value
+    for key, member in entries:
+        if compares_silently(key, value) and key == value:
             return member
     return fall_back()
 
@@ -90,10 +94,21 @@ _OWN_COPIES = (
 
 @primitive()
 def _own_copy(value: Value) -> Value:
-    is_listed = issubclass(value.kind, _OWN_COPIES) or numpy_types.is_scalar(value.kind)
-    if not is_listed or is_stand_in(value):
+    if not issubclass(value.kind, _OWN_COPIES) and not numpy_types.is_scalar(value.kind):
         raise OnceCompiled(f"a copy of a {value.kind.__name__}", "use the same one")
     return value
+
+
+@primitive()
+def _require_plain_copy(value: Value) -> None:
+    """CPython's `copy` also runs these hooks, which are not meant for copying alone."""
+    kind = value.kind
+    is_hooked = overrides(kind, "__getattr__", "__getattribute__", "__getnewargs_ex__") or (
+        hasattr(kind, "__slots__") and known(written_by_user(value, Const("__setattr__")))
+    )
+    is_registered = kind in copyreg.dispatch_table and kind is not complex
+    if is_stand_in(value) or ((is_hooked or is_registered) and not issubclass(kind, enum.Enum)):
+        raise OnceCompiled(f"a copy of a {kind.__name__}", "call a method that builds the copy")
 
 
 def _copier(hook: str, copy_part: Any) -> Any:
@@ -106,6 +121,7 @@ def _copier(hook: str, copy_part: Any) -> Any:
             for key, value in items_of_dict(thing):
                 twin[key] = copy_part(value)
             return twin
+        _require_plain_copy(thing)
         own_way = defines(thing, hook) or defines(thing, "__setstate__")
         for name in ("__getstate__", "__reduce__", "__reduce_ex__", "__new__", "__getnewargs__"):
             own_way = own_way or written_by_user(thing, name)

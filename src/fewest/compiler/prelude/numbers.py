@@ -127,7 +127,9 @@ def hypot(*sides: Any) -> Any:
 @implements(math.dist)
 def dist(p: Any, q: Any) -> Any:
     p, q = [as_built_in(part) for part in p], [as_built_in(part) for part in q]
-    if not all(abs(part) < 1 << 53 for part in (*p, *q)):
+    if not all(defines(part, "__float__") and abs(part) < 1 << 53 for part in (*p, *q)):
+        fall_back()
+    if any(written_by_user(part, "__sub__") for part in (*p, *q)):
         fall_back()
     return hypot(*[a - b for a, b in zip(p, q, strict=True)])
 

@@ -9,6 +9,7 @@ from fewest.compiler.operations.arithmetic import as_byte, fall_back
 from fewest.compiler.operations.builtins import (
     defines,
     is_indexable,
+    is_scratch,
     is_sequence,
     refuse,
     within,
@@ -234,6 +235,8 @@ def extend(items: Any, iterable: Any) -> None:
 @implements(*methods_named(LISTS, "__iadd__"))
 def add_in_place(items: Any, iterable: Any) -> Any:
     if isinstance(items, bytearray) and not isinstance(iterable, BYTES):
+        fall_back()
+    if isinstance(items, bytearray) and is_scratch(iterable) and iterable is items:
         fall_back()
     items.extend(iterable)
     return items
