@@ -3,6 +3,7 @@
 import contextlib
 
 import pytest
+from differential import compare
 from tables import differences, expressions, snippets
 
 from fewest.compiler import Unsupported
@@ -51,6 +52,13 @@ class Secret:
     __x = 1
     def getters(self): return [lambda: self.__x for _ in "a"]
     def is_bound(self): return getattr(super(), "__self__", None) is not None
+class _:
+    __a, ___a = 1, 2
+    def step(self): return self.__a
+@dataclasses.dataclass(frozen=True)
+class Slotted:
+    __slots__ = ("x",)
+    x: int
 GET = Secret().getters()[0]
 @dataclasses.dataclass(order=True)
 class Sack:
@@ -67,6 +75,8 @@ MAY_BE_REFUSED = """
     copy.copy(Wrapping(a)).x ; copy.deepcopy(Proxy(a)).x ; copy.copy(Registered(a)).x
     len(list(Hinted(a))) ; len(dict(Keyed())) ; math.dist((Tally(a), Tally(b)), (Tally(0),) * 2)
     bool({a: 1}.values().isdisjoint) ; Secret().is_bound() ; complex(imag=a) ; Sack() <= Sack()
+    _().step() + a ; copy.copy(Slotted(a)).x ; {a: 1}.keys().__doc__ is None
+    int("0" * (5000 * (i == 1)) + str(i))
     "%s%s" % (it := Tally(a), it.bump())
 """
 
@@ -74,6 +84,10 @@ STATEMENTS = """
     match Stack(three):
         case [first, *_]:
             yield first
+
+    items = [a, 0]
+    items[items.pop()]: int
+    yield len(items)
 
     items = bytearray([i])
     items += items
@@ -91,3 +105,11 @@ def test_the_rest_is_exact_or_refused(case):
     with contextlib.suppress(Unsupported):
         faults, _ = differences([case], CLASSES)
     assert not faults
+
+
+def test_numpy_may_raise_for_an_underflow():
+    numpy = pytest.importorskip("numpy")
+    source = "def moves(n):\n    yield 0, bool(TINY[n] * TINY[n] < 2)"
+    with numpy.errstate(all="raise"):
+        found = compare(source, [0, 1, 2], definitions={"TINY": numpy.array([0.5, 0, 1e-200])})
+    assert (found.faults, found.agreed) == ({}, 2)

@@ -3,12 +3,13 @@
 import ast
 import itertools
 from collections.abc import Callable, Hashable
+from types import CodeType
 from typing import Any
 
 from fewest.compiler import source_locations
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import GLOBAL, environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.scopes import Names, Scope
 from fewest.compiler.frontend.source import COMPILER
 from fewest.compiler.operations.control_flow import Label
@@ -111,13 +112,21 @@ class Frame:
         path = self.function.__code__.co_qualname.split(".")
         pairs = itertools.pairwise(path)
         classes = [outer for outer, inner in pairs if outer[0] != "<" and inner != "<locals>"]
-        return f"_{classes[-1].lstrip('_')}{name}" if classes else name
+        mangled = f"_{classes[-1].lstrip('_')}{name}" if classes else name
+        if mangled not in _names_in(self.function.__code__):  # the qualified name misleads
+            raise OnceCompiled(f"the private name {name}", "rename it without `__`")
+        return mangled
 
     def blame(self, error: Unsupported, node: ast.AST) -> None:
         """Name the innermost line of the user's code as the place of a refusal."""
         filename = self.function.__code__.co_filename
         if not filename.startswith(COMPILER) and hasattr(node, "lineno"):
             source_locations.blame(error, filename, node.lineno)
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (each for each in code.co_consts if type(each) is CodeType)
+    return set(code.co_names).union(*map(_names_in, inner))
 
 
 def _bound(value: Value) -> Value:

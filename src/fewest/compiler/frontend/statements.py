@@ -132,6 +132,10 @@ class Statements(Patterns):
     def on_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value is not None:
             self.assign(node.target, self.visit(node.value))
+        elif not isinstance(node.target, ast.Name):  # CPython evaluates its parts
+            for part in ast.iter_child_nodes(node.target):
+                if isinstance(part, ast.expr):
+                    self.visit(part)
 
     def on_AugAssign(self, node: ast.AugAssign) -> None:
         operation, target = OPERATORS[type(node.op)], node.target

@@ -68,7 +68,7 @@ def get(value: Value, name: str) -> Value:
         return by_kind(value, lambda each: get(each, name))
     if builder.kernel_mode and (field := intrinsics.read_field(value, name)) is not None:
         return field
-    if _is_hidden(value.kind, name):
+    if _is_hidden(value.kind, name) or (name in ("__doc__", "__module__") and is_stand_in(value)):
         fail()
     if name == "__class__":
         return run(type, value)  # type: ignore[no-any-return]

@@ -129,7 +129,8 @@ def identical(left: Value, right: Value) -> Int:
         listed = type(a) is Symbol and type(b) in (Const, Symbol)
         if listed and all(map(_has_identity, kinds_of(a) & kinds_of(b))):
             return same_in(shape_of(a), a, b, strict=True)
-    raise Unsupported(f"`is` between {left.kind.__name__} values", "use ==")
+    refusal = OnceCompiled if left.kind is types.MethodType else Unsupported
+    raise refusal(f"`is` between {left.kind.__name__} values", "use ==")
 
 
 def _has_identity(kind: type) -> bool:

@@ -6,6 +6,7 @@ give, under guards that leave CPython every case in which NumPy would wrap, roun
 
 import math
 import operator
+import sys
 import types
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -108,6 +109,8 @@ def binary(name: str, left: Value, right: Value, on_items: Operator) -> Value:
         fail()
     if isinstance(result, Float):
         _guard_no_new_infinity(result, a, b)
+        if name in ("mul", "truediv"):
+            _guard_no_underflow(result, a, b)
     return scalar(kind, converted(result, kind))
 
 
@@ -116,6 +119,15 @@ def _guard_no_new_infinity(result: Float, *operands: Any) -> None:
     is_quiet = floats.compare("olt", floats.apply("fabs", result), infinity)
     for each in operands:
         is_quiet = either(is_quiet, floats.compare("oeq", result, each))
+    guard(is_quiet)
+
+
+def _guard_no_underflow(result: Float, *operands: Any) -> None:
+    """NumPy raises for one, if `seterr` asks it to."""
+    smallest: Any = wrap(sys.float_info.min)
+    is_quiet = floats.compare("ugt", floats.apply("fabs", result), smallest)
+    for each in operands:
+        is_quiet = either(is_quiet, floats.compare("oeq", each, Float("0.0")))
     guard(is_quiet)
 
 

@@ -31,7 +31,7 @@ from fewest.compiler.operations.lists import finish
 from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
 from fewest.compiler.values import numpy_types
-from fewest.compiler.values.abstract import Const, Value, known
+from fewest.compiler.values.abstract import Const, Value
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import NUMBERS
 
@@ -104,7 +104,7 @@ def _require_plain_copy(value: Value) -> None:
     """CPython's `copy` also runs these hooks, which are not meant for copying alone."""
     kind = value.kind
     is_hooked = overrides(kind, "__getattr__", "__getattribute__", "__getnewargs_ex__") or (
-        hasattr(kind, "__slots__") and known(written_by_user(value, Const("__setattr__")))
+        hasattr(kind, "__slots__") and overrides(kind, "__setattr__")
     )
     is_registered = kind in copyreg.dispatch_table and kind is not complex
     if is_stand_in(value) or ((is_hooked or is_registered) and not issubclass(kind, enum.Enum)):

@@ -192,7 +192,7 @@ def comb(n: int, k: int) -> Any:
 def parse_integer(text: str, base: int) -> Any:
     """Plain digits after a minus sign at most. CPython deals with every other spelling."""
     negative = len(text) > 1 and text[0] == "-"
-    if not text or not 2 <= base <= 36:
+    if not 0 < len(text) <= _MAX_DIGITS or not 2 <= base <= 36:
         fall_back()
     number = 0
     for character in text[1:] if negative else text:
@@ -203,4 +203,6 @@ def parse_integer(text: str, base: int) -> Any:
     return -number if negative else number
 
 
+_MAX_DIGITS = 640
+"""The least that `sys.set_int_max_str_digits` allows."""
 _DIGITS = {digit: int(digit, 36) for digit in string.digits + string.ascii_letters}
