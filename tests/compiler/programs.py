@@ -236,6 +236,9 @@ def program(random):
         body = writer.block(random.choice([0, 1, 1, 2]), False, 2)
         if 25 <= len("".join(body)) <= longest:
             break
+    # A list that doubles at each of so many turns would exhaust the memory in CPython.
+    caps = "".join(f" and len({name}) < 9999" for name in writer.variables.get("list", []))
+    body = [re.sub(r"(?<=assert turns)\d+ < 40$", rf"\g<0>{caps}", line) for line in body]
     changed = re.findall(r"\w+", "\n".join(line for line in body if "yield" not in line))
     for kind, names in writer.variables.items():
         shown = [name for name in names if name in changed and name in writer.assigned]
