@@ -6,6 +6,8 @@ import textwrap
 from differential import compare
 from programs import EDGES, PREAMBLE
 
+from fewest.compiler import Unsupported
+
 DEFINITIONS = """\
 import bisect, copy, dataclasses, enum, functools, heapq, itertools, operator
 class Colour(enum.Enum):
@@ -120,3 +122,11 @@ def differences(cases, definitions=""):
     comparison = compare(source_of(cases, definitions), states)
     faults = {cases[case]: (each, fault) for (case, each), fault in comparison.faults.items()}
     return faults, {cases[case]: each for case, each in comparison.needless}
+
+
+def faults_unless_refused(case, definitions):
+    """What native code gets wrong of a case that need not compile."""
+    try:
+        return differences([case], definitions)[0]
+    except Unsupported:
+        return {}

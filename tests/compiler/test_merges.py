@@ -1,12 +1,9 @@
 """Where paths meet, a value changes its shape. It must keep its meaning."""
 
-import contextlib
-
 import pytest
-from tables import differences, expressions, snippets
+from tables import differences, expressions, faults_unless_refused, snippets
 
 import fewest
-from fewest.compiler import Unsupported
 
 DATA = """
 class Bag:
@@ -139,10 +136,7 @@ def test_what_compiles_is_exact():
 
 @pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
 def test_the_rest_is_exact_or_refused(case):
-    faults = {}
-    with contextlib.suppress(Unsupported):
-        faults, _ = differences([case], DATA)
-    assert not faults
+    assert not faults_unless_refused(case, DATA)
 
 
 def test_a_new_symbol_does_not_fit_the_spare_code_of_a_field():

@@ -3,14 +3,11 @@
 `EXACT` cases must compile and never fall back needlessly. The others may also be refused.
 """
 
-import contextlib
 import sys
 
 import pytest
 from odd_objects import CLASSES
-from tables import differences, expressions, snippets
-
-from fewest.compiler import Unsupported
+from tables import differences, expressions, faults_unless_refused, snippets
 
 EXACT = """
     ROOMS[i].locked ; ROOMS[i]["next"] ; type(ROOMS[i].copy()) is dict ; Old(a).y ; str(Shown(a))
@@ -120,7 +117,4 @@ def test_what_compiles_is_exact():
 @pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_the_rest_is_exact_or_refused(case):
-    faults = {}
-    with contextlib.suppress(Unsupported):
-        faults, _ = differences([case], CLASSES)
-    assert not faults
+    assert not faults_unless_refused(case, CLASSES)

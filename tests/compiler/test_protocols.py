@@ -1,12 +1,8 @@
 """The rarer steps of CPython's protocols: each is followed, or the rules stay in Python."""
 
-import contextlib
-
 import pytest
 from differential import compare
-from tables import differences, expressions, snippets
-
-from fewest.compiler import Unsupported
+from tables import differences, expressions, faults_unless_refused, snippets
 
 CLASSES = """
 import collections.abc, copyreg
@@ -101,10 +97,7 @@ def test_what_compiles_is_exact():
 
 @pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
 def test_the_rest_is_exact_or_refused(case):
-    faults = {}
-    with contextlib.suppress(Unsupported):
-        faults, _ = differences([case], CLASSES)
-    assert not faults
+    assert not faults_unless_refused(case, CLASSES)
 
 
 def test_numpy_may_raise_for_an_underflow():

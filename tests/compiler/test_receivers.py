@@ -1,12 +1,9 @@
 """A built-in checks what it is given, and reads the plain value of a subclass."""
 
-import contextlib
-
 import pytest
-from tables import differences, expressions, snippets
+from tables import differences, expressions, faults_unless_refused, snippets
 
 import fewest
-from fewest.compiler import Unsupported
 
 DATA = """
 import collections
@@ -89,10 +86,7 @@ def test_what_compiles_is_exact():
 @pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
 @pytest.mark.filterwarnings("ignore:NotImplemented")
 def test_the_rest_is_exact_or_refused(case):
-    faults = {}
-    with contextlib.suppress(Unsupported):
-        faults, _ = differences([case], DATA)
-    assert not faults
+    assert not faults_unless_refused(case, DATA)
 
 
 class Shifted:

@@ -1,11 +1,10 @@
 """Where the compiler takes a short cut, the long way must give the same."""
 
 import abc
-import contextlib
 
 import pytest
 from differential import compare
-from tables import differences, expressions, snippets
+from tables import differences, expressions, faults_unless_refused, snippets
 
 import fewest
 from fewest.compiler import Unsupported
@@ -189,10 +188,7 @@ def test_what_compiles_is_exact():
 
 @pytest.mark.parametrize("case", expressions(MAY_BE_REFUSED) + snippets(STATEMENTS))
 def test_the_rest_is_exact_or_refused(case):
-    faults = {}
-    with contextlib.suppress(Unsupported):
-        faults, _ = differences([case], CLASSES)
-    assert not faults
+    assert not faults_unless_refused(case, CLASSES)
 
 
 def test_a_list_that_fails_halfway_gives_no_moves():
