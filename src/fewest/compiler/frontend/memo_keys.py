@@ -64,12 +64,18 @@ def note_memoised_call(function: Function, variables: dict[str, Value], cached: 
         premises.typed_paths.setdefault(place, set()).update(_typed_paths(variables))
 
 
-def note_special_method(arguments: Sequence[Value]) -> None:
+def note_inlined_call(real: Any, arguments: Sequence[Value]) -> None:
     """An operator that the user wrote may tell a memoised function's 1 from True."""
-    if any(not kinds_of(each).isdisjoint((int, bool)) for each in arguments):
-        for scope in (each for each in builder.call_stack if type(each) is Scope):
-            if name := builder.unit.memo.get((scope, _MIXED_FLAG)):
+    for scope in (each for each in builder.call_stack if type(each) is Scope):
+        if name := builder.unit.memo.get((scope, _MIXED_FLAG)):
+            may_get_flag = any(kinds_of(each) & {int, bool} for each in arguments[1:])
+            if may_get_flag and _is_operator(real, arguments[0].kind):
                 raise _two_types(name)
+
+
+def _is_operator(real: Any, owner: type) -> bool:
+    members = (item for base in owner.__mro__[:-1] for item in vars(base).items())
+    return any(it is real and name[:2] == "__" and name != "__init__" for name, it in members)
 
 
 def _typed_paths(variables: dict[str, Value]) -> set[tuple[Any, str, str]]:

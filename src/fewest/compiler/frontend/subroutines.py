@@ -25,7 +25,7 @@ from fewest.compiler.backend.ir import Parameter
 from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported, unknown_call
 from fewest.compiler.frontend.inlining import Call, Function, TooDeep
 from fewest.compiler.frontend.memo_dicts import FillCall, hand_memo
-from fewest.compiler.frontend.memo_keys import note_memoised_call, note_special_method
+from fewest.compiler.frontend.memo_keys import note_inlined_call, note_memoised_call
 from fewest.compiler.frontend.scopes import Scope, scope_of
 from fewest.compiler.frontend.source import COMPILER
 from fewest.compiler.operations import hash_tables
@@ -283,8 +283,8 @@ def _inline(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     """Inline a function, unless it turns out to call itself without end."""
     function = Function.of(real)
     variables, recursive = function.bind(arguments, keywords), (function.scope, "recursive")
-    if arguments and not function.scope.is_rewritten and _is_operator(real, arguments[0].kind):
-        note_special_method(arguments[1:])
+    if arguments and not function.scope.is_rewritten:
+        note_inlined_call(real, arguments)
     if (
         function.scope.is_generator
         or builder.kernel_mode
@@ -305,11 +305,6 @@ def _inline(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
         builder.unit.hints[recursive] = True
         rollback()
     return call_subroutine(function, variables, memoised=False)
-
-
-def _is_operator(real: Any, owner: type) -> bool:
-    members = (item for base in owner.__mro__[:-1] for item in vars(base).items())
-    return any(it is real and name[:2] == "__" and name != "__init__" for name, it in members)
 
 
 def keeps_memo(real: Any) -> bool:

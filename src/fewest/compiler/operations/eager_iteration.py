@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, is_stand_in, overrides, primitive
 from fewest.compiler.operations.reordering import (
@@ -40,9 +40,9 @@ def drained(iterable: Value) -> Value:
 
 
 @primitive(split=0)
-def in_another_order(function: Value) -> Value:
+def in_another_order(function: Value, *arguments: Value) -> Value:
     """Call a function whose steps CPython takes in another order, or more or less often."""
-    return without_effects(lambda: without_handlers(function))[0]
+    return without_effects(lambda: without_handlers(function, *arguments))[0]
 
 
 @primitive()
@@ -52,7 +52,7 @@ def ask_length(iterable: Value) -> None:
         raise OnceCompiled(f"the __length_hint__ of {iterable.kind.__name__}", "remove it")
     if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
         try:
-            without_effects(lambda: without_handlers(Const(len), iterable))
+            in_another_order(Const(len), iterable)
         except Unsupported as error:
             if type(error) is Unsupported:
                 raise OnceCompiled(*error.args) from None
@@ -69,12 +69,6 @@ def endless(iterator: Any) -> Value:
 @primitive()
 def is_endless(iterable: Value) -> Value:
     return wrap(getattr(iterable, "is_endless", False))
-
-
-@primitive()
-def refuse_set_beside_endless() -> Value:
-    """In the first release such a `zip` compiled, to code that always fell back."""
-    raise OnceCompiled(*depends_on_set_order().args)
 
 
 def watched_containers(arguments: Items) -> dict[Cell, Any]:

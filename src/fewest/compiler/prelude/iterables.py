@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from fewest.compiler.errors import depends_on_set_order
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import (
     defines,
@@ -17,6 +18,7 @@ from fewest.compiler.operations.builtins import (
     is_known,
     is_scratch,
     refuse,
+    refuse_once_compiled,
     special,
 )
 from fewest.compiler.operations.comparisons import same_item
@@ -25,7 +27,6 @@ from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.eager_iteration import (
     drained,
     is_endless,
-    refuse_set_beside_endless,
     still_valid,
 )
 from fewest.compiler.operations.lists import clear_unordered
@@ -259,11 +260,14 @@ def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
                 fall_back()
 
 
+_SET_ORDER = depends_on_set_order().args
+
+
 def _columns_beside_endless(iterables: Any) -> Any:
     """The other iterators are drained first, to learn how much is needed."""
     for each in iterables:
         if isinstance(each, (set, frozenset)) and not is_known(each):
-            refuse_set_beside_endless()
+            refuse_once_compiled(*_SET_ORDER)  # the first release always fell back here
     columns: Any = [None if is_endless(each) else drained(each) for each in iterables]
     limits = [len(column[0]) + 1 for column in columns if column is not None]
     if not limits:
