@@ -158,9 +158,8 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
     own_way = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__r{name}__")
     numeric = all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right))
     if numeric and not own_way:
-        flags = name in ("and", "or", "xor") and any(
-            issubclass(each.kind, enum.Flag) for each in (left, right)
-        )
+        methods = find_method(left.kind, f"__{name}__"), find_method(right.kind, f"__r{name}__")
+        flags = types.FunctionType in map(type, methods)  # those of the module `enum`
         folded = constant_fold(getattr(operator, f"__{name}__"), [left, right], {}, numbers=flags)
         if flags and folded is None:
             raise Unsupported("flags with too many combinations", "use plain integers")
@@ -204,6 +203,8 @@ def require_left_first(left: Value, right: Value, reflected: str) -> None:
 
 
 def _on_numbers(name: str, left: Value, right: Value) -> Value:
+    if name == "matmul":
+        fail()
     function = getattr(operator, f"__{name}__")
     a, b = known(left), known(right)
     if a is not UNKNOWN and b is not UNKNOWN:
@@ -335,6 +336,8 @@ def unary(name: str, value: Value) -> Value:
         value = as_number(value)
     if not _is_number(value):
         return call_special(value, f"__{name}__")  # type: ignore[no-any-return]
+    if value.kind is complex and (folded := constant_fold(getattr(operator, name), [value], {})):
+        return folded  # a product would spread an infinite part
     if name == "invert":
         return binary("xor", value, Int(-1))
     return binary("mul", value, Int(-1 if name == "neg" else 1))
@@ -352,6 +355,8 @@ def _divmod(left: Value, right: Value) -> Value:
         is_number = issubclass(each.kind, objects.NUMBERS) or numpy_types.is_scalar(each.kind)
         if not is_number or overrides(each.kind, "__divmod__", "__rdivmod__"):
             raise Unsupported(f"divmod of a {each.kind.__name__}", "use // and %")
+    if _is_numpys(left) or _is_numpys(right):  # NumPy tells an int from a member of an enum
+        return pair(*(numpy_scalars.binary(it, left, right, binary) for it in ("floordiv", "mod")))
     left, right = as_number(left), as_number(right)
     return pair(binary("floordiv", left, right), binary("mod", left, right))
 

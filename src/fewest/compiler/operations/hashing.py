@@ -14,8 +14,10 @@ from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
+from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.shapes.joins import shape_of, stored_shape
+from fewest.compiler.shapes.records import RecordShape
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import Const, Int, Items, Value, contents, known, refine, wrap
 from fewest.compiler.values.guards import fail
@@ -34,7 +36,7 @@ def require_hashable(key: Value) -> None:
     if key.kind.__hash__ is None:
         fail()
     _note_mutable_keys(key)
-    parts = key.items if type(key) is Items else getattr(key, "alternatives", None)
+    parts = key.items if type(key) is Items else None
     if has_written_hash(key.kind):
         call_written_hashes(key)
     elif parts is not None and not any(part.kind.__hash__ is None for part in parts):
@@ -105,14 +107,27 @@ def hash_each_kind(value: Value) -> None:
     """Equal values must have one hash, so it may not show the order of a set."""
     if _shows_set_order(value):
         raise depends_on_set_order()
+    if known(holds_new_address(value)):
+        raise OnceCompiled("the hash of a new object that has no __eq__", "hash its attributes")
     run(CALL_HASHES, value)
 
 
-def _shows_set_order(value: Value) -> bool:
+def _shapes_within(value: Value) -> list[Shape]:
     shapes = [stored_shape(shape_of(value))]
     for shape in shapes:
         shapes += shape.parts
-    return any(type(shape) is UnorderedShape for shape in shapes)
+    return shapes
+
+
+def _shows_set_order(value: Value) -> bool:
+    return any(type(shape) is UnorderedShape for shape in _shapes_within(value))
+
+
+@primitive(split=0)
+def holds_new_address(value: Value) -> Value:
+    """Whether it holds an object that the rules made, and that is known by its address."""
+    made = (shape.kind for shape in _shapes_within(value) if type(shape) is RecordShape)
+    return wrap(any(map(objects.is_atom, made)))
 
 
 @primitive()
@@ -154,4 +169,6 @@ def has_plain_text(value: Value) -> Value:
 
     if type(entries := contents(value)) is KnownEntries and entries.kind is dict:
         value = entries.entries()  # such as an object's attributes: see `note_attributes`
-    return wrap(all(map(is_plain, kinds_within(value))) and not _shows_set_order(value))
+    if not all(map(is_plain, kinds_within(value))) or _shows_set_order(value):
+        return wrap(False)
+    return wrap(not known(holds_new_address(value)))

@@ -27,14 +27,18 @@ _ON_BOOLS = {"add": "or", "mul": "and"}
 _SEES_THE_ITEM: dict[Any, tuple[type, ...]] = {
     **dict.fromkeys((int, float), (int, bool, float, str)),
     **dict.fromkeys((math.sqrt, math.fabs, math.isinf, math.isfinite), (int, bool, float)),
-    math.isnan: (int, bool, float),
-    **dict.fromkeys((chr, bin, hex, oct, math.gcd, math.lcm, math.isqrt), (int,)),
+    **dict.fromkeys((math.isnan, math.copysign), (int, bool, float)),
+    **dict.fromkeys((chr, bin, hex, oct, format, math.gcd, math.lcm, math.isqrt), (int,)),
     **dict.fromkeys((math.floor, math.ceil), (float,)),
-    **dict.fromkeys((str, format), (int, str)),
+    str: (int, str),
     **dict.fromkeys((ord, len), (str,)),
 }
 """The built-ins that give for a scalar just what they give for its item, if of these types."""
-_SHOW_THE_TYPE = {"partition", "rpartition", "format", "format_map", "__mod__", "__rmod__"}
+_SHOW_THE_TYPE = {
+    *("partition", "rpartition", "split", "rsplit", "format", "format_map"),
+    *("__format__", "__mod__", "__rmod__", "__sizeof__"),
+}
+"""Of the methods of `str`, those that may give back an argument, or ask for its text."""
 
 
 def item_of(value: Value) -> Value:

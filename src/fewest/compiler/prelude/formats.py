@@ -32,7 +32,7 @@ def str_(value: Any) -> Any:
 
 
 def _text(result: Any) -> Any:
-    """What a written method gave, which CPython rejects unless it is a string."""
+    """A plain string. CPython rejects any other result, or keeps its subclass."""
     return result if kind_of(result) is str or kind_of(result) is Text else fall_back()
 
 
@@ -57,7 +57,9 @@ def repr_(value: Any) -> Any:
 
 
 @implements(format)
-def format_(value: Any, specification: str = "") -> Any:
+def format_(value: Any, specification: Any = "") -> Any:
+    if kind_of(specification) is not str:
+        fall_back()
     if written_by_user(value, "__format__"):
         return _text(special(value, "__format__", specification))
     if inherits(value, "__format__", enum.Enum):
@@ -67,7 +69,9 @@ def format_(value: Any, specification: str = "") -> Any:
     if specification == "":
         return str(value)
     fill, align, sign, zeros, width, style = format_parts(specification)
-    if type(value) is str and not sign and not zeros and style in ("", "s"):
+    if isinstance(value, str) and not sign and not zeros and style in ("", "s"):
+        if type(value) is not str and len(value) >= max(width, 1):
+            return value  # CPython gives back the very object
         return value.rjust(width, fill) if align == ">" else value.ljust(width, fill)
     if not (type(value) is int or type(value) is bool) or style == "s" or (zeros and align):
         refuse("this format", "use str(), with rjust or zfill")
@@ -97,12 +101,18 @@ def hex_(number: int) -> Any:
 
 @implements(str.format, keywords=True)
 def format_template(template: Any, /, *values: Any, **named: Any) -> Any:
-    result = ""
-    for text, field, specification, conversion in template_parts(template):
+    result, parts = "", template_parts(template)
+    for position, (text, field, specification, conversion) in enumerate(parts):
         result += text
         if field is not None:
             value = values[field] if isinstance(field, int) else named[field]
-            result += format(str(value) if conversion else value, specification)
+            piece = format(str(value) if conversion else value, specification)
+            # CPython gives back the very object that makes up the whole text.
+            if kind_of(piece) not in (str, Text) and position == len(parts) - 1 and not result:
+                fall_back()
+            result += as_built_in(piece)
+        elif len(parts) == 1:
+            _text(template)
     return result
 
 

@@ -10,6 +10,7 @@ from fewest.compiler.operations.hashing import (
     CALL_HASHES,
     hash_each_kind,
     hashed_fields,
+    holds_new_address,
     holds_written_hash,
     is_hashing,
     require_hashable,
@@ -31,6 +32,9 @@ class Number:
     def _reduce(self, other: Any) -> Any:
         return self if type(other) is int and other > 0 else fall_back()
 
+    def __lshift__(self, other: Any) -> Any:
+        return self._reduce(other) if type(other) is int and other < 1 << 16 else fall_back()
+
     def __neg__(self) -> Any:
         return self
 
@@ -38,7 +42,7 @@ class Number:
     __rmod__ = __rfloordiv__ = __rlshift__ = __rrshift__ = __pow__ = __rpow__ = _unknown
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _combine
     __xor__ = __rxor__ = __and__ = __rand__ = __or__ = __ror__ = _combine
-    __mod__ = __floordiv__ = __lshift__ = __rshift__ = _reduce
+    __mod__ = __floordiv__ = __rshift__ = _reduce
     __eq__ = __bool__ = __lt__ = __le__ = __gt__ = __ge__ = _unknown
 
     def __hash__(self) -> int:
@@ -105,6 +109,6 @@ def vars_(value: Any) -> Any:
 def identity(value: Any) -> Any:
     if not is_hashing():
         refuse("a call to id", "compare objects with `is`")
-    if not inherits(value, "__eq__", object):
+    if not inherits(value, "__eq__", object) or holds_new_address(value):
         refuse("a __hash__ that differs between equal objects", "return the hash of a tuple")
     return Number()

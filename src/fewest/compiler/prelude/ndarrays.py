@@ -211,7 +211,8 @@ def _numpy_sqrt(value: Value) -> Value:
 
 @primitive()
 def _item_of_array(array: Value, *indices: Value) -> Value:
-    if not indices or not numpy_types.is_scalar((item := _at(array, *indices)).kind):
+    is_complete = len(indices) == known(as_record(array).parts["ndim"]) != 0
+    if not is_complete or not numpy_types.is_scalar((item := _at(array, *indices)).kind):
         raise Unsupported("this use of item()", "give an index for each dimension")
     return numpy_scalars.item_of(item) if known(as_record(array).parts["<type>"]) else item
 

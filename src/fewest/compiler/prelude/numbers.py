@@ -11,6 +11,7 @@ from fewest.compiler.operations.builtins import (
     fall_back_for_sign,
     nearest,
     refuse,
+    refuse_once_compiled,
     special,
     truncated,
     within,
@@ -80,7 +81,7 @@ def conjugate(number: Any) -> Any:
 
 @implements(float.is_integer)
 def is_integer(number: Any) -> Any:
-    return number == math.floor(number)
+    return bool(number == math.floor(number))
 
 
 @implements(math.fabs)
@@ -88,11 +89,21 @@ def fabs(number: Any) -> Any:
     return abs(as_float(number))
 
 
+def _plain_number(value: Any) -> Any:
+    """An int or a float whose operators are the built-in ones."""
+    if not defines(value, "__float__"):
+        fall_back()
+    if not isinstance(value, (int, float)):
+        refuse_once_compiled("this use of what is not an int or a float", "convert it first")
+    return as_built_in(value)
+
+
 @implements(math.copysign)
 def copysign(size: Any, sign: Any) -> Any:
-    if written_by_user(sign := as_built_in(sign), "__lt__") or not defines(sign, "__float__"):
-        fall_back()
-    if not (sign < 0 or sign > 0 or (isinstance(sign, int) and sign == 0)):
+    sign = _plain_number(sign)
+    if isinstance(sign, int) and abs(sign) >> 1023:
+        fall_back()  # it may be too large for a float
+    if not (sign < 0 or sign > 0 or isinstance(sign, int)):
         fall_back_for_sign()
     return -fabs(size) if sign < 0 else fabs(size)
 
@@ -126,10 +137,9 @@ def hypot(*sides: Any) -> Any:
 
 @implements(math.dist)
 def dist(p: Any, q: Any) -> Any:
-    p, q = [as_built_in(part) for part in p], [as_built_in(part) for part in q]
-    if not all(defines(part, "__float__") and abs(part) < 1 << 53 for part in (*p, *q)):
-        fall_back()
-    if any(written_by_user(part, "__sub__") for part in (*p, *q)):
+    p, q = tuple(p), tuple(q)
+    p, q = [_plain_number(part) for part in p], [_plain_number(part) for part in q]
+    if not all(abs(part) < 1 << 53 for part in (*p, *q)):
         fall_back()
     return hypot(*[a - b for a, b in zip(p, q, strict=True)])
 

@@ -34,7 +34,7 @@ def chr_(code: int) -> Any:
         return character
     if not 0 <= code < 256:
         fall_back()
-    return tabulated(chr, code)
+    return tabulated(chr, within(code, 0, 255))
 
 
 @implements(ord)
@@ -186,6 +186,8 @@ def removesuffix(text: str, suffix: str) -> Any:
 
 @implements(str.replace, keywords=sys.version_info >= (3, 13))
 def replace(text: str, old: str, new: str, /, count: int = -1) -> Any:
+    if not -sys.maxsize <= count <= sys.maxsize:
+        fall_back()
     if count == 1:
         position = find(text, old)
         return text if position < 0 else text[:position] + new + text[position + len(old) :]
@@ -202,15 +204,11 @@ def replace(text: str, old: str, new: str, /, count: int = -1) -> Any:
     return finish(characters, str)
 
 
-def _require_exact(text: Any) -> None:
-    """CPython may give back the very object, and so a member of an enum."""
-    if kind_of(text) is not str:
-        fall_back()
-
-
 @implements(str.split, keywords=True)
 def split(text: Any, /, sep: str | None = None) -> Any:
-    _require_exact(text)
+    if kind_of(text) is not str and sep is not None and sep not in text:
+        fall_back()  # CPython may give back the very object
+    text = as_built_in(text)
     if sep is None:
         spaced = finish([" " if each.isspace() else each for each in text], str)
         return [word for word in split(spaced, " ") if word]
@@ -224,8 +222,8 @@ def split(text: Any, /, sep: str | None = None) -> Any:
 
 @implements(str.partition)
 def partition(text: Any, separator: Any) -> Any:
-    _require_exact(text)
-    _require_exact(separator)
+    if kind_of(text) is not str or kind_of(separator) is not str:
+        fall_back()  # CPython may give back the very objects
     if not separator:
         raise ValueError
     position = find(text, separator)

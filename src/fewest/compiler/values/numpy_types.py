@@ -7,6 +7,8 @@ import functools
 import sys
 from typing import Any
 
+from fewest.compiler.errors import OnceCompiled
+
 ITEM = "<item>"
 
 
@@ -49,7 +51,11 @@ def plain(thing: Any) -> Any:
     """What a scalar holds. Any other object is left as it is."""
     if not is_scalar(type(thing)):
         return thing
-    return str.__str__(thing) if isinstance(thing, str) else thing.item()
+    if not isinstance(thing, str):
+        return thing.item()
+    if thing.endswith("\0"):  # some of NumPy's methods drop it
+        raise OnceCompiled("one of NumPy's strings that ends in a null character", "use a str")
+    return str.__str__(thing)
 
 
 def limits(kind: type) -> tuple[int, int]:
