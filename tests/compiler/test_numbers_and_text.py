@@ -15,6 +15,7 @@ WIDE = [65, 66, 2**70, 97, -2**70, 3]
 GRID, SMALL = np.array([[1, 2], [3, 4]]), np.array([1, 5], dtype=np.int8)
 WORDS, HALVES = np.array(["a", "bc", "d e"]), np.array([1.0, 2.5])
 NULLS = [np.str_("a\\0"), np.str_("b")]
+PAIR, ONE, TWO, CODES = bytearray(b"a,b"), frozenset({1}), {1, 2}, {"a": 1}
 FAR = complex(math.inf, 1)
 class Way(enum.IntEnum):
     UP, DOWN = 1, 2
@@ -44,6 +45,7 @@ EXACT = """
     math.copysign(n, GRID[n % 2, 0] - 2) ; math.copysign(1, 10**400 if n else 1)
     type(f"{WORDS[n % 3]:>2}") is str ; f"{WORDS[n % 3]:>2}{n}" ; tuple(WORDS[n % 3].split())
     tuple(WORDS[2].split(" ")) ; Word.FRAME.format(n) ; "{1:s}{0}".format(n, Word.U)
+    f"{Word.U:s}{n}" ; ONE.__ror__(TWO) is ONE.__ror__(TWO) ; n + sum(CODES.values())
 """
 
 MAY_BE_LEFT = """
@@ -51,6 +53,10 @@ MAY_BE_LEFT = """
     type(WORDS[n % 3].split("long")[0]) is str ; len(str(NULLS[n % 2])) ; int(Keys.A + n)
     type(Word.U.format(n)) is str ; type("{1:s}".format(n, Word.U)) is str
     format(Picky(), Word.U) ; format(Picky(), WORDS[0]) ; attempt(lambda: GRID.item(3))
+    str.maketrans("a", "b") is str.maketrans("a", "b") ; hasattr(GRID[n % 2], "<items>")
+    PAIR.split(b",")[0] is PAIR.split(b",")[0] ; CODES.values() is CODES.values()
+    CODES.values() == CODES.values() ; CODES.values() in (CODES.values(), 1)
+    len({CODES.values(), CODES.values()})
 """
 
 
@@ -81,8 +87,16 @@ class Key:
 """
 
 
-@pytest.mark.parametrize("result", ["hash((Plain(), self.x))", "id(Plain())", "hash(str(Plain()))"])
-def test_a_hash_that_shows_a_new_address(result):
+@pytest.mark.parametrize(
+    "result",
+    [
+        "hash((Plain(), self.x))",
+        "id(Plain())",
+        "hash(str(Plain()))",
+        "None if isinstance(hash(self.x), int) else 0",
+    ],
+)
+def test_a_hash_that_cannot_be_proved(result):
     with pytest.raises(Unsupported):
         _compare("yield len({Key(n)})", DATA + KEY.format(result))
 

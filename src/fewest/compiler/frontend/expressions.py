@@ -285,6 +285,8 @@ class Expressions(Frame):
 
     def on_JoinedStr(self, node: ast.JoinedStr) -> Value:
         parts = [self.visit(part) for part in node.values] or [Const("")]
+        if len(parts) > 1:  # `format` may give back a subclass, whose `+` is its own
+            parts = [it if it.kind is str else run(arithmetic.as_built_in, it) for it in parts]
         return functools.reduce(functools.partial(arithmetic.binary, "add"), parts)  # type: ignore[no-any-return]
 
     def on_FormattedValue(self, node: ast.FormattedValue) -> Value:

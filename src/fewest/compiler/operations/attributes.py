@@ -279,6 +279,8 @@ def _getattr(owner: Value, name: Value, default: Value | None = None) -> Value:
         )
     if type(name.value) is not str or is_stand_in(owner):
         raise Unsupported("this use of getattr", "name the attribute in the code, or use a dict")
+    if name.value.startswith("<") and owner.kind.__module__ == "numpy":
+        fail()  # the name of one of the compiler's own parts
     if default is None:
         return get(owner, name.value)
     missing, end = Label(), Label()

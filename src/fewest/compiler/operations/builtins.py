@@ -45,6 +45,7 @@ def _isinstance(value: Value, kinds: Value) -> Value:
     is_hidden = is_stand_in(value) and not issubclass(value.kind, dict)
     is_view = vars(value.kind).get("stands_in_for") is objects.VIEWS and value.kind not in classes
     unrelated = {*allow_list.BUILT_IN, *(() if is_view else objects.VIEWS)}
+    unrelated -= {int, str} & {vars(value.kind).get("stands_in_for")}
     if is_hidden and not all(it in unrelated or _is_unrelated(it) for it in classes):
         raise OnceCompiled(
             "the type of an iterator, a function or a dict's view",

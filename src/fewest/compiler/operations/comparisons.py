@@ -12,7 +12,7 @@ from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order, unknown_equality
 from fewest.compiler.operations import numpy_comparisons, numpy_scalars
 from fewest.compiler.operations.arithmetic import as_number, complex_parts
-from fewest.compiler.operations.constant_folding import constant_fold, kinds_of
+from fewest.compiler.operations.constant_folding import MADE_ONCE, constant_fold, kinds_of
 from fewest.compiler.operations.control_flow import each_case, when
 from fewest.compiler.operations.dispatch import (
     CompileTimeFunction,
@@ -115,6 +115,9 @@ def identical(left: Value, right: Value) -> Int:
         environment().premises.tests_identity = True
         if EQUAL_FOR_SAME in builder.unit.memo and Cell not in (type(left), type(right)):
             raise OnceCompiled(*depends_on_set_order().args)
+    for kind in kinds_of(left) & kinds_of(right) if Cell not in (type(left), type(right)) else ():
+        if kind is objects.VALUES or (kind, MADE_ONCE) in builder.unit.memo:
+            raise OnceCompiled(f"`is` between {kind.__name__} values", "use ==")
     for a, b in (left, right), (right, left):
         if type(a) is Union:
             cases = [_surely_identical(each, b) for each in a.alternatives]

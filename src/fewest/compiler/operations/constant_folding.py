@@ -31,6 +31,8 @@ from fewest.compiler.values.guards import fail, guard
 from fewest.compiler.values.memory import look_up
 
 MAX_TABULATED = 4096
+MADE_ONCE = "made once"
+"""Noted with a type once one constant of it stands for many objects of CPython's."""
 
 Keywords: TypeAlias = Mapping[str, Value]
 
@@ -77,6 +79,8 @@ def constant_fold(
     if any(result is purity.NOT_FOLDED for result in outcomes.results):
         return None
     environment().note_made(outcomes.results)
+    if made := purity.kind_made_once(function):
+        builder.unit.memo[made, MADE_ONCE] = True
     for value, options in zip(values, choices, strict=True):
         if len(options) > 1:
             index = integers.add(integers.multiply(index, len(options)), _position(value))

@@ -28,6 +28,7 @@ _FUNCTIONS = {
 }
 _COPIERS = {
     *("__add__", "__mul__", "__rmul__", "__or__", "__and__", "__sub__", "__xor__", "copy"),
+    *("__ror__", "__rand__", "__rsub__", "__rxor__"),
     *("union", "intersection", "difference", "symmetric_difference"),
     *("split", "rsplit", "splitlines", "list", "set", "dict", "bytearray", "sorted"),
 }
@@ -90,6 +91,8 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
             inner = _kinds_inside(things)
         if dict in inner or not inner.isdisjoint(objects.VIEWS):
             dict_uses.note_unknown()
+        if objects.VALUES in (kinds | inner if name.strip("_") in ("eq", "ne") else inner):
+            return False
         if not inner.isdisjoint(objects.VIEWS):
             _note_inner_views(things)
         if name in _HASHERS and any(map(objects.has_written_hash, kinds | inner)):
@@ -250,6 +253,13 @@ def makes_new(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
     """Whether a list, set or dict that a function returns is a new one."""
     name = getattr(function, "__name__", "")
     return name in _COPIERS or (name == "__getitem__" and type(choices[-1][0]) is slice)
+
+
+def kind_made_once(function: Any) -> type | None:
+    """The type of any mutable objects that CPython makes at each call, and folding only once."""
+    if getattr(function, "__objclass__", None) is bytearray and "split" in function.__name__:
+        return bytearray
+    return dict if function is str.maketrans else None
 
 
 def memo_key(thing: Any, depth: int = 0) -> Hashable:

@@ -31,6 +31,8 @@ from fewest.compiler.values.allow_list import LISTS, NUMBERS, SETS, is_generated
 __all__ = ["LISTS", "NUMBERS", "SETS", "is_generated", "is_user_class"]
 
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+VALUES = VIEWS[1]
+"""Such a view equals only itself, and one that is folded stands for many of CPython's."""
 
 BY_IDENTITY = object
 """The equality group of the types whose instances equal only themselves."""
@@ -70,7 +72,7 @@ def equality_group(kind: type) -> Any:
 
 @allow_list.cached_per_search
 def _group_of_class(kind: type) -> Any:
-    if not allow_list.is_allowed(kind):
+    if kind is VALUES or not allow_list.is_allowed(kind):
         return None
     if numpy_types.is_scalar(kind):
         return str if issubclass(kind, str) else int
@@ -96,6 +98,8 @@ def may_be_equal(kind: type, other: type) -> bool:
 
     Raises Unsupported if only CPython can tell.
     """
+    if VALUES in (kind, other):
+        raise OnceCompiled("a comparison with the values of a dict", "make them a list")
     require_plain_equality(kind)
     require_plain_equality(other)
     if kind is other:

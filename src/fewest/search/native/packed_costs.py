@@ -44,11 +44,11 @@ class PackedCosts(NamedTuple):
         """Raises `Unsupported` unless all the states have codes, and the costs fit doubles."""
         require_codes(layout)
         numbers = list(costs)
-        kinds = set(map(type, filter(None, numbers)))
+        all_kinds, kinds = set(map(type, numbers)), set(map(type, filter(None, numbers)))
         greatest = max(numbers) if int in kinds else 0
-        if not kinds <= {int, float} or greatest >= EXACT_BELOW:
+        if not all_kinds <= {int, float} or greatest >= EXACT_BELOW:
             raise Unsupported("a Distances whose costs no double can hold", "use ints or floats")
-        has_floats = float in set(map(type, numbers))
+        has_floats = float in all_kinds
         column = array("d" if has_floats else "B" if greatest < 256 else "q", numbers)
         return cls(layout, layout.as_words(list(codes)), column, int in kinds)
 
