@@ -127,6 +127,47 @@ STATEMENTS = """
         if n > 4:
             held = [n], 2
     yield bool(held[0])
+
+    def tables(items):
+        for _ in 0, 1:
+            yield (lambda **named: named)(items=items)
+            items.append(1)
+    def pairs():
+        yield from tables([a])
+    yield [len(table["items"]) for table, _ in zip(pairs(), pairs())]
+
+    def counters():
+        items = [a]
+        chosen = items if a > 0 else deque([1])
+        yield chosen.count
+        items.append(1)
+    yield [count(1) for count, _ in zip(counters(), counters())]
+
+    shared, total = 1, 0
+    def values():
+        nonlocal shared
+        yield shared
+        yield shared
+        if a > 3:
+            shared = [].append
+        else:
+            shared = [].pop
+    for _, value in zip(iter(three), values()):
+        shared, total = 7, 10 * total + value
+    yield total
+
+    big = [0] * 100
+    def bumped(held):
+        def idle(items): pass
+        def bump(items): items[0] += 1
+        step = idle
+        for n in row:
+            step(held[0])
+            step = bump
+            if n == 5:
+                held = [0] * 100,
+        return held[0][0]
+    yield next((bumped((big,)) for n in {i, i + 1} if n == 1), -1)
 """
 
 
@@ -159,3 +200,16 @@ def test_a_range_past_64_bits_in_a_state_is_answered():
             yield state[0] + 1, state[1]
 
     assert len(fewest.distances((0, range(2**64)), moves, engine="native")) == 4
+
+
+def test_a_list_that_a_loop_shares_is_answered():
+    def moves(count):
+        old = new = [count]
+        for n in range(count):
+            new = [n]
+        if count < 3:
+            yield old[0] + len(new)
+
+    result = fewest.distances(0, moves, engine="native")
+    assert dict(result) == {0: 0, 1: 1, 2: 2, 3: 3}
+    assert "shares between two names" in result.stats.reason

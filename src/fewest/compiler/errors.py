@@ -21,6 +21,10 @@ class OnceCompiled(Unsupported):
     """The first release compiled such rules regardless, so `engine="native"` may not raise."""
 
 
+class SharedInLoop(NeedsUnrolling, OnceCompiled):
+    """A loop has moved an object to another cell, and the old one is still in use."""
+
+
 class AmbiguousStates(OnceCompiled):
     """Two equal states might get two codes."""
 

@@ -59,7 +59,7 @@ class Frame:
                 "give it a value before the branch or loop",
             )
         if type(value) is Untracked:
-            raise Unsupported(*value.reason)
+            raise value.refusal()
         if builder.accesses is not None:
             builder.accesses.append(((frame, name), access))
         return _bound(refine(value))

@@ -45,7 +45,6 @@ from fewest.compiler.values.abstract import (
 from fewest.compiler.values.guards import fork
 
 MAX_ATTEMPTS = 24
-_ABSENT = Untracked("an object that another path made", "make it before the branch, or use a tuple")
 
 
 class Label:
@@ -90,7 +89,7 @@ class Label:
             _merge(states)
         value: Value = builder.state.slots.pop(self, NONE)
         if type(value) is Untracked:
-            raise Unsupported(*value.reason)
+            raise value.refusal()
         return value
 
 
@@ -179,7 +178,7 @@ def _common_shape(key: Any, states: list[AbstractState]) -> Shape:
                 shapes.append(_shape_in(key, builder.state.slots.get(key, UNBOUND)))
         return _require_mergeable(join_all(shapes))
     except Unsupported as error:
-        return UntrackedShape(Untracked(*error.args))
+        return UntrackedShape(Untracked(error))
 
 
 def _require_mergeable(shape: Shape) -> Shape:
@@ -197,8 +196,11 @@ def _arrive(state: AbstractState, shapes: dict[Any, Shape]) -> tuple[AbstractSta
     try:
         with builder.using(accesses=None):
             for key, shape in shapes.items():
-                value = builder.state.slots.get(key, _ABSENT if type(key) is Cell else UNBOUND)
-                leaves += [0] * shape.size if type(value) is Untracked else shape.leaves_of(value)
+                value = builder.state.slots.get(key, None if type(key) is Cell else UNBOUND)
+                if value is None or type(value) is Untracked:  # None: only other paths made it
+                    leaves += [0] * shape.size
+                else:
+                    leaves += shape.leaves_of(value)
     except Unreachable:
         return None
     return builder.state, leaves
@@ -265,7 +267,7 @@ class _FixedPoint:
                 self._joined(old or self._first_guess(key), _shape_in(key, value))
             )
         except Unsupported as error:
-            new = UntrackedShape(Untracked(*error.args))
+            new = UntrackedShape(Untracked(error))
         if new == old:
             return True
         self.changes[key] = self.changes.get(key, 0) + 1
@@ -280,7 +282,10 @@ class _FixedPoint:
         hint = self.hints.get(_name(key))
         if hint is None or hint.family != shape.family:
             return shape
-        return join(hint, owned_shape(shape) if _owns_objects(hint) else shape)
+        if not _owns_objects(hint):
+            return join(hint, shape)
+        # A mere guess may not move an object, since a change to it would pass for one to a new one.
+        return shape if builder.accesses is not None else join(hint, owned_shape(shape))
 
     def _joined(self, old: Shape, arriving: Shape) -> Shape:
         shape = join(old, arriving)

@@ -53,6 +53,7 @@ Consumer: TypeAlias = Callable[[Value], None]
 
 MAX_UNROLLED = 64
 MAX_ITERATIONS_WITHOUT_FUEL = 4096
+_SPENT = Untracked(Unsupported("a generator or iterator that is used twice", "make it a list"))
 
 
 class Generator(Value):
@@ -65,7 +66,7 @@ class Generator(Value):
     """The generator function or expression that it comes from, if any."""
 
     def __init__(self, produce: Callable[..., None], *arguments: Value, is_closed: bool = False):
-        """`produce` takes the arguments and a consumer. If closed, it holds no other values."""
+        """`produce` takes the arguments and a consumer. If closed, a merge may change them."""
         self._produce, self._is_closed = produce, is_closed
         self.held = Items(tuple, (Cell(NONE), *arguments))
         """The cell says whether it is still unused."""
@@ -86,8 +87,8 @@ class Generator(Value):
         unused, *arguments = self.held.items
         assert isinstance(unused, Cell)
         if known(builder.state.slots.get(unused, unused)) is not None:
-            raise Unsupported("a generator or iterator that is used twice", "make it a list")
-        unused.set(Untracked("a generator that is used up", "make it a list"))
+            raise _SPENT.refusal()
+        unused.set(_SPENT)
         self._produce(*arguments, consume)
 
 
@@ -366,18 +367,20 @@ def _range(*bounds: Value) -> Value:
 @primitive()
 def in_set_order(make_items: Value) -> Value:
     """The items that a function gives, which CPython may meet in another order."""
-    return Generator(
-        lambda consume: over_set(lambda body: iterate(call(make_items, [], {}), body), consume)
-    )
+
+    def produce(function: Value, consume: Consumer) -> None:
+        over_set(lambda body: iterate(call(function, [], {}), body), consume)
+
+    return Generator(produce, make_items)
 
 
 @primitive()
 def in_set_arrangement(chosen: Value) -> Value:
     """Gives one tuple, whose items CPython may have in another order."""
-    return Generator(functools.partial(in_any_arrangement, chosen))
+    return Generator(in_any_arrangement, chosen)
 
 
 @primitive(split=1)
 def entries(mapping: Value) -> Value:
     """A dict's (key, value) pairs."""
-    return Generator(functools.partial(over_entries, mapping))
+    return Generator(over_entries, mapping)

@@ -8,12 +8,12 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
-from fewest.compiler.errors import depends_on_set_order
+from fewest.compiler.errors import OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.control_flow import Label
 from fewest.compiler.operations.dispatch import run
 from fewest.compiler.shapes.joins import shape_of, stored_shape
 from fewest.compiler.shapes.references import cells_in
-from fewest.compiler.values.abstract import NONE, Cell, Int, Items, Value, pair, wrap
+from fewest.compiler.values.abstract import NONE, Cell, Int, Items, Untracked, Value, pair, wrap
 
 _LOG = "log of the dry run"
 
@@ -62,6 +62,14 @@ def _is_finished(variable: tuple[Any, str]) -> bool:
     return frame.finished and name not in frame.scope.pinned
 
 
+def _has_moved_objects(before: dict[Any, Value]) -> bool:
+    """Whether a loop took over an older object, whose memory it may then have changed in place."""
+    return any(
+        type(key) is Cell and type(now) is Untracked and type(before.get(key, now)) is not Untracked
+        for key, now in builder.state.slots.items()
+    )
+
+
 def dry_run(body: Callable[[], None], describe: Callable[[Outcome], Value]) -> Value:
     """What `describe` makes of the way that the body ends."""
     hints, before, sealed = builder.unit.hints, builder.state.slots.copy(), builder.state.sealed
@@ -80,6 +88,8 @@ def dry_run(body: Callable[[], None], describe: Callable[[Outcome], Value]) -> V
     endings = builder.jumps[len(waiting) :]
     del builder.jumps[len(waiting) :]
     for label, builder.state in endings:
+        if _has_moved_objects(before):
+            raise OnceCompiled(*depends_on_set_order().args)
         if label.drop_dead:
             label.drop_dead()
         with builder.using(accesses=None):

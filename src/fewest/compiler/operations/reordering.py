@@ -10,19 +10,16 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.operations.dispatch import BoundMethod, is_stand_in, overrides, primitive
+from fewest.compiler.operations.dispatch import (
+    CompileTimeFunction,
+    is_stand_in,
+    overrides,
+    primitive,
+)
 from fewest.compiler.operations.iteration import Consumer, Generator, iterate
 from fewest.compiler.operations.set_order import created_at
-from fewest.compiler.values.abstract import (
-    Cell,
-    Items,
-    Record,
-    Union,
-    Untracked,
-    Value,
-    known,
-    wrap,
-)
+from fewest.compiler.operations.state_parts import direct_parts
+from fewest.compiler.values.abstract import Cell, Untracked, Value, known, wrap
 
 
 def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value]]:
@@ -35,11 +32,12 @@ def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value
     finally:
         if outer is not None:
             outer += accesses
-    after = builder.state.slots  # nothing can read an untracked slot, such as a spent generator
+    after = builder.state.slots  # nothing can use an untracked cell, such as a spent generator's
     older = [
         (key, access)
         for key, access in accesses
-        if created_at(key) < started and type(after.get(key)) is not Untracked
+        if created_at(key) < started
+        if type(key) is not Cell or type(after.get(key)) is not Untracked
     ]
     if any(access != "read" for _, access in older):
         raise reordering_would_show()
@@ -104,19 +102,21 @@ def _reachable(item: Value) -> Iterable[Value]:
 def _parts(value: Any) -> Iterator[Value]:
     if type(value) is Generator:
         yield from (*value.held.items[1:], *filter(None, [value.function]))
-    elif type(value) is Items:
-        yield from value.items
-    elif type(value) is Record:
-        yield from value.parts.values()
-    elif type(value) is Union:
-        yield from value.alternatives
-    elif type(value) is BoundMethod:
-        yield from (value.function, *value.first)
-    elif type(value) is Cell and value in builder.state.slots:
-        yield builder.state.slots[value]
+    elif type(value) is Cell or isinstance(value, CompileTimeFunction):
+        keys = [value] if type(value) is Cell else _closure(value)
+        yield from (builder.state.slots[key] for key in keys if key in builder.state.slots)
+        yield from _values_in(getattr(value, "__dict__", {}))
     else:
-        yield from (*getattr(value, "defaults", ()), *getattr(value, "named", {}).values())
-        yield from (builder.state.slots[it] for it in _closure(value) if it in builder.state.slots)
+        yield from direct_parts(value)
+
+
+def _values_in(thing: Any) -> Iterator[Value]:
+    """All that a function of any sort holds: its defaults, or the object that it is bound to."""
+    if isinstance(thing, Value):
+        yield thing
+    elif type(thing) in (tuple, list, dict):
+        for each in thing.values() if type(thing) is dict else thing:
+            yield from _values_in(each)
 
 
 def _closure(function: Any) -> list[tuple[Any, str]]:

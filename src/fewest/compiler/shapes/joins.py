@@ -108,7 +108,9 @@ def shape_of_contents(value: Value) -> Shape:
     return HashContainerShape.of(value.kind, entry_shape(value.kind, item), low, high)
 
 
-_LOST = Untracked("an object that is out of reach", "make it before the branch, or use a tuple")
+_LOST = Untracked(
+    Unsupported("an object that is out of reach", "make it before the branch, or use a tuple")
+)
 
 
 @allow_list.limits_nesting

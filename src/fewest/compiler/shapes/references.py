@@ -7,7 +7,7 @@ from fewest.compiler.backend.ir import Operand
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.shapes.base import FitCheck, Leaves, Shape
 from fewest.compiler.shapes.records import UnionShape
-from fewest.compiler.values.abstract import Cell, Union, Untracked, Value, refine
+from fewest.compiler.values.abstract import Cell, Union, Untracked, Value, refine, shared_in_loop
 
 
 class ExactShape(Shape):
@@ -27,10 +27,15 @@ class ExactShape(Shape):
         return value is self.value
 
     def flatten(self, value: Value, fit: FitCheck) -> Leaves:
-        return []
+        return [] if self.holds(value := refine(value)) else _flatten_other(self, value, fit)
 
     def build(self, leaves: Iterator[Operand]) -> Value:
         return self.value
+
+
+def _flatten_other(shape: Shape, value: Value, fit: FitCheck) -> Leaves:
+    """The leaves of a value that a shape does not hold as it is."""
+    return Shape.flatten(shape, value, fit) if type(value) is Union else shape.undecided(fit, value)
 
 
 class CellShape(ExactShape):
@@ -49,6 +54,9 @@ class UntrackedShape(ExactShape):
     def __init__(self, gone: Untracked) -> None:
         super().__init__(gone)
         self.key = ()
+
+    def holds(self, value: Value) -> bool:
+        return True
 
 
 class OwnedShape(Shape):
@@ -76,14 +84,11 @@ class OwnedShape(Shape):
         return type(value) is Cell and value.kind is self.kind
 
     def flatten(self, value: Value, fit: FitCheck) -> Leaves:
-        value = refine(value)
-        if type(value) is Union:
-            return super().flatten(value, fit)
+        if not self.holds(value := refine(value)):
+            return _flatten_other(self, value, fit)
         assert isinstance(value, Cell)
         contents = value.get()
-        value.set(
-            Untracked("an object that a loop shares between two names", "copy it, or use a tuple")
-        )
+        value.set(Untracked(shared_in_loop(value.kind)))
         return self.parts[0].flatten(contents, fit)
 
     def build(self, leaves: Iterator[Operand]) -> Value:

@@ -10,7 +10,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import RangeFacts, builder
 from fewest.compiler.backend.ir import Operand
-from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
+from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, SharedInLoop, Unsupported
 from fewest.compiler.values import allow_list, numpy_types
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
@@ -135,11 +135,15 @@ class Union(Value):
 class Untracked(Value):
     """What a slot holds when the compiler lost track of it. Only reading it is refused."""
 
-    __slots__ = ("reason",)
+    __slots__ = ("_category", "_reason")
     kind = object
 
-    def __init__(self, construct: str, advice: str) -> None:
-        self.reason = construct, advice
+    def __init__(self, reason: Unsupported) -> None:
+        self._reason = reason.args
+        self._category = type(reason) if isinstance(reason, OnceCompiled) else Unsupported
+
+    def refusal(self) -> Unsupported:
+        return self._category(*self._reason)
 
 
 class Cell(Value):
@@ -158,10 +162,7 @@ class Cell(Value):
         """The contents."""
         contents = builder.state.slots.get(self)
         if contents is None or type(contents) is Untracked:
-            raise NeedsUnrolling(
-                f"a {self.kind.__name__} that a loop shares between two names",
-                "copy it, or use a tuple",
-            )
+            raise shared_in_loop(self.kind)
         if builder.accesses is not None:
             builder.accesses.append((self, access))
         return contents
@@ -170,7 +171,7 @@ class Cell(Value):
         if self in builder.state.sealed:
             raise changed_after_storing(self)
         if type(lost := builder.state.slots.get(self)) is Untracked:
-            raise OnceCompiled(*lost.reason)  # a loop may have moved the object to another cell
+            raise OnceCompiled(*lost.refusal().args)  # a loop may have moved it to another cell
         if builder.accesses is not None:
             builder.accesses.append((self, access))
         builder.state.slots[self] = contents
@@ -185,6 +186,12 @@ class Cell(Value):
         builder.state.sealed |= {self}
         contents: Value = self.get()
         return contents
+
+
+def shared_in_loop(kind: type) -> SharedInLoop:
+    return SharedInLoop(
+        f"a {kind.__name__} that a loop shares between two names", "copy it, or use a tuple"
+    )
 
 
 def changed_after_storing(value: Value) -> Unsupported:
