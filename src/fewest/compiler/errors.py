@@ -62,6 +62,10 @@ def depends_on_set_order(kind: type[DependsOnSetOrder] = DependsOnSetOrder) -> U
     return kind("a result that may depend on the order of a set", "go through sorted(...)")
 
 
+def nan_as_key() -> Unsupported:
+    return OnceCompiled("a NaN as a key, which only its identity finds", "use None")
+
+
 def unknown_equality(kind: type) -> Unsupported:
     return OnceCompiled(
         f"a comparison with a {kind.__name__} that only CPython can decide",

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
@@ -20,7 +20,7 @@ from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.control_flow import Label, loop
 from fewest.compiler.operations.dispatch import call_special, overrides, run
 from fewest.compiler.operations.iteration import Consumer, iterate
-from fewest.compiler.operations.tie_analysis import has_written_order, may_lack_order
+from fewest.compiler.operations.order_guards import extreme_commutes
 from fewest.compiler.values import memory
 from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Value, known, wrap
 from fewest.compiler.values.guards import fail
@@ -110,9 +110,8 @@ class Statements(Patterns):
                 builder.unit.met.update((call, call.func, call.args[0]))
                 choose = known(self.load(how))
                 old, new = self.load(name, choose.__name__), self.visit(operand)
-                if builder.unordered_since and known(may_lack_order(new, wrap(id(node)))):
-                    raise OnceCompiled(*depends_on_set_order().args)
-                access = "write" if known(has_written_order(old, new)) else choose.__name__
+                commutes = extreme_commutes((self.owner(name), name), old, new)
+                access = choose.__name__ if commutes else "write"
                 self.store(name, run(choose, old, new), access)
             case _:
                 return False

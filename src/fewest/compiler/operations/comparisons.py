@@ -323,6 +323,8 @@ def _equal_compounds(left: Value, right: Value) -> Int:
     if a.kind is not left.kind or b.kind is not right.kind:
         raise unknown_equality(left.kind)
     is_silent = is_silently_comparable(a, b)
+    if not is_silent and a.kind is not b.kind and issubclass(a.kind, (tuple, dict)):
+        fail()  # CPython asks a subclass first, and so compares the items the other way round
     for packed, other in (a, b), (b, a):
         packable = is_silent and isinstance(other, (Const, Symbol, Items, Packed))
         if isinstance(packed, Packed) and packable and is_key_shape(packed.shape):

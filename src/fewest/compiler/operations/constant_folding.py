@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import Unsupported, nan_as_key
 from fewest.compiler.operations import purity
 from fewest.compiler.shapes.arrays import KnownEntries
 from fewest.compiler.shapes.captured import Column, as_column, captured_container
@@ -184,9 +184,10 @@ def is_plain_key(thing: Any) -> bool:
     """Whether the compiler can hash and compare a constant itself."""
     if type(thing) in (int, str):
         return True
+    if type(thing) is float and thing != thing:
+        raise nan_as_key()
     kinds = objects.kinds_within([thing])
-    is_reflexive = type(thing) is not float or thing == thing
-    return is_reflexive and all(objects.has_silent_equality(it) and it.__hash__ for it in kinds)
+    return all(objects.has_silent_equality(it) and it.__hash__ for it in kinds)
 
 
 def fresh(value: Value) -> Value:

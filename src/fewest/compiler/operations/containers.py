@@ -15,7 +15,7 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.eager_iteration import all_items
-from fewest.compiler.operations.iteration import Generator
+from fewest.compiler.operations.reordering import runs_code
 from fewest.compiler.operations.sequences import item_at, items_of, sequence, subsequence
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered, length_of
 from fewest.compiler.values import dict_uses, integers, objects
@@ -96,7 +96,7 @@ def unpack(value: Value, count: int, star: int | None = None) -> Sequence[Value]
     source = sequence(_as_sequence(value))
     length = length_of(source)
     if star is None:
-        if type(value) is Generator and builder.handlers:
+        if builder.handlers and known(runs_code(value)):
             with builder.using(handlers=()):  # CPython draws only one item too many
                 guard(integers.at_most(length, count + 1), ValueError)
         guard(integers.equal(length, count), ValueError)

@@ -6,7 +6,7 @@ import itertools
 from typing import Any, TypeGuard
 
 from fewest.compiler.backend.builder import builder, stack_words
-from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order
+from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order, nan_as_key
 from fewest.compiler.operations import hash_tables
 from fewest.compiler.operations.arithmetic import as_index
 from fewest.compiler.operations.comparisons import equal, is_key_shape, leaves_for_search
@@ -52,6 +52,7 @@ from fewest.compiler.values.abstract import (
     UNKNOWN,
     Cell,
     Const,
+    Float,
     Int,
     Symbol,
     Value,
@@ -184,6 +185,8 @@ def _is_plain_constant(key: Value) -> bool:
 
 
 def _stays_known(inner: Value, key: Value) -> TypeGuard[KnownEntries]:
+    if type(key) is Float and known(key) is UNKNOWN and not key.ref.startswith("%"):
+        raise nan_as_key()
     return (
         type(inner) is KnownEntries
         and len(inner.keys) <= MAX_INLINE_ITEMS
@@ -237,7 +240,8 @@ def _with_member(members: Packed, length: Int, item: Value) -> Value:
 def put(container: Value, key: Value, value: Value) -> None:
     cell = mutable_cell(container)
     inner = _inside(cell, "insert")
-    if _stays_known(inner, key) and builder.accesses is None:
+    is_carried = cell.created_at < builder.unordered_since
+    if _stays_known(inner, key) and not is_carried:
         place = _position(inner, key).low % (len(inner.keys) + 1)
         keys = inner.keys if place < len(inner.keys) else (*inner.keys, wrap(known(key)))
         values = (*inner.values[:place], value, *inner.values[place + 1 :])
@@ -245,11 +249,7 @@ def put(container: Value, key: Value, value: Value) -> None:
     entry = pair(key, value)
     keyed = _as_hash_container(inner, entry)
     position = _position(keyed, key)
-    if (
-        builder.accesses is not None
-        and cell.created_at < builder.unordered_since
-        and keyed.length.high
-    ):
+    if is_carried and keyed.length.high:
         # In a loop over a set, the last of two values for one key would depend on the order.
         builder.unit.guards_set_order = True
         when(
@@ -304,6 +304,13 @@ def _without_member(members: Packed, key: Value) -> Value:
         shape = type(shape)(shape.kind, shape.item, max(0, shape.low - 1), shape.high)
     length = integers.subtract(members.length, found)
     return shape.build(iter([*rest.parts(), length.ref]))
+
+
+@primitive()
+def forget_order(members: Value) -> None:
+    """A set that was worked out while compiling has CPython's order, until CPython rebuilds it."""
+    if type(members) is Cell and type(inner := _inside(members, "exclude")) is CapturedContainer:
+        members.set(_as_hash_container(inner), "exclude")
 
 
 @primitive(set.clear, dict.clear)
@@ -389,9 +396,3 @@ def factory_of(mapping: Value) -> Value:
 @primitive()
 def kind_of(value: Value) -> Value:
     return Const(value.kind)
-
-
-@primitive()
-def is_captured(mapping: Value) -> Value:
-    """Whether a defaultdict existed before the rules were called. Their own have another class."""
-    return wrap(mapping.kind is collections.defaultdict)

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from fewest.compiler.backend.builder import builder
+from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, is_stand_in, overrides, primitive
@@ -43,6 +43,15 @@ def drained(iterable: Value) -> Value:
 def in_another_order(function: Value, *arguments: Value) -> Value:
     """Call a function whose steps CPython takes in another order, or more or less often."""
     return without_effects(lambda: without_handlers(function, *arguments))[0]
+
+
+@primitive(split=0)
+def for_errors(function: Value, *arguments: Value) -> None:
+    """Fall back if a function raises. If it cannot, no code is left of the call."""
+    doubts, rollback = builder.unit.doubts, checkpoint()
+    in_another_order(function, *arguments)
+    if builder.unit.doubts == doubts:
+        rollback()
 
 
 @primitive()

@@ -2,31 +2,42 @@
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from fewest.compiler.backend.builder import builder, checkpoint
-from fewest.compiler.errors import DependsOnSetOrder, Unreachable, depends_on_set_order
+from fewest.compiler.errors import (
+    DependsOnSetOrder,
+    OnceCompiled,
+    Unreachable,
+    depends_on_set_order,
+)
 from fewest.compiler.operations.dispatch import run
 from fewest.compiler.operations.loop_dry_runs import Outcome, dry_run
-from fewest.compiler.operations.set_order import ExitsDiffer, in_any_order
-from fewest.compiler.operations.tie_analysis import indistinguishable
+from fewest.compiler.operations.set_order import Consumer, ExitsDiffer, first_values, in_any_order
+from fewest.compiler.operations.tie_analysis import (
+    has_written_order,
+    indistinguishable,
+    is_doubtful,
+    may_lack_order,
+)
 from fewest.compiler.shapes.arrays import Unordered
 from fewest.compiler.values import integers
 from fewest.compiler.values.abstract import (
     FALSE,
     ONE,
+    TRUE,
     UNKNOWN,
     ZERO,
     Cell,
+    Const,
     Items,
     Value,
     known,
     wrap,
 )
 from fewest.compiler.values.guards import either, fork, guard
-
-Consumer: TypeAlias = Callable[[Value], None]
 
 MAX_ARRANGED = 3
 """The body is compiled once for each order of so many items."""
@@ -59,7 +70,7 @@ def over_set(loop: Callable[[Consumer], None], consume: Consumer) -> None:
 
     undo, rollback, waiting = _undoer(), checkpoint(), len(builder.jumps)
     try:
-        in_any_order(lambda: loop(independently))
+        in_any_order(loop, independently)
     except ExitsDiffer:
         undo()
     else:
@@ -67,7 +78,7 @@ def over_set(loop: Callable[[Consumer], None], consume: Consumer) -> None:
             _leave_at_the_end(loop, consume, rollback)
         return
     _guard_one_exit(loop, consume)
-    in_any_order(lambda: loop(consume), has_one_exit=True)
+    in_any_order(loop, consume, has_one_exit=True)
 
 
 def _leave_at_the_end(
@@ -125,6 +136,22 @@ def _guard_one_exit(loop: Callable[[Consumer], None], consume: Consumer) -> None
     if not passes:  # as in next(iter(members)), which only a set of one would get through
         raise depends_on_set_order()
     del builder.state.slots[count]
+
+
+def extreme_commutes(variable: Any, old: Value, new: Value) -> bool:
+    """Whether `best = min(best, new)` does. CPython may compare any two of the values."""
+    if not (firsts := first_values(variable)):
+        return True
+    if known(has_written_order(old, new)):
+        return False
+    if known(is_doubtful(new, Const((variable, min(firsts))), TRUE)):
+        raise OnceCompiled(*depends_on_set_order().args)
+    for first in firsts.values():
+        if may_lack_order(first, new):  # as `(math.inf, None)` may
+            builder.unit.guards_set_order = True
+            with builder.using(handlers=()):
+                run(operator.lt, new, first)
+    return True
 
 
 def in_any_arrangement(chosen: Value, consume: Consumer) -> None:

@@ -8,7 +8,7 @@ early only if it changes nothing else and every exit is alike, as in `any` and `
 """
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import AbstractState, builder, checkpoint
 from fewest.compiler.errors import DependsOnSetOrder, Unreachable, depends_on_set_order
@@ -22,7 +22,10 @@ OUTPUT = "output"
 ORDER_DEPENDENT = ("append", "insert")
 _ON_CONTAINERS = (*ORDER_DEPENDENT, "include", "exclude", "paint")
 COMMUTING = (*_ON_CONTAINERS, "add", "mul", "and", "or", "xor", "min", "max")
-_PAINTED = "painted"
+_LOOPS = "loops over sets"
+"""For each open one, outermost first: the places that it has painted, and its first slots."""
+
+Consumer: TypeAlias = Callable[[Value], None]
 
 
 class ExitsDiffer(DependsOnSetOrder):
@@ -31,8 +34,14 @@ class ExitsDiffer(DependsOnSetOrder):
 
 def painted_places(target: Cell) -> Cell | None:
     """The places that were assigned in the outermost loop over a set that a list outlives."""
-    sets = builder.unit.hints.get(_PAINTED, ())
-    return next((each for each in sets if each.created_at > target.created_at), None)
+    loops = builder.unit.hints.get(_LOOPS, ())
+    return next((each for each, _ in loops if each.created_at > target.created_at), None)
+
+
+def first_values(key: Any) -> dict[int, Value]:
+    """A slot's value at the start of each open loop over a set, by when that loop began."""
+    loops = builder.unit.hints.get(_LOOPS, ())
+    return {each.created_at: before[key] for each, before in loops if key in before}
 
 
 def assigning(value: Value) -> Hashable:
@@ -53,16 +62,18 @@ def _is_declared_commutative(key: Any) -> bool:
     return type(key) is tuple and key[0].scope.commutes
 
 
-def in_any_order(compile_loop: Callable[[], None], has_one_exit: bool = False) -> None:
+def in_any_order(
+    loop: Callable[[Consumer], None], consume: Consumer, has_one_exit: bool = False
+) -> None:
     """Compile a loop over a set, and prove that its result does not depend on the order."""
     rollback = checkpoint()
     try:
-        return _checked(compile_loop, has_one_exit)
+        return _checked(loop, consume, has_one_exit)
     except _AlwaysExits:
         rollback()
     try:
         with builder.using(avoid_unrolling=True):
-            return _checked(compile_loop, has_one_exit)
+            return _checked(loop, consume, has_one_exit)
     except _AlwaysExits:
         raise depends_on_set_order() from None
 
@@ -71,20 +82,28 @@ class _AlwaysExits(Exception):
     """An unrolled iteration was sure to leave, so what the later items would do is not known."""
 
 
-def _checked(compile_loop: Callable[[], None], has_one_exit: bool) -> None:
+def _checked(loop: Callable[[Consumer], None], consume: Consumer, has_one_exit: bool) -> None:
     hints, painted = builder.unit.hints, Cell(KnownEntries(set, (), ()))
-    hints[_PAINTED] = (*hints.get(_PAINTED, ()), painted)
     outer, start, before = builder.accesses, builder.unit.next_id(), builder.state.slots.copy()
+    hints[_LOOPS] = (*hints.get(_LOOPS, ()), (painted, before))
     waiting = {id(state) for _, state in builder.jumps}
     accesses: list[tuple[Any, Hashable]] = []
+    changed: set[Any] = set()
+
+    def iteration(item: Value) -> None:
+        """An unrolled loop may end with the value that it began with, and yet pass others on."""
+        old = builder.state.slots.copy()
+        consume(item)
+        changed.update(key for key, new in builder.state.slots.items() if old.get(key) is not new)
+
     try:
         with builder.using(accesses=accesses, unordered_since=start):
-            compile_loop()
+            loop(iteration)
         finished = True
     except Unreachable:
         finished = False
     finally:
-        hints[_PAINTED] = hints[_PAINTED][:-1]
+        hints[_LOOPS] = hints[_LOOPS][:-1]
     if outer is not None:
         outer += accesses
     exits = [jump for jump in builder.jumps if id(jump[1]) not in waiting]
@@ -93,7 +112,8 @@ def _checked(compile_loop: Callable[[], None], has_one_exit: bool) -> None:
         if created_at(key) < start and (exits or not _is_declared_commutative(key)):
             uses.setdefault(key, set()).add(access)
     after = builder.state.slots if finished else {}
-    carried = [key for key in uses if key is OUTPUT or _is_carried(key, before, after, uses[key])]
+    changed.update(key for key in uses if after.get(key) is not before.get(key))
+    carried = [key for key in uses if key is OUTPUT or (key in after and key in changed)]
     if exits and not finished:
         raise _AlwaysExits
     if not all(_commutes(uses[key]) for key in carried if key is not OUTPUT):
@@ -109,15 +129,6 @@ def _checked(compile_loop: Callable[[], None], has_one_exit: bool) -> None:
     for key in carried:
         if type(key) is Cell and not uses[key].isdisjoint(ORDER_DEPENDENT):
             after[key] = Unordered(after[key])
-
-
-def _is_carried(key: Any, before: dict[Any, Value], after: dict[Any, Value], uses: Any) -> bool:
-    """Whether the loop changes a slot, even if its last iteration restores the old value."""
-    if key not in after:
-        return False
-    return after[key] is not before.get(key) or (
-        type(key) is tuple and assigning(after[key]) in uses
-    )
 
 
 def _commutes(accesses: set[Hashable]) -> bool:

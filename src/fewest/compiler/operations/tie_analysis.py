@@ -10,9 +10,10 @@ from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.dispatch import PreludeHook, find_method, primitive, run
 from fewest.compiler.operations.purity import MUTABLE
 from fewest.compiler.operations.sequences import item_shape, sequence
-from fewest.compiler.shapes.arrays import Array
+from fewest.compiler.shapes.arrays import Array, KnownEntries
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.contained_types import kinds_within, known_within
+from fewest.compiler.shapes.input_containers import InputContainerShape
 from fewest.compiler.shapes.joins import join, join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.shapes.records import UnionShape
@@ -20,7 +21,17 @@ from fewest.compiler.shapes.references import CellShape, cells_in
 from fewest.compiler.shapes.scalars import IntShape, WideShape
 from fewest.compiler.shapes.symbols import NOTHING, SymbolShape
 from fewest.compiler.values import allow_list, objects
-from fewest.compiler.values.abstract import FALSE, Cell, Value, known, wrap
+from fewest.compiler.values.abstract import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Cell,
+    Items,
+    Value,
+    contents,
+    known,
+    wrap,
+)
 
 LISTED = PreludeHook("the members of a set as a list, in whatever order")
 _CONTAINERS = {set, frozenset, list, dict, *objects.VIEWS}
@@ -68,16 +79,19 @@ def _is_lexicographic(kind: type) -> bool:
         return True
     method = find_method(kind, "__lt__")
     if objects.is_generated(method):
-        return objects.equality_group(kind) is kind
+        return objects.equality_group(kind) is kind and not _writes_order(kind)
     return method in _PLAIN_ORDERS and _keeps_order(kind)
 
 
 @primitive(split=0)
 def has_written_order(*values: Value) -> Value:
     """Whether comparing them may run a method of the user's, which need not be transitive."""
-    classes = kinds_within(*values) - allow_list.BUILT_IN
-    methods = (find_method(it, name) for it in classes for name in allow_list.ORDER_METHODS)
-    return wrap(any(type(it) is FunctionType and not objects.is_generated(it) for it in methods))
+    return wrap(any(map(_writes_order, kinds_within(*values) - allow_list.BUILT_IN)))
+
+
+def _writes_order(kind: type) -> bool:
+    methods = (find_method(kind, name) for name in allow_list.ORDER_METHODS)
+    return any(type(it) is FunctionType and not objects.is_generated(it) for it in methods)
 
 
 @primitive(split=0)
@@ -101,20 +115,36 @@ def _holds_cells(*values: Value) -> bool:
 
 
 @primitive(split=0)
-def may_lack_order(value: Value, series: Value) -> Value:
-    """Whether two values of a series may fail to compare, although each compares with a third.
+def is_doubtful(value: Value, series: Value, is_from_set: Value) -> Value:
+    """Whether the least of a series must be guarded, since its order is written or has gaps.
 
-    An unrolled loop asks once for each, and must get one answer for all.
+    An unrolled loop asks once for each value. The guard needs them all, and all from a set.
     """
-    if not any(map(_is_ordered_by_parts, kinds_of(value))):
-        return FALSE
-    shape = stored_shape(shape_of(value))
     name = "series", series if type(series) is Cell else known(series)
-    earlier = builder.unit.hints.setdefault(name, {})
-    earlier[shape] = _may_lack_order(shape)
-    if not all(earlier.values()) and _may_lack_order(join_all(earlier)):
+    seen = builder.unit.hints.setdefault(name, {})
+    seen[_compared_shape(value), known(has_written_order(value)), known(is_from_set)] = None
+    if not any(from_set for _, _, from_set in seen):
+        return FALSE
+    shapes, written, _ = zip(*seen, strict=True)
+    if not any(written) and not _may_lack_order(join_all(shapes)):
+        return FALSE
+    if not all(from_set and (own or _may_lack_order(it)) for it, own, from_set in seen):
         raise OnceCompiled(*depends_on_set_order().args)
-    return wrap(earlier[shape])
+    return TRUE
+
+
+def may_lack_order(*values: Value) -> bool:
+    """Whether two such values may fail to compare, although each compares with a third."""
+    return _may_lack_order(join_all(map(_compared_shape, values)))
+
+
+def _compared_shape(value: Value) -> Shape:
+    if not any(map(_is_ordered_by_parts, kinds_of(value))):
+        return NOTHING
+    try:
+        return stored_shape(shape_of(value))
+    except Unsupported:  # it holds a function, which has no more order than None
+        return SymbolShape([None])
 
 
 def _is_ordered_by_parts(kind: type) -> bool:
@@ -122,7 +152,7 @@ def _is_ordered_by_parts(kind: type) -> bool:
 
 
 def _may_lack_order(whole: Shape) -> bool:
-    shapes = [whole]
+    shapes = [] if whole is NOTHING else [whole]
     for shape in shapes:
         alternatives = shape.parts if type(shape) is UnionShape else [shape]
         kinds = {kind for it in alternatives for kind in getattr(it, "kinds", [it.kind])}
@@ -136,7 +166,7 @@ def _may_lack_order(whole: Shape) -> bool:
 @primitive(split=0)
 def indistinguishable(left: Value, right: Value) -> Value:
     """True only if two values are equal, of the same types throughout, and cannot change."""
-    if _holds_cells(left, right):
+    if _holds_cells(left, right) or _holds_captured_set(left) or _holds_captured_set(right):
         return FALSE
     if any(type(thing) in MUTABLE for each in (left, right) for thing in known_within(each)):
         builder.unit.memo[EQUAL_FOR_SAME] = True
@@ -145,6 +175,24 @@ def indistinguishable(left: Value, right: Value) -> Value:
     except Unsupported:
         return FALSE
     return same_in(shape, left, right, strict=True)
+
+
+def _holds_captured_set(value: Value) -> bool:
+    """A loop over such a set has CPython's order, in which an equal one may differ."""
+    if kinds_within(value).isdisjoint(objects.SETS):
+        return False
+    shapes = [shape_of(value)]
+    for shape in shapes:
+        shapes += [shape.item] if hasattr(shape, "item") else shape.parts
+    is_input = any(type(shape) is InputContainerShape for shape in shapes)
+    return is_input or not objects.kinds_within(known_within(value)).isdisjoint(objects.SETS)
+
+
+def _has_known_set(container: Value) -> bool:
+    inner = contents(container)
+    inner = inner.entries() if type(inner) is KnownEntries else inner
+    members = inner.items if type(inner) is Items else ()
+    return any(known(it) is not UNKNOWN and _holds_captured_set(it) for it in members)
 
 
 def _equal_kinds(left: Value, right: Value) -> list[tuple[type, type]]:
@@ -165,11 +213,13 @@ def has_like_members(left: Value, right: Value) -> Value:
 
 @primitive(split=0)
 def require_like_members(left: Value, right: Value) -> None:
-    """An intersection keeps one of each two equal members, and which may show if types differ."""
+    """One of each two equal members is to be kept, and which may show if their types differ."""
+    if any(map(_has_known_set, (left, right))) and all(map(_holds_captured_set, (left, right))):
+        raise OnceCompiled(*depends_on_set_order().args)
     if not (pairs := _equal_kinds(left, right)):
         return
     one, other = (kind.__name__ for kind in pairs[0])
-    refusal = OnceCompiled(f"an intersection of {one} and {other} values", "use one type")
+    refusal = OnceCompiled(f"a choice between equal {one} and {other} values", "use one type")
     if any(b not in kinds_within(left) or a not in kinds_within(right) for a, b in pairs):
         raise refusal
     rollback = checkpoint()

@@ -22,7 +22,6 @@ from fewest.compiler.operations.dict_set import (
     duplicate,
     exclude,
     factory_of,
-    is_captured,
     kind_of,
     note_use,
     position_found_before,
@@ -35,7 +34,8 @@ from fewest.compiler.operations.eager_iteration import in_another_order
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
-from fewest.compiler.operations.tie_analysis import has_like_members
+from fewest.compiler.operations.reordering import unchanging
+from fewest.compiler.operations.tie_analysis import has_like_members, require_like_members
 from fewest.compiler.prelude.sorting import first_sorted
 from fewest.compiler.shapes.arrays import KnownEntries
 from fewest.compiler.shapes.base import memoised
@@ -127,6 +127,9 @@ def get_item(mapping: Any, key: Any) -> Any:
     position = position_of(mapping, key)
     if position >= 0:
         return value_at(mapping, position)
+    if kind_of(mapping) is collections.defaultdict:
+        # It is captured. CPython adds the key, but `note_use` has made sure that cannot show.
+        return _as_captured(_default(mapping))
     if isinstance(mapping, (collections.defaultdict, collections.Counter)):
         return special(mapping, "__missing__", key)
     if kind_of(mapping) is not dict:
@@ -136,13 +139,16 @@ def get_item(mapping: Any, key: Any) -> Any:
 
 @implements(collections.defaultdict.__missing__)
 def missing(mapping: Any, key: Any) -> Any:
+    if kind_of(mapping) is collections.defaultdict:
+        refuse_once_compiled("a call to __missing__", "index the dict")
+    put(mapping, key, value := _default(mapping))
+    return value
+
+
+def _default(mapping: Any) -> Any:
     if factory_of(mapping) is None:
         raise KeyError
-    value = factory_of(mapping)()
-    if is_captured(mapping):  # CPython adds the key, but `note_use` has made sure that cannot show
-        return _as_captured(value)
-    put(mapping, key, value)
-    return value
+    return factory_of(mapping)()
 
 
 @primitive()
@@ -313,10 +319,13 @@ def counter(source: Any = None) -> Any:
     _require_no_other_mapping(source)
     if source is None or is_indexable(source) or isinstance(source, dict):
         return _counted(source)
-    keys = list(source)
+    keys = []
+    for key in source:
+        unchanging(key)  # CPython has hashed it by the time that it draws the next
+        keys.append(key)
     if not clear_unordered(keys):
         return _counted(keys)
-    # Out of order, even known keys get one shape, so the first of equal ones is like the others.
+    require_like_members(keys, keys)
     return unordered(in_another_order(lambda: _counted(keys)))
 
 
@@ -343,4 +352,4 @@ def tally(counts: Any, source: Any) -> None:
             counts[key] = count if was_empty else count + counts[key]
     elif source is not None:
         for key in source:
-            counts[key] += 1
+            counts[key] = counts[key] + 1

@@ -26,6 +26,8 @@ from fewest.compiler.operations.containers import COLUMNS
 from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.eager_iteration import (
     drained,
+    for_errors,
+    in_another_order,
     is_endless,
     still_valid,
 )
@@ -37,7 +39,7 @@ from fewest.compiler.operations.tie_analysis import (
     in_loop_over_set,
     indistinguishable,
     innermost_loop_over_set,
-    may_lack_order,
+    is_doubtful,
     note_order_guard,
     ties_can_differ,
 )
@@ -142,12 +144,10 @@ def _extreme(beats: Any, of_integers: Any, values: Any, key: Any, default: Any) 
 
 @commutes
 def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
-    best, outer, rivals = MISSING, innermost_loop_over_set(), []
+    best, outer = MISSING, innermost_loop_over_set()
     doubtful: Any = []
     for item in items:
-        if innermost_loop_over_set() != outer and has_written_order(item):
-            rivals.append(for_comparing(item))
-        elif innermost_loop_over_set() != outer and may_lack_order(item, doubtful):
+        if is_doubtful(item, doubtful, innermost_loop_over_set() != outer):
             doubtful.append(for_comparing(item))
         if best is MISSING:
             best = item
@@ -155,16 +155,21 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
             best = of_integers(best, item)
         elif beats(item, best):
             best = item
-        elif in_loop_over_set() and ties_can_differ((item, best)):
+        elif in_loop_over_set() and _may_tie(item, best):
             harmless = beats(best, item) or indistinguishable(item, best)
             if not harmless:
                 note_order_guard()
                 fall_back()
-    if rivals:
-        _require_winner(beats, best, rivals)
-    if doubtful:
+    if doubtful and has_written_order(doubtful):
+        in_another_order(_require_winner, beats, best, doubtful)
+    elif doubtful:
         _require_comparable(doubtful)
     return best
+
+
+def _may_tie(item: Any, best: Any) -> Any:
+    """A written order may not be asked more often than CPython asks it, and has its own guard."""
+    return ties_can_differ((item, best)) and not has_written_order(item, best)
 
 
 def _require_comparable(items: Any) -> None:
@@ -186,6 +191,13 @@ def _require_winner(beats: Any, best: Any, items: Any) -> None:
             strangers += not indistinguishable(item, best)
     if unbeaten > 1 and strangers:
         fall_back()
+    for_errors(_compare_all, beats, items)
+
+
+def _compare_all(beats: Any, items: Any) -> None:
+    for item in items:
+        for other in items:
+            bool(beats(item, other))
 
 
 @commutes
@@ -196,7 +208,7 @@ def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
     outer, is_tied = innermost_loop_over_set(), False
     for item in items:
         score = key(item)
-        if innermost_loop_over_set() != outer and may_lack_order(score, doubtful):
+        if is_doubtful(score, doubtful, innermost_loop_over_set() != outer):
             doubtful.append(for_comparing(score))
         if best is MISSING or beats(score, best[0]):
             best, is_tied = (score, item), False
@@ -241,7 +253,7 @@ def _numbered(iterable: Any, start: Any) -> Any:
 
 
 @implements(zip, keywords=True)
-def zip_(*iterables: Iterable[Any], strict: Any = False) -> Any:
+def zip_(*iterables: Iterable[Any], strict: int = False) -> Any:
     if not iterables:
         return
     # An iterator may be endless, so draw only one more than the shortest sequence has.
@@ -285,14 +297,14 @@ def _column(iterable: Any, limits: Any) -> Any:
 
 @implements(COLUMNS)
 def columns_of(rows: Any) -> Any:
-    for position in range(min([len(row) for row in rows], default=0)):
-        yield tuple([_item_of_row(row, position) for row in rows])
+    width = min([_row_length(row) for row in rows], default=0)
+    return (tuple([row[position] for row in rows]) for position in range(width))
 
 
-def _item_of_row(row: Any, position: Any) -> Any:
+def _row_length(row: Any) -> Any:
     if not is_indexable(row):
         refuse("zip(*rows) of rows that are not sequences", "make each row a tuple")
-    return row[position]
+    return len(row)
 
 
 @implements(reversed)

@@ -1,6 +1,8 @@
 """The everyday parts of `itertools`."""
 
 import itertools
+import operator
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,6 +21,15 @@ from fewest.compiler.operations.lists import clear_unordered, finish
 from fewest.compiler.operations.reordering import unchanging
 from fewest.compiler.values.abstract import MISSING
 
+MAX_INDEX = sys.maxsize
+MAX_SIZE = 1 << 24
+
+
+def _require_size(size: Any) -> None:
+    """CPython makes room for so many positions at once, even if there is nothing to give."""
+    if not 0 <= size <= MAX_SIZE:
+        fall_back()
+
 
 @implements(itertools.chain)
 def chain(*iterables: Any) -> Any:
@@ -33,8 +44,7 @@ def from_iterable(iterables: Iterable[Any]) -> Any:
 
 @implements(itertools.product, keywords=True)
 def product(*iterables: Iterable[Any], repeat: int = 1) -> Any:
-    if repeat < 0:
-        fall_back()
+    _require_size(repeat)
     if repeat == 0:
         return _product(())
     return _product(
@@ -66,8 +76,6 @@ def _rising(count: Any, size: Any, first: Any, gap: Any) -> Any:
 
 
 def _choices(pool: Any, size: Any, gap: Any) -> Any:
-    if size < 0:
-        fall_back()
     if is_known(size):
         return (tuple([pool[i] for i in chosen]) for chosen in _rising(len(pool), size, 0, gap))
     return _varying_choices(pool, size, gap)
@@ -99,6 +107,7 @@ def _pool(iterable: Any) -> Any:
 
 
 def _subsets(iterable: Any, size: Any, gap: Any) -> Any:
+    _require_size(size)
     pool, from_set = _pool(iterable)
     if not from_set:
         return _choices(pool, size, gap)
@@ -123,9 +132,8 @@ def combinations_with_replacement(iterable: Iterable[Any], r: int) -> Any:
 
 @implements(itertools.permutations, keywords=True)
 def permutations(iterable: Iterable[Any], r: int | None = None) -> Any:
+    _require_size(r or 0)
     pool, from_set = _pool(iterable)
-    if r is not None and r < 0:
-        fall_back()
     return in_set_order(lambda: _orders(pool, r)) if from_set else _orders(pool, r)
 
 
@@ -175,14 +183,18 @@ def count(start: Any = 0, step: Any = 1) -> Any:
         if not (isinstance(number, (int, complex)) or defines(number, "__float__")):
             fall_back()
     if isinstance(start, int) and isinstance(step, int) and type(start) is not int:
-        start = int(start) if int(step) == 1 else start  # CPython then counts in a C integer
+        start = operator.index(start) if operator.index(step) == 1 else start  # a C integer
     return endless(_count(start, step))
 
 
 def _count(start: Any, step: Any) -> Any:
     while True:
-        yield start
-        start = start + step
+        if type(start) is int and type(step) is int:
+            yield start
+            start += step
+        else:  # CPython adds first, which may raise
+            number, start = start, start + step
+            yield number
 
 
 @implements(itertools.repeat, keywords=True)
@@ -213,7 +225,7 @@ def islice(iterable: Iterable[Any], *bounds: int | None) -> Any:
         fall_back()
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     start, step = start or 0, 1 if step is None else step
-    if start < 0 or step < 1 or (stop is not None and stop < 0):
+    if not (0 <= start <= MAX_INDEX and 0 < step <= MAX_INDEX and 0 <= (stop or 0) <= MAX_INDEX):
         fall_back()
     return _slice(iterable, start, stop if stop is None else max(start, stop), step)
 

@@ -12,7 +12,9 @@ from fewest.compiler.operations.builtins import (
     is_scratch,
     is_sequence,
     refuse,
+    refuse_once_compiled,
     within,
+    written_by_user,
 )
 from fewest.compiler.operations.comparisons import compares_silently, same_item
 from fewest.compiler.operations.dispatch import implements, methods_named
@@ -28,6 +30,7 @@ from fewest.compiler.operations.lists import (
     splice,
 )
 from fewest.compiler.operations.sequences import SEQUENCES, STRIDED_SLICE
+from fewest.compiler.operations.tie_analysis import has_written_order
 from fewest.compiler.values.abstract import MISSING
 from fewest.compiler.values.objects import LISTS
 
@@ -56,6 +59,8 @@ def tuple_(iterable: Any = ()) -> Any:
 def bytes_(iterable: Any) -> Any:
     if isinstance(iterable, BYTES):
         return as_sequence(iterable, bytes)
+    if written_by_user(iterable, "__bytes__"):
+        refuse_once_compiled("bytes() of such a value", "give it a list of integers")
     if isinstance(iterable, int):
         if operator.index(iterable) < 0:
             fall_back()
@@ -74,6 +79,8 @@ def bytearray_(iterable: Any = ()) -> Any:
 
 
 def _storable(items: Any, iterable: Iterable[Any]) -> Any:
+    if isinstance(items, bytearray) and isinstance(iterable, int):
+        fall_back()  # a flag, which is iterable
     return bytes(iterable) if isinstance(items, bytearray) else tuple(iterable)
 
 
@@ -156,8 +163,15 @@ def equal(left: Any, right: Any) -> Any:
     return all(same_item(left[i], right[i]) for i in range(common)) and len(left) == len(right)
 
 
+def _is_one_sided(left: Any, right: Any) -> Any:
+    """Whether it may show which of two values is asked."""
+    return has_written_order(left, right) or not compares_silently(left, right)
+
+
 def _ordering(compare: Any) -> Any:
     def in_order(left: Any, right: Any) -> Any:
+        if type(left) is not type(right) and _is_one_sided(left, right):
+            fall_back()  # CPython asks a subclass first
         for position in range(min(len(left), len(right))):
             a, b = left[position], right[position]
             if not same_item(a, b):
@@ -279,6 +293,8 @@ def appendleft(items: Any, item: Any) -> None:
 @implements(collections.deque.rotate)
 def rotate(items: Any, steps: int = 1) -> None:
     _require_short(items)
+    if abs(steps) > 1 << 62:
+        fall_back()
     if items:
         row, cut = tuple(items), -steps % len(items)
         splice(items, None, None, row[cut:] + row[:cut])

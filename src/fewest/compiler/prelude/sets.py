@@ -5,7 +5,14 @@ from typing import Any
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import is_known, is_scratch, most, refuse
 from fewest.compiler.operations.containers import DIFFERENCE_OF_ALL, ONLY_ITEM, UNION_OF_ALL, empty
-from fewest.compiler.operations.dict_set import duplicate, exclude, freeze, include, position_of
+from fewest.compiler.operations.dict_set import (
+    duplicate,
+    exclude,
+    forget_order,
+    freeze,
+    include,
+    position_of,
+)
 from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, in_another_order
 from fewest.compiler.operations.lists import clear_unordered
@@ -85,6 +92,7 @@ def update(members: Any, *others: Any) -> None:
 
 @implements(set.difference_update)
 def difference_update(members: Any, *others: Any) -> None:
+    forget_order(members)
     for other in others:
         if _is_long_table(other) and len(other) > len(members):
             _exclude_all(members, [item for item in members if item in other])

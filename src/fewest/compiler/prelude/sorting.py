@@ -51,6 +51,8 @@ def first_sorted(count: Any, iterable: Any, key: Any, reverse: Any) -> Any:
 
 
 def _arrange(items: Any, key: Any, reverse: Any, heaped: Any = None) -> None:
+    if not -1 << 31 <= reverse < 1 << 31:
+        fall_back()  # Python 3.11 wants a C int
     unordered = clear_unordered(items)
     if key is None:
         merge_sort(items, lambda item: item, reverse)

@@ -30,6 +30,8 @@ def plain_equivalent(thing: Any) -> Any:
     """An object with the same hash and the same equals, of built-in types as far as possible."""
     kind = type(thing)
     if _is_exact_numpy_scalar(kind):
+        if isinstance(thing, (str, bytes)):  # `item` would drop the zeros at its end
+            return _BASES[str if isinstance(thing, str) else bytes](thing)
         return thing.item()
     if kind in (tuple, frozenset) or objects.equality_group(kind) is None:
         for base, convert in _BASES.items():

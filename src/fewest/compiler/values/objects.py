@@ -87,7 +87,7 @@ def _group_of_class(kind: type) -> Any:
 
 def require_plain_equality(kind: type) -> None:
     if equality_group(kind) is None:
-        raise Unsupported(
+        raise (OnceCompiled if kind is types.MethodType else Unsupported)(
             f"a comparison with a {kind.__name__}, whose __eq__ is its own",
             "compare its attributes instead",
         )
