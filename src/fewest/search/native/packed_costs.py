@@ -104,6 +104,8 @@ def require_codes(layout: Layout) -> None:
 
 def lookup_in(states: NativeStates, costs: NativeCosts) -> NativeLookup:
     """The lookup for a registry."""
+    if not states.packed.is_indexed:  # a limit on memory has left it so
+        states, costs = PackedCosts.of(states.layout, states.codes(), costs).registry()
     code, data = (
         kernel(_cost_bits, words=states.layout.words).address,
         address_of(states.packed.data),

@@ -175,7 +175,7 @@ class KeyedLayers(NativeBestFirst):
             first = max(self._ends.view[depth - 1], states.first)
         room = min(states.make_room(wanted, first), MAX_NUMBERED)
         self._workspace.reserve(room if has_parents else 0, wanted)
-        self._search.state_room, self.parents = room, self._workspace.parents.view
+        self._search.state_room = room
 
     def _make_room_for_layers(self) -> None:
         """Each layer uses some fuel."""

@@ -127,6 +127,10 @@ class NativeBestFirst(BestFirstSearch):
         if "_workspace" in vars(self) and _workspaces is not None:
             _workspaces.give_back(self._workspace.variant, self._workspace)
 
+    @property
+    def parents(self) -> Sequence[int]:  # type: ignore[override]
+        return cast(Sequence[int], self._workspace.parents.view)  # which moves as it grows
+
     def advance(self, opposite_f: Cost, cost_bound: Cost, size: int) -> None:
         search, progress, monitor = self._search, self._progress, self._monitor
         search.opposite_f, search.cost_bound = opposite_f, rounded_down(cost_bound)
@@ -342,7 +346,6 @@ class NativeBestFirst(BestFirstSearch):
             self._choose_index()
             packed.reserve(count + wanted)
         self._workspace.reserve(packed.room, wanted)
-        self.parents = self._workspace.parents.view
         if self._recorder is not None:
             self._recorder.reserve(wanted)
 
