@@ -12,6 +12,7 @@ from fewest.model.results import Path
 from fewest.search.depth_first import STORE, Iteration, IterativeDeepening, Searcher, Weights
 from fewest.search.effect_watch import run_watched
 from fewest.search.monitor import SearchMonitor
+from fewest.search.native.reordering import Reordered, Restarts
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.python.depth_first import PythonDepthFirst
@@ -25,10 +26,14 @@ PYTHON_NODES = 20_000
 
 def ida_star(problem: Problem, monitor: SearchMonitor, within: float) -> Path:
     """The first cheapest path, or one within a factor of it."""
-    weights, pool = Weights.of(within), WorkerPool(monitor.threads)
+    weights, pool, restarts = Weights.of(within), WorkerPool(monitor.threads), Restarts()
+    first = monitor.save()
     try:
-        searcher = _TieredSearcher(problem, monitor, weights, pool)
-        return IterativeDeepening(problem, monitor, weights).run(searcher)
+        while True:
+            monitor.restore(first)
+            searcher = _TieredSearcher(problem, monitor, weights, pool, restarts)
+            with suppress(Reordered):
+                return IterativeDeepening(problem, monitor, weights).run(searcher)
     finally:
         pool.close()
 
@@ -39,8 +44,14 @@ class _Pause(BaseException):
 
 class _TieredSearcher:
     def __init__(
-        self, problem: Problem, monitor: SearchMonitor, weights: Weights, pool: WorkerPool
+        self,
+        problem: Problem,
+        monitor: SearchMonitor,
+        weights: Weights,
+        pool: WorkerPool,
+        restarts: Restarts,
     ) -> None:
+        self._restarts = restarts
         self._problem, self._monitor, self._weights, self._pool = problem, monitor, weights, pool
         self._python = PythonDepthFirst(problem, monitor, weights, self._offer)
         self._searcher: Searcher | None = (
@@ -107,4 +118,4 @@ class _TieredSearcher:
 
         expander = Expander(self._problem, self._monitor, self._python.samples)
         self._monitor.engine = "native"
-        return RuleSearcher(expander, self._weights, self._pool), expander.rules
+        return RuleSearcher(expander, self._weights, self._pool, self._restarts), expander.rules

@@ -10,7 +10,8 @@ from fewest.model.results import Path
 from fewest.search.engines import Answer, Query, ask
 from fewest.search.history import history_of
 from fewest.search.monitor import SearchMonitor
-from fewest.search.native.engine import NativeEngine, Reordered
+from fewest.search.native.engine import NativeEngine
+from fewest.search.native.reordering import Reordered
 from fewest.search.problem import Problem
 from fewest.search.python.engine import PythonEngine
 
@@ -77,9 +78,17 @@ def _with_native_engine(
 def _in_one_order(query: Query[Answer], engine: NativeEngine) -> Answer:
     while True:
         try:
-            return ask(query, engine)
+            result = ask(query, engine)
         except Reordered:
             engine.monitor.fallbacks = 0
+        except Exception as error:
+            is_cut_short = isinstance(error, LimitReached) and error.limit != "max_cost"
+            if not (is_cut_short or isinstance(error, Unsupported)):
+                engine.settle_doubts()
+            raise
+        else:
+            engine.settle_doubts()
+            return result
 
 
 def _at_a_goal(result: Answer, problem: Problem, monitor: SearchMonitor) -> Answer:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from fewest.model.errors import LimitReached
 from fewest.model.moves import Cost, State
 from fewest.model.results import Census, Path
 from fewest.search import best_first_results
@@ -17,6 +18,7 @@ from fewest.search.best_first import ALL_EDGES, TIGHT_EDGES, BestFirstSearch, Pl
 from fewest.search.distances import Distances
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.expander import Expander
+from fewest.search.native.reordering import Restarts
 from fewest.search.native.workers import WorkerPool
 from fewest.search.problem import Problem
 from fewest.search.replay import replay
@@ -35,17 +37,12 @@ Such a search often ends soon. Starting again would then lose its work, and on a
 second more for the other kernels. A census is usually asked of a space that is far larger.
 """
 
-_MAX_REORDERINGS = 8
 
 _Answer = TypeVar("_Answer")
 
 
 class OwnTieOrder(BaseException):
     """Compiled moves come in another order than CPython's, so the path might differ from its."""
-
-
-class Reordered(BaseException):
-    """Ends a search whose ties would go another way if it began with its present layout."""
 
 
 class _TooLarge(BaseException):
@@ -57,13 +54,13 @@ class NativeEngine:
 
     _max_numbered: float = math.inf
     _allowance = 1
-    _reorderings = 0
+    _expander: Expander | None = None
 
     def __init__(
         self, problem: Problem, monitor: SearchMonitor, samples: list[State], *, any_tie_order: bool
     ) -> None:
         self.problem, self.monitor, self._samples = problem, monitor, samples
-        self.any_tie_order = any_tie_order
+        self.any_tie_order, self._restarts = any_tie_order, Restarts()
 
     @cached_property
     def pool(self) -> WorkerPool:
@@ -72,7 +69,7 @@ class NativeEngine:
 
     def solve(self) -> Path:
         """The first path of the fewest moves, by breadth-first search."""
-        expander = Expander(self.problem, self.monitor, self._samples)
+        expander = self._new_expander()
         if expander.keeps_order:
             expander.after_widening = _leave_if_reordered
             path = self._while_small(expander, Plan(), best_first_results.cheapest_path)
@@ -87,7 +84,7 @@ class NativeEngine:
 
     def cheapest_path(self, algorithm: str, plan: Plan) -> Path:
         """A cheapest path, by best-first search."""
-        expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
+        expander = self._new_expander(plan.both_ends)
         self._require_tie_order(expander)
         problem = self.problem
         if problem.key is not None and problem.heuristic is None and not plan.both_ends:
@@ -99,7 +96,19 @@ class NativeEngine:
 
     def explore(self) -> Census:
         """The size of each layer, by breadth-first search."""
-        expander = Expander(self.problem, self.monitor, self._samples)
+        try:
+            return self._census()
+        except LimitReached as error:
+            if error.partial is None:  # the limit came before the search could hold its starts
+                problem, classes = self.problem, dict[object, State]()
+                for start in problem.starts:
+                    classes.setdefault(problem.identify(start), start)
+                starts, error.lower_bound = tuple(classes.values()), 0
+                error.partial = Census([len(starts)], starts, False, self.monitor.stats())
+            raise
+
+    def _census(self) -> Census:
+        expander = self._new_expander()
         if self.problem.key is not None:
             return self._by_keys(expander, "breadth-first", best_first_results.census)
         if not expander.rules.has_optimized:
@@ -115,7 +124,7 @@ class NativeEngine:
 
         In a large space, a search without edges first finds the states on those paths.
         """
-        expander, plan = Expander(self.problem, self.monitor, self._samples), Plan(TIGHT_EDGES)
+        expander, plan = self._new_expander(), Plan(TIGHT_EDGES)
         if self.problem.key is not None:
             return best_first_results.reach_goal(self, self._start(expander, algorithm, plan))
         found: BestFirstSearch | Queue | None
@@ -138,7 +147,7 @@ class NativeEngine:
 
     def distances(self, algorithm: str, plan: Plan) -> Distances:
         """The least cost of each state within the horizon."""
-        expander = Expander(self.problem, self.monitor, self._samples)
+        expander = self._new_expander()
         if self.problem.key is not None:
             return best_first_results.distances(self, self._start(expander, algorithm, plan))
         if self.problem.weighted:
@@ -155,7 +164,7 @@ class NativeEngine:
 
     def best_first(self, algorithm: str, plan: Plan) -> BestFirstSearch:
         """A best-first search from the starts towards the goals."""
-        expander = Expander(self.problem, self.monitor, self._samples, both_ends=plan.both_ends)
+        expander = self._new_expander(plan.both_ends)
         has_target = self.problem.has_goal or self.problem.score is not None
         if plan.edges == ALL_EDGES or (has_target and not plan.edges):
             self._require_tie_order(expander)
@@ -184,18 +193,24 @@ class NativeEngine:
         if "pool" in vars(self):
             self.pool.close()
 
+    def settle_doubts(self) -> None:
+        """Raise `Unsupported` unless the search that has ended could rely on all its fallbacks."""
+        if self._expander is not None:
+            self._expander.settle_doubts()
+
+    def _new_expander(self, both_ends: bool = False) -> Expander:
+        self._expander = Expander(self.problem, self.monitor, self._samples, both_ends=both_ends)
+        return self._expander
+
     def _require_tie_order(self, expander: Expander) -> None:
         if not (self.any_tie_order or expander.keeps_order):
             raise OwnTieOrder
         expander.after_widening = self._keep_tie_order
 
     def _keep_tie_order(self, expander: Expander) -> None:
-        """A repeated call will take the wider layout from the cache, and go by its order alone."""
         self._require_tie_order(expander)
-        may_restart = expander.rules.are_kept and self._reorderings < _MAX_REORDERINGS
-        if may_restart and not expander.keeps_order:
-            self._reorderings += 1
-            raise Reordered
+        if expander.has_left_order:
+            self._restarts.after_widening(expander)
 
     def _start(self, expander: Expander, algorithm: str, plan: Plan) -> "NativeBestFirst":
         from fewest.search.native.best_first.search import NativeBestFirst

@@ -106,7 +106,7 @@ class Expander:
         self._python_can_take_over = may_give_up
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
-        self._has_tried_optimizing = self._in_order = False
+        self._has_tried_optimizing = self._in_order = self._had_own_order = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
         self._watches: dict[str, EffectWatch] = {}
@@ -125,6 +125,11 @@ class Expander:
     def keeps_order(self) -> bool:
         """Whether compiled moves come in CPython's order, in this layout."""
         return all(self.compiled(name).keeps_order for name in ("moves", "back") if self.has(name))
+
+    @property
+    def has_left_order(self) -> bool:
+        """Whether they come in another, in this layout or an earlier one."""
+        return self._had_own_order or not self.keeps_order
 
     def has(self, name: str) -> bool:
         """Whether the search has a rule of this name."""
@@ -213,6 +218,12 @@ class Expander:
     ) -> tuple[list[Step], Exception | None]:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
+        return self.checked_steps(state, name)
+
+    def checked_steps(
+        self, state: State, name: str = "moves"
+    ) -> tuple[list[Step], Exception | None]:
+        """The same for a search that is over, and so would gain nothing by giving up."""
         moves = self._functions[name][0]
         steps, error = self._watched(name, state, partial(self.problem.expand, state, moves))
         if any(map(self._unpacking.applies_to, self._functions)):
@@ -262,6 +273,7 @@ class Expander:
 
     def widen(self, states: Sequence[State], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. The caller repacks what it holds."""
+        self._had_own_order |= not self.keeps_order
         with self.monitor.supervisor.compiling():
             repack = self.rules.widen(states, keys)
         self._watches.clear()
@@ -275,6 +287,15 @@ class Expander:
         if self.after_widening is not None:
             self.after_widening(self)
         return repack
+
+    def settle_doubts(self) -> None:
+        """Make the checks that wait for a widening, in a search that has ended without one."""
+        if misfits := self._unpacking.awaited_states():
+            self.after_widening = None
+            try:
+                self.widen(misfits)
+            except Unsupported as error:
+                raise OnceCompiled(*error.args) from error
 
     def is_spot_check_due(self) -> bool:
         """Whether another spot check would keep them within their small share of the time."""

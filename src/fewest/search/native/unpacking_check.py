@@ -45,6 +45,10 @@ class UnpackingCheck:
             raise doubt
         self._waiting.append((name, state, successors))
 
+    def awaited_states(self) -> list[State]:
+        """Those that the layout must hold before the checks that wait can be made."""
+        return [each for _, state, successors in self._waiting for each in (state, *successors)]
+
     def note_widening(self) -> None:
         waiting, self._waiting, self._applies = self._waiting, [], {}
         self._runner.clear()

@@ -85,6 +85,7 @@ class PathRecovery:
         # The goal may have been found just past `max_states`, and marking adds no state.
         self._poll = partial(monitor.check, min(monitor.states, monitor.max_states), monitor.bound)
         self._min_parallel = min_parallel_states(expander.compiled("moves"))
+        self._is_goal = self._problem.goal_test()
         self._marked = Queue(self._layout.words, monitor)
         self._bounds = (ctypes.c_int64 * (layers.depth + 2))()
         self._trace = path_kernels.Trace(
@@ -114,7 +115,7 @@ class PathRecovery:
         pipeline = self._pipeline(goal_test)
         pipeline.begin(self._layers[self._layers.depth])
         self._mark(pipeline)
-        self._finish_layer(pipeline, lambda state: bool(self._goal_after(state)))
+        self._finish_layer(pipeline, self._leads_to_goal)
         self._mark_earlier_layers()
         return self._marked
 
@@ -206,8 +207,15 @@ class PathRecovery:
             not marked().isdisjoint(map(self._layout.find, self._successors(state)))
         )
 
+    def _leads_to_goal(self, state: State) -> bool:
+        """The search ended before the fallbacks of its last layer, so they are checked here."""
+        children = [step[0] for step in self._expander.checked_steps(state)[0]]
+        if not self._expander.has("goal"):
+            return any(map(self._is_goal, children))
+        return any(self._expander.judge("goal", child)[0] for child in children)
+
     def _goal_after(self, state: State) -> list[State]:
-        return first_goal(self._successors(state), self._problem.goal_test())[0]
+        return first_goal(self._successors(state), self._is_goal)[0]
 
     def _successors(self, state: State) -> list[State]:
         return [step[0] for step in self._problem.expand(state)[0]]

@@ -62,13 +62,7 @@ def _reaching_goal(
 
 def explore(expander: Expander, pool: WorkerPool) -> Census:
     """The size of each layer."""
-    problem, monitor = expander.problem, expander.monitor
-    try:
-        search = BreadthFirstSearch(expander, pool, keeps_all=False)
-    except LimitReached as error:
-        error.partial = Census([len(problem.starts)], problem.starts, False, monitor.stats())
-        error.lower_bound = 0
-        raise
+    monitor, search = expander.monitor, BreadthFirstSearch(expander, pool, keeps_all=False)
     search.closed.allow_recall()
     try:
         return _census(search, monitor, is_complete=search.run())

@@ -114,6 +114,8 @@ def _run_rules(stack: Stack, data: RuleData, moves: Batch, words: int, key_words
         if moves.costs[index] > MAX_COST:
             sure = index
             break
+    for index in range(0 if data.heuristic else sure):
+        data.estimates[index] = 0.0  # where CPython may have left a dead end
     for address, width, results in (
         (data.heuristic, 0, data.verdicts),
         (data.test, 1, data.verdicts),

@@ -14,7 +14,9 @@ from fewest.search.native.depth_first.rule_kernel import MAX_COST, RuleData, exp
 from fewest.search.native.depth_first.stack import CHUNK, INFINITE, advance
 from fewest.search.native.depth_first.traversal import Traversal, Worker
 from fewest.search.native.expander import Expander
+from fewest.search.native.reordering import Restarts
 from fewest.search.native.workers import WorkerPool
+from fewest.search.problem import Step
 from fewest.states.batch import MAX_RESULTS
 from fewest.stores.memory import UNCOUNTED, Block
 from fewest.stores.packed_states import state_buffer, write_states
@@ -33,8 +35,11 @@ class RuleSearcher:
     has_whole_costs = True
     _error: Exception | None = None
 
-    def __init__(self, expander: Expander, weights: Weights, pool: WorkerPool) -> None:
+    def __init__(
+        self, expander: Expander, weights: Weights, pool: WorkerPool, restarts: Restarts
+    ) -> None:
         self._expander, self._weights, self._pool = expander, weights, pool
+        self._restarts = restarts
         self._bind()
 
     def iterate(self, threshold: Cost) -> Iteration:
@@ -89,6 +94,9 @@ class RuleSearcher:
         packed, too_wide = self._expander.pack(states, are_keys=are_keys)
         if too_wide:
             self._expander.widen(*(([], too_wide) if are_keys else (too_wide, [])))
+            # With `within`, the path depends on the thresholds tried, and those on the codes.
+            if self._weights.estimate > 1 or self._expander.has_left_order:
+                self._restarts.after_widening(self._expander)
             raise _Widened
         return packed
 
@@ -120,17 +128,28 @@ class RuleSearcher:
             )
         if any(not isinstance(step[2], int) or step[2] > MAX_COST for step in steps):
             raise Unsupported(_NOT_WHOLE, "scale the costs to small integers")
-        moves = data.batches["moves"]
+        moves, keys = data.batches["moves"], list[Any]()
+        if expander.has("key"):
+            steps, keys = self._with_keys(steps)
         children = self._pack([step[0] for step in steps])
         write_states(moves.results.address, children, expander.layout.words)
-        if expander.has("key"):
-            keys = self._pack([expander.problem.identify(step[0]) for step in steps], are_keys=True)
-            write_states(data.keys.address, keys, self._key_words)
+        write_states(data.keys.address, self._pack(keys, are_keys=True), self._key_words)
         for index, (child, _, price) in enumerate(steps):
             moves.costs[index] = price
             answers = self._judge(child, cost + price, worker.stack.threshold)
             data.estimates[index], data.verdicts[index] = answers
         moves.ends[0], data.is_answered = len(steps), 1
+
+    def _with_keys(self, steps: list[Step]) -> tuple[list[Step], list[Any]]:
+        """The steps whose keys raise no error, and those keys."""
+        kept, keys = [], []
+        for step in steps:
+            key, error = self._expander.judge("key", step[0])
+            self._error = self._error or error
+            if error is None:
+                kept.append(step)
+                keys.append(key)
+        return kept, keys
 
     def _judge(self, state: State, cost: int, threshold: int) -> tuple[float, bool]:
         """A child's estimate, and whether it is a goal. After an error it leads nowhere."""

@@ -1,0 +1,84 @@
+"""Searches that a limit, an error, a goal or a widening cuts off in the middle of their work."""
+
+import random
+
+import pytest
+
+import fewest
+from fewest import AnyOf
+from fewest.search.native import engine as native
+from fewest.search.native.best_first.pacing import Pacer
+from fewest.search.native.best_first.workspace import Workspace
+
+
+def test_the_best_path_so_far_outlives_a_failure_to_grow(monkeypatch):
+    def moves(x):
+        return [((3 * x + i) % 100_003, 1 + i % 5) for i in range(12)]
+
+    def fail_once_the_parents_have_moved(workspace, states, opened):
+        reserve(workspace, states, opened)
+        if states > 30_000:
+            raise workspace.account.limit_reached("max_memory")
+
+    reserve = Workspace.reserve
+    monkeypatch.setattr(Workspace, "reserve", fail_once_the_parents_have_moved)
+    monkeypatch.setattr(Pacer, "note_call", lambda *_: None)
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.best(1, moves, lambda x: x % 1000, weighted=True, max_memory="1G", engine="native")
+    path = caught.value.partial
+    costs = fewest.distances(1, moves, weighted=True, max_cost=path.cost, engine="python")
+    assert path.cost == costs[path.states[-1]] > 0
+
+
+def test_a_census_with_a_key_is_partial_from_its_first_allocation():
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.explore(AnyOf(1, -1, 2), lambda x: [2 * x], key=abs, max_memory=1, engine="native")
+    assert (caught.value.partial.layers, list(caught.value.partial.farthest)) == ((2,), [1, 2])
+
+
+@pytest.mark.parametrize("culprit", ["goal", "key"])
+def test_an_error_does_not_hide_a_goal_from_ida_star(culprit, engine):
+    children = [[1, 2], [3], [4], [5], [6], [], []]
+    options = {"depth_first": True, "engine": engine, "check_claims": False}
+    if culprit == "goal":
+        options["goal"] = lambda x: 10 // (x - 5) == 10
+    else:
+        options |= {"goal": 6, "key": lambda x: x + 0 * (1 // (x - 5))}
+        options["heuristic"] = lambda x: 3 - (x + 1) // 2
+    assert fewest.solve(0, lambda x: children[x], **options).states == (0, 2, 4, 6)
+
+
+def test_a_widening_does_not_change_the_next_path_within_a_factor():
+    costs = random.Random(2).choices(range(1, 30), k=1009)
+
+    def moves(state):
+        x, y, _ = state
+        for a, b in (x - 1, y), (x, y - 1), (x + 1, y), (x, y + 1):
+            if 0 <= a < 30 and 0 <= b < 30:
+                yield (a, b, "far" if a + b > 40 else None), costs[(a * 31 + b * 7 + x) % 1009]
+
+    def left(state):
+        return 58 - state[0] - state[1]
+
+    options = {"heuristic": left, "weighted": True, "within": 3, "depth_first": True}
+    first, second = (
+        fewest.solve((0, 0, None), moves, lambda it: not left(it), engine="native", **options)
+        for _ in range(2)
+    )
+    assert (first.states, first.stats.generated) == (second.states, second.stats.generated)
+
+
+@pytest.mark.parametrize("other", [0, "outgrows the layout"])
+def test_the_order_of_a_set_in_the_layer_before_the_goal(other, monkeypatch):
+    sets = [frozenset({16}), frozenset([16, 8])]
+
+    def moves(state):
+        depth, items = state
+        if depth == 0:
+            yield from ((1, each) for each in sets)
+        elif depth == 1:
+            yield 2 if next(it for it in items if it % 8 == 0) == 16 else other, frozenset({3})
+
+    monkeypatch.setattr(native, "MAX_NUMBERED_STATES", 0)
+    ends = (0, frozenset({3})), moves, (2, frozenset({3}))
+    assert fewest.solutions(*ends, engine="native").count == 1 + (next(iter(sets[1])) == 16)
