@@ -5,8 +5,8 @@ variable that varies between calls is replaced by a stand-in, so its value canno
 """
 
 import abc
-import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from fewest.compiler.backend.builder import builder
@@ -14,6 +14,9 @@ from fewest.compiler.premises import Premises
 
 GLOBAL = "global "
 """Comes before the name of a global or a built-in, to tell it from a cell's."""
+
+SET_SLOTS = "the slots of a set"
+"""Counts as an attribute. Equal sets in one order can give copies and unions in different ones."""
 
 _KEY = "environment"
 
@@ -62,18 +65,19 @@ class Environment:
             frozenset(self.modules),
         )
 
-    def note_made(self, things: Iterable[Any]) -> None:
-        """These are the results of a function that was called while compiling."""
-        for thing in things:
-            if type(thing) in (set, frozenset) and not {int}.issuperset(map(type, thing)):
-                self.is_portable = False
+    def note_made(self, things: Iterable[Any], choices: Sequence[Sequence[Any]]) -> None:
+        """These are the results of a function that was called while compiling, on those choices."""
+        if made := [thing for thing in things if type(thing) in (set, frozenset)]:
+            self.is_portable &= {int}.issuperset(map(type, chain(*made)))
+            if not {set, frozenset}.isdisjoint(map(type, chain(*choices))):
+                self.attributes.add(SET_SLOTS)
 
     def is_subclass(self, kind: type, wanted: type) -> bool:
         """`issubclass`. A class can be registered with an abstract one at any time."""
+        answer = issubclass(kind, wanted)
         if type(wanted) is abc.ABCMeta and wanted not in kind.__mro__:
-            packages = {each.__module__.partition(".")[0] for each in (kind, wanted)}
-            self.is_reusable &= packages <= sys.stdlib_module_names | {"numpy", "fewest"}
-        return issubclass(kind, wanted)
+            self.premises.subclasses[kind, wanted] = answer
+        return answer
 
     def variable(self, function: Any, name: str) -> Any:
         """Note a read, and give the variable's stand-in or None."""

@@ -33,8 +33,12 @@ class Premises:
         """Whether working such an entry out again might never end."""
         self.tests_identity = False
         """Whether `is` may tell such an entry's lists, sets or dicts from equal ones."""
-        self.mutable_keys: set[str] = set()
-        """The classes of the keys that are looked up, and that could change after being hashed."""
+        self.written_hashes: set[str] = set()
+        """The classes of keys whose own `__hash__` was compiled, and so is safe to call."""
+        self.recursion_depth = 0
+        """How many of Python's frames native code may go through without a memo."""
+        self.subclasses: dict[tuple[type, type], bool] = {}
+        """What `issubclass` said of a class and an abstract one, which registering can change."""
 
 
 def place_of(function: Any) -> Place | None:

@@ -1,8 +1,7 @@
 """Check at each call what compiled rules take for granted, and no snapshot shows.
 
-Native code starts with empty memos, and finds keys by their values. CPython may answer otherwise:
-from an entry of a `functools.cache` that is stale, or by missing a key that has changed since it
-was hashed.
+Native code starts with empty memos, and has a stack of its own. CPython may answer otherwise: from
+an entry of a `functools.cache` that is stale, or with a `RecursionError`.
 """
 
 import functools
@@ -38,6 +37,7 @@ MAX_LINES_AN_ENTRY = 2_000_000
 """A helper that runs for longer may never end, now that its data has changed."""
 
 _ENTRIES_A_PACE = 16
+_SPARE_FRAMES = 50
 _HAS_STAR, _HAS_TWO_STARS = 4, 8  # flags of a code object
 _CACHED = type(functools.cache(print))
 _IMMUTABLE = SCALARS | {tuple, frozenset}
@@ -66,8 +66,8 @@ def check_premises(
     premises: Premises, snapshot: Snapshot, helpers: Iterable[Any], caller: Caller | None
 ) -> None:
     """Raise `OnceCompiled` unless they hold."""
-    if premises.mutable_keys:
-        _check_keys(premises.mutable_keys, snapshot)
+    if premises.recursion_depth:
+        _require_frames(premises.recursion_depth)
     found = (thing for thing in snapshot.things if type(thing) is _CACHED)
     for cached in dict.fromkeys([*helpers, *found]):
         if place_of(cached.__wrapped__) not in premises.cached:
@@ -95,6 +95,18 @@ def check_caches(helpers: Mapping[Any, Mapping[int | str, set[type]]]) -> None:
             _CacheCheck(cached, premises, snapshot_of_all([cached], ()).reads).run(None)
 
 
+def _require_frames(depth: int) -> None:
+    """Before Python 3.12, a built-in that calls a function counts towards the limit too."""
+    frame: FrameType | None = sys._getframe()
+    needed = 2 * depth + _SPARE_FRAMES
+    while frame is not None:
+        frame, needed = frame.f_back, needed + 1
+    if needed > sys.getrecursionlimit():
+        raise OnceCompiled(
+            "recursion that may pass Python's limit", "raise it with sys.setrecursionlimit"
+        )
+
+
 def _typed_arguments(cached: Any, given: Mapping[int | str, set[type]]) -> set[TypedParameter]:
     positional = tuple(tuple(given[at]) for at in sorted(it for it in given if type(it) is int))
     named = {name: tuple(kinds) for name, kinds in given.items() if type(name) is str}
@@ -110,36 +122,6 @@ def _classes_within(nested: Any) -> set[type]:
     if isinstance(nested, type):
         return {nested}
     return set().union(*map(_classes_within, nested.values() if type(nested) is dict else nested))
-
-
-def has_changed_key(table: Any) -> bool:
-    """Whether a key of a set or a dict no longer has the hash that it was put in with."""
-    try:  # a copy keeps the old hashes
-        return set(dict.copy(table) if isinstance(table, dict) else table) != {*[*table]}
-    except Exception:
-        return True
-
-
-def _check_keys(classes: set[str], snapshot: Snapshot) -> None:
-    for table in _tables([*snapshot.data.values(), *snapshot.things], not snapshot.is_verifiable):
-        kinds = (kind.__qualname__ for kind in objects.kinds_within(table))
-        if not classes.isdisjoint(kinds) and has_changed_key(table):
-            raise OnceCompiled(
-                f"a {type(table).__name__} with a key that was changed after it was put in",
-                "put in a copy, or use a frozen dataclass",
-            )
-
-
-def _tables(level: list[Any], enters_objects: bool) -> Iterator[Any]:
-    """A snapshot that gave up has not listed all the objects that others hold."""
-    seen: dict[int, Any] = {}
-    while level:
-        new = {id(it): it for it in level if type(it) not in SCALARS and id(it) not in seen}
-        seen |= new
-        yield from (it for it in new.values() if isinstance(it, (set, frozenset, dict)))
-        level = list(objects.contents_of(new.values()))
-        for each in new.values() if enters_objects else ():
-            level += objects.attributes(each).values() if objects.is_user_class(type(each)) else ()
 
 
 class _Checked(NamedTuple):

@@ -4,6 +4,7 @@ The compiler is imported and run only if no earlier call has left rules that ser
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewest.compiler.environment import Environment
@@ -12,6 +13,7 @@ from fewest.compiler.source_locations import Site, blame_function
 from fewest.compiler.values import allow_list, objects
 from fewest.model.errors import LimitReached
 from fewest.runtime import processor
+from fewest.states.changed_keys import check_keys
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
@@ -61,13 +63,15 @@ class PackedRules:
         on_cache_miss: Callable[[], object] | None = None,
         caller: "Caller | None" = None,
     ) -> None:
-        self._caller = caller
+        self._caller, self._goals = caller, goals
         self._rules, self._starts = Rules(functions, weighted, move_type), starts
         self._widenings, self._is_inherited = 0, False
         allow_list.forget()
         with _Blame(self._rules):
             some = [*starts[:20], *subsample(seen, _CHECKED_SAMPLES)]
-            self._shares = any(objects.shares_mutables([state]) for state in some)
+            has_objects = any(map(objects.is_user_class, objects.kinds_within(starts[20:])))
+            suspects = [*some, *starts[20:]] if has_objects else some
+            self._shares = any(objects.shares_mutables([state]) for state in suspects)
             self._lookup = Lookup(self._rules, starts, self._shares)
             if layout is not None:
                 self._compile(lambda it: it.for_layouts(layout, layout), layout)
@@ -189,11 +193,13 @@ class PackedRules:
     def _adopt(self, compiled: Compiled, tables: Tables) -> None:
         self.layout, self.key_layout, self._unbound, self._inputs = compiled
         self._tables = tables
-        if (premises := self._unbound["moves"].premises).cached or premises.mutable_keys:
+        premises, snapshot = self._unbound["moves"].premises, self._lookup.snapshot()
+        passed = (snapshot.data[slot] for slot, each in self._inputs.items() if each.has_objects)
+        check_keys(snapshot, premises.written_hashes, chain(passed, self._starts, self._goals))
+        if premises.cached or premises.recursion_depth:
             from fewest.states.premises import check_premises
 
-            lookup = self._lookup
-            check_premises(premises, lookup.snapshot(), lookup.cached_functions, self._caller)
+            check_premises(premises, snapshot, self._lookup.cached_functions, self._caller)
         # Optimized moves wait until they are wanted, since they may be for another processor.
         self._compiled_rules = {
             name: self._unbound[name].bound_to(tables) for name in self._rules.functions

@@ -22,6 +22,7 @@ from fewest.compiler.backend.builder import (
     switch,
 )
 from fewest.compiler.backend.ir import Parameter
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported, unknown_call
 from fewest.compiler.frontend.inlining import Call, Function, TooDeep
 from fewest.compiler.frontend.memo_dicts import FillCall, hand_memo
@@ -304,6 +305,7 @@ def _inline(real: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
                 raise
         builder.unit.hints[recursive] = True
         rollback()
+    environment().premises.recursion_depth = MAX_DEPTH
     return call_subroutine(function, variables, memoised=False)
 
 

@@ -78,7 +78,7 @@ def constant_fold(
     outcomes: _Outcomes = builder.unit.memo[key]
     if any(result is purity.NOT_FOLDED for result in outcomes.results):
         return None
-    environment().note_made(outcomes.results)
+    environment().note_made(outcomes.results, choices)
     if made := purity.kind_made_once(function):
         builder.unit.memo[made, MADE_ONCE] = True
     for value, options in zip(values, choices, strict=True):

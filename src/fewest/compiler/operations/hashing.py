@@ -35,7 +35,8 @@ def require_hashable(key: Value) -> None:
         return
     if key.kind.__hash__ is None:
         fail()
-    _note_mutable_keys(key)
+    written = filter(has_written_hash, kinds_within(key))
+    environment().premises.written_hashes.update(kind.__qualname__ for kind in written)
     parts = key.items if type(key) is Items else None
     if has_written_hash(key.kind):
         call_written_hashes(key)
@@ -48,13 +49,6 @@ def require_hashable(key: Value) -> None:
         raise OnceCompiled(
             "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
         )
-
-
-def _note_mutable_keys(key: Value) -> None:
-    for kind in kinds_within(key) - allow_list.BUILT_IN:
-        is_value = objects.is_user_class(kind) and not objects.is_atom(kind)
-        if is_value and (has_written_hash(kind) or not objects.is_frozen(kind)):
-            environment().premises.mutable_keys.add(kind.__qualname__)
 
 
 def note_attributes(kind: type, earlier: Iterable[str], name: str | None) -> None:

@@ -53,6 +53,12 @@ class Input:
         formats = self._format.descendants() if self._format and self._is_read else ()
         return any(each.shape.kind is defaultdict for each in formats)
 
+    @property
+    def has_objects(self) -> bool:
+        """Whether the rules may read an instance of a class of the user's in it."""
+        formats = self._format.descendants() if self._format and self._is_read else ()
+        return any(objects.is_user_class(kind) for each in formats for kind in each.kinds)
+
     def stand_in(self) -> StandIn:
         return StandIn(self._load)
 
@@ -114,7 +120,8 @@ def _format_of_kind(kind: Any, things: list[Any], earlier: Any, depth: int) -> F
         parts = [Integers(float, *pair) for pair in zip(columns, before, strict=True)]
         return Records(complex, ("real", "imag"), parts)
     if numpy_types.is_array(kind):
-        is_bool = ndarrays.scalar_type(things) is numpy_types.module().bool_
+        is_bool = (scalar := ndarrays.scalar_type(things)) is numpy_types.module().bool_
+        earlier = earlier if earlier and earlier.scalar_type is scalar else None
         bounds = ndarrays.extremes(flat := ndarrays.flattened(things))
         examples = flat.tolist() if bounds is None else map(bool if is_bool else int, bounds)
         return ndarrays.Arrays(things, inner(examples, earlier and earlier.parts[0]))

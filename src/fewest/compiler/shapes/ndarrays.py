@@ -120,17 +120,17 @@ class Arrays(Format):
     """Arrays that are passed at run time: of any size, with one type and number of dimensions."""
 
     def __init__(self, arrays: Sequence[Any], item: Format) -> None:
-        self.parts, self._type, self._ndim = (item,), scalar_type(arrays), arrays[0].ndim
+        self.parts, self.scalar_type, self._ndim = (item,), scalar_type(arrays), arrays[0].ndim
         count = IntShape(int, 0, MAX_LENGTH)
         per_axis = RecordShape(tuple, None, [count] * self._ndim)
         items = ColumnSliceShape(list, item, 0, MAX_LENGTH)
         ndim = IntShape(int, self._ndim, self._ndim)
-        parts = items, SymbolShape([self._type]), ndim, count, per_axis, per_axis
+        parts = items, SymbolShape([self.scalar_type]), ndim, count, per_axis, per_axis
         shape = RecordShape(type(arrays[0]), NAMES, parts)
         super().__init__(shape, (InputTable("I", (0, MAX_LENGTH)) for _ in range(shape.size)))
 
     def _leaves(self, things: Sequence[Any], tables: Tables) -> list[Numbers]:
-        wanted = self._type or numpy_types.module().object_, self._ndim
+        wanted = self.scalar_type or numpy_types.module().object_, self._ndim
         if any((each.dtype.type, each.ndim) != wanted for each in things):
             raise DoesNotFit
         total = sum(each.size for each in things)

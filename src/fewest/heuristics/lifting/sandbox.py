@@ -257,7 +257,7 @@ def _has_changed_key(table: dict[Any, Any]) -> bool:
     """CPython may miss such a key, which the copy would find."""
     if set(map(type, table)) <= _IMMUTABLE | {tuple, frozenset}:
         return False
-    from fewest.states.premises import has_changed_key
+    from fewest.states.changed_keys import has_changed_key
 
     return has_changed_key(table)
 

@@ -51,6 +51,9 @@ class Lookup:
                 continue
             if (kept := variant.load(snapshot)) is None:
                 continue
+            answers = kept.rules["moves"].premises.subclasses.items()
+            if any(issubclass(*classes) != answer for classes, answer in answers):
+                continue
             if not accepts((compiled := kept.with_new_overflow()).layout):
                 continue
             try:

@@ -18,10 +18,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from fewest.compiler.environment import GLOBAL, Reads, default_name
+from fewest.compiler.environment import GLOBAL, SET_SLOTS, Reads, default_name
 from fewest.model.packed_mapping import PackedMapping
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.anatomy import DATA, PARTS, SCALARS
+from fewest.states.reuse.levels import slots_of_sets
 from fewest.states.reuse.unchanged import Digest, DigestMemo
 
 Slot: TypeAlias = tuple[int, str]
@@ -72,11 +73,13 @@ class Snapshot:
         self.contained: set[int] = set()
         """The numbers of the objects that were met inside data."""
         self.kinds: dict[type, Anatomy] = {}
+        self.held: set[type] = set()
+        """The types inside data, other than those that `pickle` takes apart by itself."""
         self.is_verifiable = True
         """False if the rules can reach an object that might change unnoticed."""
         self.reads, self._wanted, self._variables = reads, inputs, _by_function(reads.variables)
         self.inputs: list[Slot] = []
-        self._outline: list[str] = []
+        self._outline = [f"at most {sys.get_int_max_str_digits()} digits"]
         self._pending: list[Any] = []
         self._places: dict[tuple[int, str], Slot] = {}
         self._described, self._has_unread = 0, False
@@ -93,6 +96,8 @@ class Snapshot:
             self._finish()
         if self._has_unread and "__dict__" in reads.attributes:
             self.is_verifiable = False
+        if SET_SLOTS in reads.attributes:
+            self._outline += map(str, slots_of_sets(self.roots()))
         self._pickler = None  # it refers back to the snapshot
         outline = "\n".join(self._outline).encode(errors="backslashreplace")
         self.structure = hashlib.sha256(outline).digest()
@@ -104,6 +109,10 @@ class Snapshot:
     def place(self, slot: Slot) -> Slot:
         """A slot with its owner's id, which another snapshot shares, in place of its number."""
         return slot if slot[0] == ROOT else (id(self.things[slot[0]]), slot[1])
+
+    def roots(self) -> list[Any]:
+        """The objects within which all the data lies, other than the inputs."""
+        return [*(it for slot, it in self.data.items() if slot not in self.inputs), *self.things]
 
     def digests(self) -> dict[Slot, bytes]:
         """A digest for each slot of data, to find out later which of them changed."""
@@ -292,7 +301,7 @@ class Snapshot:
 
     def _reduce(self, thing: Any) -> Any:
         """What to pickle in place of an object inside data."""
-        kind = type(thing)
+        self.held.add(kind := type(thing))
         contents, slots, is_data = self._anatomy(kind)
         if is_data and contents is None:
             is_view = kind in anatomy.VIEWS
