@@ -30,6 +30,7 @@ ROW, BOX, EMPTY = [5], Box(1), []
 TWOS = [Two(ROW, ROW), Two([1], [2])]
 BOXES = [[BOX] * 4, [Box(v) for v in range(4)]]
 GRIDS = [[[0] * 4 for _ in range(4)] for _ in range(2)]
+IN_A_SET = frozenset({BOX}), BOX
 ONES = [[1], [1], [1]]
 def backwards(*members):
     found = set()
@@ -68,6 +69,8 @@ HELD_TWICE = """
     c = copy.deepcopy(TWOS[n % 2]); c.a[0] = 9; yield 0, c.b[0]
 
     c = copy.deepcopy(BOXES[n % 2]); c[0].v = 9; yield 0, c[1].v
+
+    boxes, box = copy.deepcopy(IN_A_SET); box.v = 9; yield 0, sum(each.v for each in boxes)
 """
 
 
@@ -115,6 +118,44 @@ def test_a_deep_copy_of_an_item_or_a_choice_of_a_state_compiles():
     start = Hand([0], [1]), Hand([2], [3])
     native, python = (fewest.explore(start, moves, engine=it) for it in ("native", "python"))
     assert (native.layers, native.stats.engine) == (python.layers, "native")
+
+
+@dataclass(unsafe_hash=True)
+class Peg:
+    height: int
+
+
+@dataclass(unsafe_hash=True)
+class Board:
+    turn: int
+    pegs: tuple
+
+
+PEG = Peg(0)
+ROWS = [(Peg(1),) * 4, (PEG, PEG, Peg(1), Peg(0))]
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda pegs, one: (Peg(0),) * (3 + one),
+        lambda pegs, one: pegs[:one] + pegs[:1] + pegs[one + 1 :],
+        lambda pegs, one: ROWS[one],
+    ],
+)
+def test_a_deep_copy_of_a_state_whose_tuple_may_hold_one_object_twice(arrange):
+    def moves(board):
+        if board.turn < 2:
+            yield Board(2, arrange(board.pegs, board.turn))
+        elif board.turn == 2:
+            twin = copy.deepcopy(board)
+            twin.turn, twin.pegs[0].height = 3, 1
+            yield twin
+
+    start = Board(1, (Peg(0), Peg(1), Peg(1), Peg(0)))
+    native, python = (fewest.distances(start, moves, engine=it) for it in ("native", "python"))
+    assert dict(native) == dict(python)
+    assert "one list twice" in native.stats.reason
 
 
 SHOWS_AN_ORDER = """

@@ -1,9 +1,11 @@
 """Where paths meet, a value changes its shape. It must keep its meaning."""
 
 import pytest
+from differential import compare
 from tables import differences, expressions, faults_unless_refused, snippets
 
 import fewest
+from fewest.compiler import Unsupported
 
 DATA = """
 class Bag:
@@ -156,6 +158,15 @@ STATEMENTS = """
         shared, total = 7, 10 * total + value
     yield total
 
+    def counter():
+        count = a
+        return (lambda: count), ((count := count + 1) for _ in three)
+    def readers():
+        read, steps = counter()
+        yield read
+        sum(steps)
+    yield [read() for read, _ in zip(readers(), readers())]
+
     big = [0] * 100
     def bumped(held):
         def idle(items): pass
@@ -213,3 +224,17 @@ def test_a_list_that_a_loop_shares_is_answered():
     result = fewest.distances(0, moves, engine="native")
     assert dict(result) == {0: 0, 1: 1, 2: 2, 3: 3}
     assert "shares between two names" in result.stats.reason
+
+
+def test_objects_that_are_passed_at_run_time_may_have_their_attributes_in_any_order():
+    source = """
+class Spot:
+    def __init__(self, **parts): vars(self).update(parts)
+    def __eq__(self, other): return self.x == other.x and self.y == other.y
+    def __hash__(self): return hash(tuple(vars(self).values()))
+SPOTS, WALLS = [Spot(x=1, y=2), Spot(y=2, x=1)], {Spot(x=1, y=2)}
+def moves(n):
+    yield 0, SPOTS[n] in WALLS
+"""
+    with pytest.raises(Unsupported, match="several orders"):
+        compare(source, [0, 1], inputs=["SPOTS"], optimizes=False)

@@ -9,7 +9,7 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.dispatch import overrides, primitive
 from fewest.compiler.operations.state_parts import all_parts, direct_parts, is_mutable, is_of_state
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
-from fewest.compiler.shapes.base import Collection, Shape
+from fewest.compiler.shapes.base import Collection, Shape, Shaped
 from fewest.compiler.shapes.captured import SHARED, ColumnSlice
 from fewest.compiler.shapes.contained_types import kinds_within, kinds_within_shape, known_within
 from fewest.compiler.values import objects
@@ -105,23 +105,31 @@ def _not_a_tree() -> Unsupported:
 
 
 def _may_share(successor: Value, state: Value) -> bool:
-    """The parts of the state are known to be distinct, and so are those that the rules made."""
+    """The parts of the state are known to be distinct, and so are those that the rules made.
+
+    A constant, or a part that was chosen at run time, may be any of the former. A copy that the
+    rules stored or took from a table may be anything, and may itself hold one object twice.
+    """
     own, met, strangers = set(map(id, all_parts(state))), set[int](), 0
     for part in all_parts(successor):
-        inner = contents(part)
-        if type(inner) is Union or not any(map(is_mutable, kinds_within(part))):
+        if type(part) is Union or not any(map(is_mutable, kinds_within(part))):
             continue
         if id(part) in met:
             return True
         met.add(id(part))
-        if type(inner) is Const and objects.shares_mutables([inner.value]):
-            return True
-        if type(part) is Cell:  # a list of varying length holds copies, whose origin is lost
-            if isinstance(inner, Collection) and _holds_mutables(inner.shape.item):
+        if type(part) is Cell:
+            if isinstance(inner := part.get(), Shaped) and _may_hold_mutables(inner):
                 return True
         elif id(part) not in own and (is_mutable(part.kind) or not direct_parts(part)):
+            is_tree = type(part) is Const and not objects.shares_mutables([part.value])
+            if not is_tree and not is_of_state(part):
+                return True
             strangers += 1
     return strangers > 1 or (strangers == 1 and not own.isdisjoint(met))
+
+
+def _may_hold_mutables(items: Shaped) -> bool:
+    return not isinstance(items, Collection) or _holds_mutables(items.shape.item)
 
 
 def _holds_mutables(shape: Shape) -> bool:

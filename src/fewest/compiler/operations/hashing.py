@@ -15,6 +15,7 @@ from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, de
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
 from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.captured import ATTRIBUTE_ORDERS
 from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.shapes.joins import shape_of, stored_shape
 from fewest.compiler.shapes.records import RecordShape
@@ -58,7 +59,7 @@ def note_attributes(kind: type, earlier: Iterable[str], name: str | None) -> Non
     """
     if name is not None and not has_written_hash(kind):
         return
-    orders = builder.unit.memo.setdefault((kind, "attribute orders"), set())
+    orders = builder.unit.memo.setdefault((kind, ATTRIBUTE_ORDERS), set())
     orders.update([None] if name is None else [(each, name) for each in earlier])
     if None in orders:
         pairs = orders - {None} | objects.attribute_precedences(kind)

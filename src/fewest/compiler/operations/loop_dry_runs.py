@@ -85,6 +85,8 @@ def dry_run(body: Callable[[], None], describe: Callable[[Outcome], Value]) -> V
     for key, access in accesses:
         if type(key) is Cell and key.created_at < log.created_at and access != "read":
             raise depends_on_set_order()
+    if builder.accesses is not None:  # the outcome depends on what was read
+        builder.accesses += [each for each in accesses if each[1] == "read"]
     endings = builder.jumps[len(waiting) :]
     del builder.jumps[len(waiting) :]
     for label, builder.state in endings:

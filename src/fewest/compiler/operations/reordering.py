@@ -135,5 +135,7 @@ def _may_move_on(frame: Any, started: int) -> bool:
     """Whether a call that began after some moment may yet assign to its variables."""
     if frame.created_at < started:
         return False
-    is_shared = any(type(node) is ast.Nonlocal for node in ast.walk(frame.scope.node))
+    # A generator expression that outlives the call assigns to them with `:=`.
+    nodes = set(map(type, ast.walk(frame.scope.node)))
+    is_shared = ast.Nonlocal in nodes or nodes >= {ast.NamedExpr, ast.GeneratorExp}
     return is_shared or frame.scope.is_generator

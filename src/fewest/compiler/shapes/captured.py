@@ -25,6 +25,8 @@ MAX_RECORD_PARTS = 8
 MAX_WORDS_AS_SYMBOLS = 64
 SHARED = "shared"
 """Noted in the memo once a table or a state has had one list twice, which packing hides."""
+ATTRIBUTE_ORDERS = "attribute orders"
+"""With a class, the key in the memo of each two attributes that an instance may have in turn."""
 
 
 class Column:

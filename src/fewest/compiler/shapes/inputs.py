@@ -14,7 +14,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.shapes import ndarrays
 from fewest.compiler.shapes.base import DoesNotFit
-from fewest.compiler.shapes.captured import SHARED
+from fewest.compiler.shapes.captured import ATTRIBUTE_ORDERS, SHARED
 from fewest.compiler.shapes.input_containers import Containers
 from fewest.compiler.shapes.input_formats import (
     Alternatives,
@@ -73,6 +73,10 @@ class Input:
         self._is_read = True
         if any(each.shape.kind.__hash__ is None for each in self._format.descendants()[1:]):
             builder.unit.memo[SHARED] = True  # a later call's data may hold one list twice
+        for each in self._format.descendants():  # and may have its attributes in any order
+            if names := getattr(each.shape, "names", None):
+                orders = builder.unit.memo.setdefault((each.shape.kind, ATTRIBUTE_ORDERS), set())
+                orders.update(itertools.permutations(names, 2))
         return self._format.load(ZERO)
 
 

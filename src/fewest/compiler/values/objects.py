@@ -290,10 +290,8 @@ def shares_mutables(things: Sequence[Any]) -> bool:
             if id(thing) in seen and not is_frozen(type(thing)):
                 return True
             seen.add(id(thing))
-        if isinstance(thing, (tuple, list, collections.deque)):
-            pending.extend(thing)  # `+=` would ask a named tuple for its own __radd__
-        elif isinstance(thing, dict) or _is_instance(thing):
-            pending += dict.values(thing if isinstance(thing, dict) else attributes(thing))
+        if isinstance(thing, (tuple, list, collections.deque, dict, *SETS)) or _is_instance(thing):
+            pending.extend(_contents(thing))  # `+=` would ask a named tuple for its own __radd__
     return False
 
 
