@@ -38,9 +38,7 @@ def quick_packer(shape: Shape, otherwise: Packer) -> Packer:
 
 def _keeps_all_in_dict(kind: Any) -> bool:
     has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
-    return (
-        kind.__dictoffset__ and not has_slots and kind.__getattribute__ is object.__getattribute__
-    )
+    return bool(kind.__dictoffset__) and not has_slots
 
 
 class _Digits(dict[int, str]):

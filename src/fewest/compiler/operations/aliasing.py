@@ -6,13 +6,13 @@ from typing import Any
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.operations.dispatch import overrides, primitive
+from fewest.compiler.operations.dispatch import primitive
 from fewest.compiler.operations.state_parts import all_parts, direct_parts, is_mutable, is_of_state
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Collection, Shape, Shaped
 from fewest.compiler.shapes.captured import SHARED, ColumnSlice
 from fewest.compiler.shapes.contained_types import kinds_within, kinds_within_shape, known_within
-from fewest.compiler.values import objects
+from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import ZERO, Cell, Const, Items, Record, Union, Value, contents
 
 _COPIES_STATES, _STATES_SHARE = "deep copy of a state", "state with one object twice"
@@ -140,7 +140,7 @@ def _holds_mutables(shape: Shape) -> bool:
 def require_plain_keys(container: Value) -> None:
     """A deep copy shares the keys of a set or dict, which is exact if copies would be equal."""
     for kind in filter(objects.is_user_class, kinds_within(container)):
-        has_hook = overrides(kind, "__deepcopy__", "__reduce__", "__reduce_ex__", "__setstate__")
+        has_hook = not allow_list.copies_by_parts(kind, "__deepcopy__")
         if has_hook or kind is object or objects.equality_group(kind) is not kind:
             raise OnceCompiled(
                 f"a deep copy of a {kind.__name__} in a set or dict", "use a dataclass"

@@ -1,6 +1,5 @@
 """Reading and writing attributes."""
 
-import collections
 import enum
 import functools
 import types
@@ -11,7 +10,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import intrinsics
-from fewest.compiler.operations.comparisons import identical
+from fewest.compiler.operations.comparisons import COPIED, identical
 from fewest.compiler.operations.constant_folding import Keywords, is_in_rewritten_code, kinds_of
 from fewest.compiler.operations.control_flow import Label, each_case
 from fewest.compiler.operations.dispatch import (
@@ -27,8 +26,8 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.hashing import is_hashing, note_attributes
-from fewest.compiler.operations.sequences import item_at, sequence
-from fewest.compiler.shapes.arrays import KnownEntries
+from fewest.compiler.operations.sequences import checked_index, item_at, sequence
+from fewest.compiler.shapes.arrays import KnownEntries, length_of
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer, Column
 from fewest.compiler.values import allow_list, objects
@@ -49,45 +48,51 @@ from fewest.compiler.values.abstract import (
     symbol,
     wrap,
 )
+from fewest.compiler.values.allow_list import TUPLE_FIELD, is_settable, is_special
 from fewest.compiler.values.guards import fail, negate
 
-_TUPLE_FIELD = type(vars(collections.namedtuple("Any", "field"))["field"])
 _FUNCTIONS = (types.FunctionType, types.MethodDescriptorType, types.WrapperDescriptorType)
-_CACHED = type(functools.cache(print))
+_METHODS = (*_FUNCTIONS, type(functools.cache(print)))
 _STORED = (types.MemberDescriptorType, types.GetSetDescriptorType)
-_INERT_ON_CLASSES = (functools.cached_property, types.DynamicClassAttribute)
+_INERT_ON_CLASSES = (
+    *(*_METHODS, *_STORED, TUPLE_FIELD, staticmethod, types.ClassMethodDescriptorType),
+    *(property, functools.cached_property, enum.property, types.DynamicClassAttribute),
+    *(functools.partial, types.MethodType),
+)
+"""The descriptors that run none of the user's code when they are read from a class."""
 
 
 def get(value: Value, name: str) -> Value:
     """`value.name`."""
     environment().attributes.add(name)
+    if is_special(name) and name not in allow_list.READABLE_NAMES:
+        raise OnceCompiled(f"the attribute {name}", "read it into a variable before the search")
     value = refine(value)
     if is_mixed(value):
-        if all(isinstance(find_method(kind, name), _FUNCTIONS) for kind in kinds_of(value)):
-            return _ChosenMethod(value, name)
-        return by_kind(value, lambda each: get(each, name))
+        if not all(_is_method_of(kind, name) for kind in kinds_of(value)):
+            return by_kind(value, lambda each: get(each, name))
+        if _may_hold(value, name):
+            raise OnceCompiled(f"an attribute that hides the method {name}", "rename one")
+        return _ChosenMethod(value, name)
     if builder.kernel_mode and (field := intrinsics.read_field(value, name)) is not None:
         return field
-    if _is_hidden(value.kind, name) or (name in ("__doc__", "__module__") and is_stand_in(value)):
-        fail()
+    allow_list.require_allowed_type(value.kind)
     if name == "__class__":
         return run(type, value)  # type: ignore[no-any-return]
+    if is_stand_in(value) and not is_in_rewritten_code() and not _is_shown(value.kind, name):
+        raise OnceCompiled(*_unknown_attribute(value, name).args)
     if issubclass(value.kind, (type, types.ModuleType)):
         return ask(value, _of_namespace, name)
     if type(value) is Record and value.kind is super:
-        if name in ("__self__", "__self_class__", "__thisclass__", "__get__"):
-            fail()
         owner, instance = known(value.parts["owner"]), value.parts["instance"]
         bases = instance.kind.__mro__[instance.kind.__mro__.index(owner) + 1 :]
         return _bind(
             next((vars(b)[name] for b in bases if name in vars(b)), UNKNOWN), instance, name
         )
-    _require_plain_access(value.kind, "__getattribute__")
     member = find_method(value.kind, name)
     if type(member) is property:
-        _require_plain_access(value.kind, "__getattr__")
         return _bind(member, value, name)
-    if _is_computed(member, value.kind, name):
+    if is_settable(member) and not _is_stored(member, value.kind, name):
         raise _unknown_attribute(value, name)
     if type(value) is CapturedContainer and _have_attributes(value.shape.examples()):
         value = symbol(value.row, tuple(value.shape.containers))
@@ -99,24 +104,44 @@ def get(value: Value, name: str) -> Value:
     return _own(inner, name, member) or _bind(member, value, name)
 
 
-def _is_hidden(kind: type, name: str) -> bool:
-    """Whether the user's code asks a stand-in for an attribute that is only the compiler's."""
-    if (real := vars(kind).get("stands_in_for")) is None or is_in_rewritten_code():
-        return False
-    return name == "mapping" or not hasattr(real[0] if real is objects.VIEWS else real, name)
+def _is_shown(kind: type, name: str) -> bool:
+    """Whether a stand-in's attribute is a method of the type that it stands for."""
+    real = vars(kind).get("stands_in_for")
+    real = real[0] if real is objects.VIEWS else real
+    return bool(real) and name != "__init__" and isinstance(find_method(real, name), _FUNCTIONS)
 
 
 def _have_attributes(containers: Sequence[Any]) -> bool:
     return bool(type(containers[0]).__dictoffset__) and any(map(vars, containers))
 
 
-def _is_computed(member: Any, kind: type, name: str) -> bool:
-    """Whether a class's member is a data descriptor that the compiler does not know."""
-    if isinstance(member, (*_STORED, _TUPLE_FIELD)):
+def _is_stored(member: Any, kind: type, name: str) -> bool:
+    """Whether a class's descriptor only reads what an instance holds."""
+    is_of_enum = issubclass(kind, enum.Enum) and member is vars(enum.Enum).get(name)
+    return is_of_enum or isinstance(member, (*_STORED, TUPLE_FIELD))
+
+
+def _is_method_of(kind: type, name: str) -> bool:
+    if issubclass(kind, (type, types.ModuleType, super)):
         return False
-    if issubclass(kind, enum.Enum) and member is vars(enum.Enum).get(name):
-        return False
-    return hasattr(type(member), "__set__") or hasattr(type(member), "__delete__")
+    is_hidden = kind is types.GeneratorType or "stands_in_for" in vars(kind)
+    return isinstance(find_method(kind, name), _FUNCTIONS) and (
+        not is_hidden or _is_shown(kind, name)
+    )
+
+
+def _may_hold(value: Value, name: str) -> bool:
+    """Whether an object may have an attribute of its own."""
+    if type(value) is Cell and objects.is_user_class(value.kind):
+        value = value.get()
+    if type(value) is Union:
+        return any(_may_hold(each, name) for each in value.alternatives)
+    if type(value) is CapturedContainer:
+        things = value.shape.examples()
+    else:
+        things = [value.value] if type(value) is Const else getattr(value, "options", ())
+    is_held = any(name in vars(it) for it in things if type(it).__dictoffset__)
+    return is_held or (type(value) is Record and name in value.parts)
 
 
 class _ChosenMethod(CompileTimeFunction):
@@ -128,12 +153,12 @@ class _ChosenMethod(CompileTimeFunction):
         self.owner, self.name = owner, name
 
     def invoke(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
-        return by_kind(self.owner, lambda each: call(get(each, self.name), arguments, keywords))
+        def call_method(each: Value) -> Value:
+            allow_list.require_allowed_type(each.kind)
+            method = _bind(find_method(each.kind, self.name), each, self.name)
+            return call(method, arguments, keywords)
 
-
-def _require_plain_access(kind: type, hook: str) -> None:
-    if isinstance(find_method(kind, hook), types.FunctionType):
-        raise Unsupported(f"the {hook} of {kind.__name__}", "use plain attributes and properties")
+        return by_kind(self.owner, call_method)
 
 
 def ask(value: Value, read: Any, name: str) -> Value:
@@ -150,23 +175,22 @@ def ask(value: Value, read: Any, name: str) -> Value:
 
 def _of_namespace(thing: Any, name: str) -> Any:
     """An attribute of a class or a module, if reading it runs none of the user's code."""
-    kind = type(thing)
-    _require_plain_access(kind, "__getattribute__")
     if isinstance(thing, type):
-        member = find_method(thing, name)
-        is_plain = not overrides(type(member), "__get__") or type(member) in _INERT_ON_CLASSES
+        is_plain = _is_inert_on_class(find_method(thing, name))
     else:
-        member = vars(thing).get(name, UNKNOWN)
-        is_plain = member is not UNKNOWN or "__getattr__" not in vars(thing)
-    is_dynamic = member is UNKNOWN and overrides(kind, "__getattr__")
-    of_metaclass = find_method(kind, name)
-    is_computed = hasattr(type(of_metaclass), "__set__") and not isinstance(of_metaclass, _STORED)
-    if not is_plain or is_dynamic or (is_computed and kind is not enum.EnumMeta):
+        is_plain = name in vars(thing) or "__getattr__" not in vars(thing)
+    if not is_plain:
         raise OnceCompiled(
-            f"the computed attribute {name} of a {kind.__name__}",
+            f"the computed attribute {name} of a {type(thing).__name__}",
             "use a plain attribute or a property",
         )
     return getattr(thing, name)
+
+
+def _is_inert_on_class(member: Any) -> bool:
+    if type(member) is classmethod:  # before Python 3.13 it may wrap a property
+        return type(member.__func__) in (*_METHODS, type)
+    return type(member) in _INERT_ON_CLASSES or not hasattr(type(member), "__get__")
 
 
 def _own(inner: Value, name: str, member: Any) -> Value | None:
@@ -180,8 +204,9 @@ def _own(inner: Value, name: str, member: Any) -> Value | None:
         if name == "__dict__":
             raise Unsupported("an object's __dict__", "name each attribute")
         return inner.parts.get(name)
-    if type(member) is _TUPLE_FIELD:
-        return item_at(sequence(inner), Int(member.__reduce__()[1][0]))
+    if type(member) is TUPLE_FIELD:
+        items = sequence(inner)
+        return item_at(items, checked_index(Int(member.__reduce__()[1][0]), length_of(items)))
     if isinstance(inner, (Int, Float)) and name in ("real", "imag"):
         kind = float if inner.kind is float else int
         if name == "imag":
@@ -189,15 +214,12 @@ def _own(inner: Value, name: str, member: Any) -> Value | None:
         return inner.as_kind(kind) if isinstance(inner, Int) else inner
     if isinstance(inner, (Const, Symbol)):
         things = inner.options if isinstance(inner, Symbol) else [inner.value]
-        stored = isinstance(member, _STORED) or (
-            issubclass(inner.kind, enum.Enum) and name in ("name", "value")
-        )
+        stored = _is_stored(member, inner.kind, name) and is_settable(member)
         holders = [name in vars(thing) for thing in things] if inner.kind.__dictoffset__ else []
-        if not stored and any(holders) and not all(holders):
-            # The others' attribute comes from their class, and must be safe to look up.
-            _require_plain_access(inner.kind, "__getattr__")
-            if hasattr(type(member), "__get__") and not isinstance(member, _FUNCTIONS):
-                raise _unknown_attribute(inner, name)
+        # Any other's attribute comes from its class, and must be safe to look up.
+        is_computed = hasattr(type(member), "__get__") and not isinstance(member, _FUNCTIONS)
+        if is_computed and not stored and any(holders) and not all(holders):
+            raise _unknown_attribute(inner, name)
         if stored or any(holders):
             return ask(inner, getattr, name)
     return None
@@ -206,17 +228,16 @@ def _own(inner: Value, name: str, member: Any) -> Value | None:
 def _bind(member: Any, instance: Value, name: str) -> Value:
     """What a class's attribute gives when it is reached through an instance."""
     if member is UNKNOWN:
-        _require_plain_access(instance.kind, "__getattr__")
         reader = getattr(find_method(instance.kind, "__getattribute__"), "__objclass__", None)
         if is_stand_in(instance) or not (reader is object or reader in allow_list.BUILT_IN):
             raise _unknown_attribute(instance, name)
         fail(AttributeError)
-    if isinstance(member, (*_FUNCTIONS, _CACHED)):
+    if isinstance(member, _METHODS):
         return BoundMethod(Const(member), instance)
     if type(member) is property:
         return run(member.fget, instance)  # type: ignore[no-any-return]
     if type(member) in (staticmethod, classmethod, types.ClassMethodDescriptorType):
-        if type(member) is classmethod and type(member.__func__) not in (*_FUNCTIONS, _CACHED):
+        if not _is_inert_on_class(member):
             raise _unknown_attribute(instance, name)
         return wrap(member.__get__(None, instance.kind))
     if hasattr(type(member), "__get__"):
@@ -231,11 +252,14 @@ def put(owner: Value, name: str, value: Value) -> None:
         by_kind(owner, lambda each: put(each, name, value))
     elif builder.kernel_mode and intrinsics.write_field(owner, name, value):
         return
-    elif type(member := find_method(owner.kind, name)) is property:
-        _require_plain_access(owner.kind, "__setattr__")
+    elif overrides(owner.kind, "__setattr__"):
+        raise Unsupported(
+            f"the __setattr__ of {owner.kind.__name__}", "use plain attributes and properties"
+        )
+    elif type(member := find_method(owner.kind, name)) is property and not is_stand_in(owner):
+        allow_list.require_allowed_type(owner.kind)
         run(member.fset or fail(AttributeError), owner, value)
     else:
-        _require_plain_access(owner.kind, "__setattr__")
         store(owner, Const(name), value)
 
 
@@ -244,18 +268,20 @@ def store(owner: Value, name: Value, value: Value) -> None:
     if type(owner) in (Const, Symbol):
         raise Unsupported("a change to an object that outlives the call", "keep the rules pure")
     if type(owner) is not Cell:
-        raise changed_after_storing(owner)
+        refusal = changed_after_storing(owner)
+        raise (
+            OnceCompiled(*refusal.args) if builder.unit.memo.get((owner.kind, COPIED)) else refusal
+        )
     if type(name := refine(name)) is Symbol:
         each_case(name.index, lambda i: store(owner, wrap(name.options[i]), value))
         return
     if type(known(name)) is not str:
         raise Unsupported("an attribute whose name is made at run time", "use a dict")
-    if _is_hidden(owner.kind, known(name)):
-        fail()
+    if is_special(known(name)) or (is_stand_in(owner) and not is_in_rewritten_code()):
+        raise OnceCompiled(f"an assignment to the attribute {known(name)}", "use another name")
     member = find_method(owner.kind, known(name))
-    # Any other descriptor, such as that of __dict__ or __class__, changes more than one part.
-    is_slot = type(member) is types.MemberDescriptorType and member.__name__ == known(name)
-    if not is_slot and (hasattr(member, "__set__") or not owner.kind.__dictoffset__):
+    is_slot = type(member) is types.MemberDescriptorType
+    if not is_slot and (is_settable(member) or not owner.kind.__dictoffset__):
         raise _unknown_attribute(owner, known(name))
 
     def change(record: Value) -> None:
@@ -321,6 +347,5 @@ def _super(owner: Value, instance: Value) -> Value:
 
 def _unknown_attribute(owner: Value, name: str) -> Unsupported:
     advice = "read it into a variable before the search, or use a plain attribute"
-    is_of_partial = isinstance(owner, CompileTimeFunction) and name in ("args", "func", "keywords")
-    refusal = OnceCompiled if is_of_partial or issubclass(owner.kind, enum.Enum) else Unsupported
+    refusal = OnceCompiled if issubclass(owner.kind, enum.Enum) else Unsupported
     return refusal(f"the attribute {name} of {owner.kind.__name__}", advice)

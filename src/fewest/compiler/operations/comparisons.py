@@ -65,6 +65,8 @@ from fewest.compiler.values.words import Word
 
 EQUAL_FOR_SAME = "equal for same"
 """Noted once a guard has taken one captured list, set or dict to be as good as an equal one."""
+COPIED = "copied"
+"""Noted with a frozen class once a deep copy of an instance has been made without an identity."""
 
 
 def _as_bool(value: Any) -> Int:
@@ -132,7 +134,8 @@ def identical(left: Value, right: Value) -> Int:
         listed = type(a) is Symbol and type(b) in (Const, Symbol)
         if listed and all(map(_has_identity, kinds_of(a) & kinds_of(b))):
             return same_in(shape_of(a), a, b, strict=True)
-    refusal = OnceCompiled if left.kind is types.MethodType else Unsupported
+    was_known = left.kind is types.MethodType or (left.kind, COPIED) in builder.unit.memo
+    refusal = OnceCompiled if was_known else Unsupported
     raise refusal(f"`is` between {left.kind.__name__} values", "use ==")
 
 
@@ -190,14 +193,18 @@ def own_equality(value: Value) -> Any:
 def _written_equality(value: Value, other: Value) -> Any:
     """The __eq__ that must be inlined for this operand, if any.
 
-    One that was proved to compare the parts is inlined only if it could look at another kind.
+    One that was proved to compare the parts is inlined only if it could look at another kind, or
+    if the parts have methods of their own, which could show the order of the comparisons.
     """
     if value.kind in allow_list.BUILT_IN:
         return None
-    if (method := own_equality(value)) is not None or value.kind is other.kind:
+    if (method := own_equality(value)) is not None or not (proof := eq_analysis.prove(value.kind)):
         return method
-    proof = eq_analysis.prove(value.kind)
-    return find_method(value.kind, "__eq__") if proof and proof.inspects(other.kind) else None
+    if value.kind is other.kind:
+        is_needed = None in map(objects.equality_group, kinds_within(value, other))
+    else:
+        is_needed = proof.inspects(other.kind)
+    return find_method(value.kind, "__eq__") if is_needed else None
 
 
 @primitive(operator.eq, split=0)
@@ -335,7 +342,8 @@ def _equal_compounds(left: Value, right: Value) -> Int:
     if type(a) is Record and type(b) is Record and a.kind is not range:
         if a.parts.keys() != b.parts.keys():
             fail()
-        return all_of(same_item(part, b.parts[name]) for name, part in a.parts.items())
+        answers = (same_item(part, b.parts[name]) for name, part in a.parts.items())
+        return all_of(answers if is_silent else list(answers))  # any of them may be first to raise
     if (
         type(verdict := call_operator(objects.equality_group(a.kind).__eq__, left, right))
         is not Int

@@ -36,6 +36,7 @@ from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import is_generated
 
 MEMBER_BY_VALUE = PreludeHook("the member of an enum that has a value")
+_IS_ABSTRACT = 1 << 20
 
 
 @primitive(object.__init__)
@@ -48,6 +49,8 @@ def _blank(kind: Value) -> Value:
     if not isinstance(known(kind), type) or not objects.is_user_class(known(kind)):
         raise Unsupported("this use of object.__new__", "call the class")
     allow_list.require_allowed_type(known(kind))
+    if known(kind).__flags__ & _IS_ABSTRACT:
+        fail(TypeError)
     return Cell(Record(known(kind), {}))
 
 
@@ -56,29 +59,24 @@ def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Val
     if builder.kernel_mode and (pointer := intrinsics.construct(kind, arguments)) is not None:
         return pointer
     if type(kind) is enum.EnumMeta and len(arguments) == 1 and not keywords:
+        allow_list.require_allowed_type(kind)
         entries = memoised(kind, "by value", lambda: _members_by_value(kind))
         return run(MEMBER_BY_VALUE, Const(kind), Const(entries), *arguments)  # type: ignore[no-any-return]
     if find_method(type(kind), "__call__") is not vars(type)["__call__"]:
         raise _unknown_class(kind)
     if issubclass(kind, tuple):
         return _construct_tuple(kind, arguments, keywords)
-    is_abstract = bool(getattr(kind, "__abstractmethods__", None))
-    if not objects.is_user_class(kind) or is_abstract or hasattr(kind, "__del__"):
+    if not objects.is_user_class(kind):
         raise _unknown_class(kind)
-    allow_list.require_allowed_type(kind)
-    instance = Cell(Record(kind, {}))
+    instance = _blank(Const(kind))
     if hasattr(kind, "__dataclass_fields__") and is_generated(kind.__init__):
         _fill_dataclass(instance, arguments, keywords)
     elif kind.__init__ is object.__init__ and (arguments or keywords):
         fail(TypeError)
     elif known(call(Const(kind.__init__), [instance, *arguments], keywords)) is not None:
         fail()
-    frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    return (
-        builder.state.slots.pop(instance)
-        if frozen and not hasattr(kind, "__post_init__")
-        else instance
-    )
+    is_final = objects.is_frozen(kind) and not hasattr(kind, "__post_init__")
+    return builder.state.slots.pop(instance) if is_final else instance  # type: ignore[no-any-return]
 
 
 def _members_by_value(kind: Any) -> tuple[tuple[Any, Any], ...]:
@@ -89,10 +87,9 @@ def _members_by_value(kind: Any) -> tuple[tuple[Any, Any], ...]:
 
 def _construct_tuple(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     allow_list.require_allowed_type(kind)
-    if kind.__init__ is not object.__init__ or hasattr(kind, "__del__"):
+    if kind.__init__ is not object.__init__:
         raise OnceCompiled(
-            f"a call to {kind.__name__}, a tuple with its own __init__ or __del__",
-            "use a named tuple",
+            f"a call to {kind.__name__}, a tuple with its own __init__", "use a named tuple"
         )
     new = kind.__new__
     if new is tuple.__new__ and not keywords:

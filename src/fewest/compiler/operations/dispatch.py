@@ -7,7 +7,6 @@ A call is worked out in the first of these ways that applies:
 4. Any other Python function is inlined.
 """
 
-import enum
 import functools
 import itertools
 import types
@@ -37,6 +36,7 @@ from fewest.compiler.values.abstract import (
     symbol,
     wrap,
 )
+from fewest.compiler.values.allow_list import is_from_enum
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.memory import look_up
 
@@ -172,9 +172,7 @@ def find_method(kind: type, name: str) -> Any:
 def overrides(kind: type, *names: str) -> bool:
     """Whether the user wrote one of these methods for a kind."""
     methods = (find_method(kind, name) for name in names)
-    return any(
-        type(it) is types.FunctionType and it.__globals__ is not vars(enum) for it in methods
-    )
+    return any(type(it) is types.FunctionType and not is_from_enum(it) for it in methods)
 
 
 def call_special(value: Value, name: str, *arguments: Value) -> Any:
@@ -216,6 +214,12 @@ def call(callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value
 def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Value:
     if type(function) is types.FunctionType:
         name = function.__globals__.get("__name__", ""), function.__code__.co_qualname
+        if name in _by_name and name[0] == "collections" and arguments:
+            # Each named tuple has a `_replace` of its own.
+            if is_mixed(arguments[0]):
+                return _for_each_kind(function, arguments, keywords, 0)
+            if not any(vars(it).get("_replace") is function for it in arguments[0].kind.__mro__):
+                fail()
         function = _by_name.get(name, function)
     elif numpy_name := numpy_types.function_name(function):
         if keywords and ("numpy", numpy_name) in _by_name:
@@ -226,7 +230,9 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
     elif isinstance(method := find_method(type(function), "__call__"), types.FunctionType):
         if not isinstance(function, type):
             return _call_known(method, [Const(function), *arguments], keywords)
-    elif type(function).__hash__ is None:
+    elif not isinstance(function, Marker) and (
+        not callable(function) or not type(function).__hash__
+    ):
         return _refuse(function)
     if isinstance(function, receivers.METHODS) and (
         function in _primitives or function in _prelude

@@ -57,8 +57,6 @@ def for_errors(function: Value, *arguments: Value) -> None:
 @primitive()
 def ask_length(iterable: Value) -> None:
     """CPython calls `__len__` to size a list, once or more often, and drops the result."""
-    if overrides(iterable.kind, "__length_hint__"):
-        raise OnceCompiled(f"the __length_hint__ of {iterable.kind.__name__}", "remove it")
     if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
         try:
             in_another_order(Const(len), iterable)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from fewest.compiler.backend.builder import builder
 from fewest.compiler.operations import numpy_comparisons
-from fewest.compiler.operations.arithmetic import as_number, require_left_first
+from fewest.compiler.operations.arithmetic import as_number
 from fewest.compiler.operations.constant_folding import constant_fold
 from fewest.compiler.operations.dispatch import (
     by_kind,
@@ -47,10 +47,8 @@ def order(name: str, left: Value, right: Value) -> Value:
         return by_kind(left, lambda each: order(name, each, right))
     if is_mixed(right):
         return by_kind(right, lambda each: order(name, left, each))
-    reflected = f"__{_REFLECTED[name]}__"
-    if overrides(left.kind, f"__{name}__") or overrides(right.kind, reflected):
-        require_left_first(left, right, reflected)
-    elif issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
+    is_own = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__{_REFLECTED[name]}__")
+    if not is_own and issubclass(left.kind, (int, float)) and issubclass(right.kind, (int, float)):
         return order_numbers(name, as_number(left), as_number(right))
 
     def ask(name: str, a: Value, b: Value, otherwise: Callable[[], Value]) -> Value:
@@ -65,6 +63,8 @@ def order(name: str, left: Value, right: Value) -> Value:
             return otherwise()
         return unless_not_implemented(call_operator(method, a, b), otherwise)
 
+    if right.kind is not left.kind and issubclass(right.kind, left.kind):  # it is asked first
+        name, left, right = _REFLECTED[name], right, left
     return ask(name, left, right, lambda: ask(_REFLECTED[name], right, left, fail))
 
 

@@ -59,7 +59,7 @@ def is_pure(function: Any) -> bool:
             return name not in ("__iter__", "__hash__", "__reversed__")
         return owner in _CONTAINERS and name in _READERS
     if type(function) is enum.EnumMeta:
-        return all(it.__module__ == "enum" for it in function.__mro__ if "_missing_" in vars(it))
+        return allow_list.is_allowed(function) and allow_list.has_plain_lookup(function)
     return function in _FUNCTIONS
 
 
@@ -71,7 +71,8 @@ def unbound(method: Any) -> Any:
     if owner is None or isinstance(owner, (type, types.ModuleType)):
         return None
     descriptor = getattr(type(owner), method.__name__, None)
-    return descriptor if isinstance(descriptor, METHODS) else None
+    is_same = isinstance(descriptor, METHODS) and descriptor.__get__(owner) == method
+    return descriptor if is_same else None
 
 
 def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
@@ -168,7 +169,13 @@ _FIELD_WITH_A_DOT = r"\{[^{}:]*\."
 
 def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
     """What a pure function gives, or NOT_FOLDED where it would do more than that after all."""
-    if function is dict.__getitem__ and hasattr(arguments[0], "__missing__"):
+    if isinstance(function, METHODS) and not arguments:
+        return NOT_FOLDED
+    if (
+        function is dict.__getitem__
+        and len(arguments) == 2
+        and hasattr(arguments[0], "__missing__")
+    ):
         return dict.get(arguments[0], arguments[1], NOT_FOLDED)
     if function is dict.__contains__ and type(arguments[0]) is collections.defaultdict:
         return NOT_FOLDED  # the prelude's test lets the rules index it with that key

@@ -28,6 +28,7 @@ def accepts(method: Any, position: int, kind: type) -> bool:
     elif method.__name__ in _REPEATING:
         is_own = kind in (int, bool)
     else:
-        is_own = owner is object or objects.equality_group(kind) is objects.equality_group(owner)
+        is_own = issubclass(kind, objects.SETS if owner in objects.SETS else owner)
+        is_own = is_own or (owner is bytearray and kind is bytes)
     # The prelude's `==` of dicts is also that of their subclasses.
     return is_own and (method is not dict.__eq__ or kind is dict)

@@ -82,10 +82,7 @@ def update(mapping: Any, source: Any = (), /, **named: Any) -> None:
 
 def _require_no_other_mapping(source: Any) -> None:
     is_own = written_by_user(source, "__iter__") and not isinstance(source, (dict, View))
-    if is_own:
-        has_keys = defines(source, "__getattr__") or hasattr(source, "keys")
-    else:
-        has_keys = defines(source, "keys")
+    has_keys = hasattr(source, "keys") if is_own else defines(source, "keys")
     if not isinstance(source, dict) and (has_keys or defines(source, "items")):
         refuse_once_compiled("a mapping that is not a dict", "make it a dict")
 

@@ -2,7 +2,6 @@
 
 import bisect
 import collections
-import copyreg
 import enum
 import functools
 import operator
@@ -10,11 +9,12 @@ import types
 from collections.abc import Sequence
 from typing import Any
 
+from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.operations.aliasing import part_names, require_plain_keys, require_tree
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import defines, is_scratch, refuse, written_by_user
-from fewest.compiler.operations.comparisons import compares_silently
+from fewest.compiler.operations.builtins import defines, is_scratch, refuse
+from fewest.compiler.operations.comparisons import COPIED, compares_silently
 from fewest.compiler.operations.constant_folding import Keywords
 from fewest.compiler.operations.construction import MEMBER_BY_VALUE
 from fewest.compiler.operations.dict_set import kind_of
@@ -23,15 +23,14 @@ from fewest.compiler.operations.dispatch import (
     implements,
     implements_by_name,
     is_stand_in,
-    overrides,
     primitive,
     run,
 )
 from fewest.compiler.operations.lists import finish
 from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
-from fewest.compiler.values import numpy_types
-from fewest.compiler.values.abstract import Const, Value
+from fewest.compiler.values import allow_list, numpy_types, objects
+from fewest.compiler.values.abstract import Cell, Const, Record, Value, contents, known
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import NUMBERS
 
@@ -100,15 +99,16 @@ def _own_copy(value: Value) -> Value:
 
 
 @primitive()
-def _require_plain_copy(value: Value) -> None:
-    """CPython's `copy` also runs these hooks, which are not meant for copying alone."""
+def _require_plain_copy(value: Value, hook: Value) -> None:
+    """Refuse unless CPython's `copy` would only take the object's parts."""
     kind = value.kind
-    is_hooked = overrides(kind, "__getattr__", "__getattribute__", "__getnewargs_ex__") or (
-        hasattr(kind, "__slots__") and overrides(kind, "__setattr__")
-    )
-    is_registered = kind in copyreg.dispatch_table and kind is not complex
-    if is_stand_in(value) or ((is_hooked or is_registered) and not issubclass(kind, enum.Enum)):
-        raise OnceCompiled(f"a copy of a {kind.__name__}", "call a method that builds the copy")
+    inner = objects.destructure(contents(value))
+    holds_hook = type(inner) is Record and any(map(allow_list.is_special, inner.parts))
+    if holds_hook or is_stand_in(value) or not allow_list.copies_by_parts(kind, known(hook)):
+        raise OnceCompiled(
+            f"a copy of a {kind.__name__}, which has its own way of copying",
+            "call a method that builds the copy",
+        )
 
 
 def _copier(hook: str, copy_part: Any) -> Any:
@@ -121,15 +121,7 @@ def _copier(hook: str, copy_part: Any) -> Any:
             for key, value in items_of_dict(thing):
                 twin[key] = copy_part(value)
             return twin
-        _require_plain_copy(thing)
-        own_way = defines(thing, hook) or defines(thing, "__setstate__")
-        for name in ("__getstate__", "__reduce__", "__reduce_ex__", "__new__", "__getnewargs__"):
-            own_way = own_way or written_by_user(thing, name)
-        if own_way and not isinstance(thing, enum.Enum):
-            refuse(
-                "a copy of an object with its own way of copying",
-                "call a method that builds the copy",
-            )
+        _require_plain_copy(thing, hook)
         if type(thing) is list:
             return [copy_part(item) for item in thing]
         if type(thing) is dict:
@@ -155,10 +147,23 @@ shallow_copy = implements_by_name("copy", "copy")(_copier("__copy__", lambda par
 @implements_by_name("copy", "deepcopy")
 def deep_copy(thing: Any, /) -> Any:
     require_tree(thing)
-    return _deep_part(thing)
+    return _deep_whole(thing)
+
+
+@primitive()
+def _without_identity_if_frozen(value: Value) -> Value:
+    """A tree may hold one frozen object twice, and then its two copies stand for one."""
+    if type(value) is not Cell or not objects.is_frozen(value.kind):
+        return value
+    builder.unit.memo[value.kind, COPIED] = True
+    return value.seal()
 
 
 def _deep_part(part: Any) -> Any:
+    return _without_identity_if_frozen(_deep_whole(part))
+
+
+def _deep_whole(part: Any) -> Any:
     if isinstance(part, (set, frozenset, dict)):
         require_plain_keys(part)
     if isinstance(part, frozenset):
@@ -171,7 +176,7 @@ _deep_copy = _copier("__deepcopy__", _deep_part)
 
 def _bisection(goes_before: Any) -> Any:
     def search(a: Any, x: Any, lo: int = 0, hi: int | None = None) -> Any:
-        if isinstance(a, dict):
+        if isinstance(a, dict) or not defines(a, "__getitem__"):
             fall_back()
         if lo < 0:
             fall_back()

@@ -5,19 +5,22 @@ inspecting the class, and so proving that it changes nothing that compiled code 
 
 - subclasses of `tuple` and `dict`, and enums mixed with `int` or `str`, that override only methods
   which the compiler always looks up;
-- classes written in Python, whose special methods are all plain functions;
+- classes written in Python, with a standard metaclass and only the special names listed here;
 - foreign types, such as modules and regular expressions, which no built-in operation accepts.
 
 Any other subclass of a built-in type would be mistaken for its base, so it is refused on sight.
 Every object enters the compiler through `require_allowed` or `require_allowed_objects`.
 """
 
+import abc
 import collections
+import copyreg
 import enum
 import functools
 import threading
 import types
-from collections.abc import Callable, Iterable
+import typing
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 from fewest.compiler.errors import AmbiguousStates, OnceCompiled, Unsupported
@@ -46,8 +49,37 @@ ORDER_METHODS = _special("lt le gt ge")
 TEXT_METHODS = _special("str repr format")
 _SPECIAL_METHODS = (ARITHMETIC_METHODS | ORDER_METHODS | TEXT_METHODS) | _special(
     "eq ne bool len iter next reversed contains getitem setitem delitem missing call init"
-    " index int float complex bytes round floor ceil trunc getattr getattribute setattr class"
+    " int float complex bytes round floor ceil trunc setattr"
 )
+"""Those that operators and built-ins call. Each must be a plain function."""
+_COPY_HOOKS = _special(
+    "copy deepcopy new getnewargs getnewargs_ex getstate setstate reduce reduce_ex"
+)
+_ORDINARY_NAMES = _special(
+    "name qualname module doc slots match_args dataclass_fields post_init key cmp nonzero div"
+)
+"""To CPython's operators and built-ins, they are attributes like any other."""
+READABLE_NAMES = (_SPECIAL_METHODS | _ORDINARY_NAMES) | _special(
+    "class dict new hash copy deepcopy members wrapped"
+)
+"""The only special names that rules may read."""
+
+
+class _Empty:
+    """It has the names that this release of Python gives to every class."""
+
+
+_CLASS_NAMES = (_SPECIAL_METHODS | _COPY_HOOKS | _ORDINARY_NAMES).union(vars(_Empty)) | _special(
+    "hash delattr get set_name enter exit dir unicode replace slotnames classdictcell classcell"
+    " annotations annotate annotate_func annotations_cache conditional_annotations"
+    " init_subclass class_getitem orig_bases parameters type_params dataclass_params"
+    " abstractmethods subclasshook protocol_attrs non_callable_proto_members"
+    " callable_proto_members_only new_member signature final deprecated wrapped version author"
+)
+"""The only special names that a class may define. So it cannot hook into reading attributes."""
+_METACLASSES = type, abc.ABCMeta, enum.EnumMeta, type(typing.Protocol)
+_ENUMS = enum.Enum, enum.IntEnum, enum.StrEnum, enum.Flag, enum.IntFlag
+TUPLE_FIELD = type(vars(collections.namedtuple("Any", "field"))["field"])
 _OVERRIDABLE_IN_VALUES = (
     ARITHMETIC_METHODS | ORDER_METHODS | TEXT_METHODS | _special("bool call init")
 )
@@ -83,6 +115,10 @@ def class_attribute(kind: type, name: str, default: Any = None) -> Any:
         if name in base.__dict__:
             return base.__dict__[name]
     return default
+
+
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
 
 
 def _is_written_in_python(kind: type) -> bool:
@@ -124,6 +160,13 @@ def _is_inherited(kind: type, name: str, member: Any) -> bool:
             return member.__name__ in TEXT_METHODS
         owner = next(it for it in kind.__mro__ if not _is_written_in_python(it))
         return member is class_attribute(owner, name)
+    if not is_from_enum(member):
+        return False
+    names = TEXT_METHODS if name in TEXT_METHODS else [name]
+    return any(member is vars(it).get(n) for it in _ENUMS if issubclass(kind, it) for n in names)
+
+
+def is_from_enum(member: Any) -> bool:
     return type(member) is types.FunctionType and member.__globals__ is vars(enum)
 
 
@@ -132,33 +175,103 @@ def _objection(kind: type) -> str:
     """Why a type is not allowed, or "" if it is."""
     if kind in BUILT_IN or vars(kind).get("stands_in_for") is collections.defaultdict:
         return ""
-    if numpy_types.is_scalar(kind):
+    if numpy_types.is_scalar(kind) or kind in _METACLASSES:
         return ""
+    if any(base.__module__ == "fewest.runtime.lowlevel" for base in kind.__mro__):
+        return ""  # the pointers and structs of kernels
     if kind is type(getattr(functools, "Placeholder", None)):
         return "functools.Placeholder"
-    methods = overridden_methods(kind)
-    bases = [base for base in kind.__mro__ if base in BUILT_IN]
-    if bases:
-        base = bases[0]
-        is_fit = base in ((int, str) if issubclass(kind, enum.Enum) else (tuple, dict))
-        own = kind.__mro__[: kind.__mro__.index(base)]
-        if not is_fit or not all(map(_is_written_in_python, own)):
-            return f"a {kind.__name__}, which is a subclass of {base.__name__}"
-        if base is not dict and class_attribute(kind, "__hash__") is object.__hash__:
-            return f"a {kind.__name__}, which is a {base.__name__} that is hashed by identity"
-        if refused := sorted(methods.keys() - _OVERRIDABLE[base]):
-            return f"a {kind.__name__}, which is a {base.__name__} with its own {refused[0]}"
-    for name, member in sorted(methods.items()):
+    clause = next(_objections(kind), "")
+    return clause and f"a {kind.__name__}, {clause}"
+
+
+def _objections(kind: type) -> Iterator[str]:
+    if issubclass(kind, (type, types.ModuleType)) and _is_written_in_python(kind):
+        yield "which is a kind of class or module"
+    if base := next((base for base in kind.__mro__ if base in BUILT_IN), None):
+        yield from _objections_to_subclass(kind, base)
+    for owner in filter(_is_written_in_python, kind.__mro__):
+        if type(owner) not in _METACLASSES:
+            yield f"whose metaclass is {type(owner).__name__}"
+        for name, member in vars(owner).items():
+            if type(name) is not str or not _is_allowed_member(owner, name, member):
+                yield f"which defines {name} as a {type(member).__name__}"
+    if issubclass(kind, enum.Flag) and not has_plain_lookup(kind):
+        yield "which is a Flag with its own _missing_"
+    for name, member in sorted(overridden_methods(kind).items()):
         # A `Mapping` says in this way that it cannot be reversed, and the prelude reverses only
         # what it knows.
         if name == "__reversed__" and member is None and issubclass(kind, PackedMapping):
             continue
-        if type(member) is not types.FunctionType:
-            return f"a {kind.__name__}, whose {name} is not a plain function"
+        if type(member) is not types.FunctionType or is_from_enum(member):
+            yield f"whose {name} is not a plain function"
         owner = next(base for base in kind.__mro__ if name in vars(base))
         if is_generated(member) and member.__qualname__ != f"{owner.__qualname__}.{name}":
-            return f"a {kind.__name__}, whose {name} was generated as {member.__qualname__}"
-    return ""
+            yield f"whose {name} was generated as {member.__qualname__}"
+
+
+def _objections_to_subclass(kind: type, base: type) -> Iterator[str]:
+    is_fit = base in ((int, str) if issubclass(kind, enum.Enum) else (tuple, dict))
+    own = kind.__mro__[: kind.__mro__.index(base)]
+    if not is_fit or not all(map(_is_written_in_python, own)):
+        yield f"which is a subclass of {base.__name__}"
+        return
+    hash_ = class_attribute(kind, "__hash__")
+    is_written = type(hash_) is types.FunctionType and not is_generated(hash_)
+    is_known = hash_ in (None, base.__hash__) or (is_written and not is_from_enum(hash_))
+    if base is not dict and not is_known:
+        yield f"which is a {base.__name__} that is not hashed as one"
+    for name in sorted(overridden_methods(kind).keys() - _OVERRIDABLE[base]):
+        yield f"which is a {base.__name__} with its own {name}"
+
+
+def _is_allowed_member(owner: type, name: str, member: Any) -> bool:
+    """Whether a class may hold it. A descriptor that cannot be set is checked when it is read."""
+    kind = type(member)
+    if kind in (types.MemberDescriptorType, types.GetSetDescriptorType):
+        return member.__name__ == name and member.__objclass__ in owner.__mro__
+    if name == "__hash__" and kind is types.WrapperDescriptorType:
+        return member.__name__ == name and member.__objclass__ in owner.__mro__
+    if name == "__hash__":
+        return member is None or kind is types.FunctionType
+    if is_special(name):
+        is_listed = name in _CLASS_NAMES or name.startswith("__attrs_")
+        return is_listed and name not in ("__dict__", "__weakref__") and not is_settable(member)
+    if kind is TUPLE_FIELD:
+        return issubclass(owner, tuple)
+    return kind in _PROPERTIES or not is_settable(member)
+
+
+_PROPERTIES = property, enum.property, types.DynamicClassAttribute
+
+
+def is_settable(member: Any) -> bool:
+    """Whether it is a data descriptor, which comes before what an instance holds."""
+    return hasattr(type(member), "__set__") or hasattr(type(member), "__delete__")
+
+
+def has_plain_lookup(kind: type) -> bool:
+    """Whether calling an enum runs none of the user's code."""
+    return all(it in _ENUMS for it in kind.__mro__ if "_missing_" in vars(it))
+
+
+def copies_by_parts(kind: type, hook: str) -> bool:
+    """Whether `copy` runs none of the user's code. `hook` is `__copy__` or `__deepcopy__`."""
+    names = _COPY_HOOKS - {"__copy__", "__deepcopy__"} | {hook}
+    for owner in filter(_is_written_in_python, kind.__mro__):
+        if not all(_is_standard_hook(owner, name) for name in names & vars(owner).keys()):
+            return False
+    sets_slots = hasattr(kind, "__slots__") and "__setattr__" in overridden_methods(kind)
+    return not sets_slots and (kind is complex or kind not in copyreg.dispatch_table)
+
+
+def _is_standard_hook(owner: type, name: str) -> bool:
+    """Whether `enum` or `namedtuple` put a hook in a class."""
+    method = getattr(vars(owner)[name], "__func__", vars(owner)[name])
+    if issubclass(owner, enum.Enum):
+        return is_from_enum(method) or name == "__new__"
+    is_of_tuple = getattr(method, "__globals__", None) is vars(collections) or is_generated(method)
+    return is_of_tuple and issubclass(owner, tuple)
 
 
 def is_allowed(kind: type) -> bool:
@@ -177,7 +290,8 @@ def require_allowed(thing: Any) -> None:
     kind = type(thing)
     if kind is collections.deque and thing.maxlen is not None:
         raise Unsupported("a deque with a maxlen", "use a tuple and slice it")
-    if kind not in BUILT_IN:
+    # `isinstance` and `cast` take the aliases of `typing`. Their attributes are never read.
+    if kind not in BUILT_IN and kind.__module__ != "typing":
         require_allowed_type(kind)
         if has_hidden_attributes(thing):
             raise OnceCompiled(f"a {kind.__name__} with attributes beside its items", "add a field")

@@ -49,7 +49,7 @@ def prove(kind: type) -> AttributeEquality | None:
     methods = allow_list.overridden_methods(kind)
     equals = methods.get("__eq__")
     is_plain = allow_list.is_user_class(kind) and allow_list.is_allowed(kind)
-    if not is_plain or equals is None or "__getattribute__" in methods:
+    if not is_plain or equals is None:
         return None
     if class_attribute(kind, "__hash__") is object.__hash__:
         return None
@@ -76,9 +76,8 @@ def _of_dataclass(kind: type) -> AttributeEquality:
 
 def _is_stored(kind: type, name: str) -> bool:
     """Whether reading an attribute gives what the instance holds under that name."""
-    member = type(class_attribute(kind, name))
-    is_computed = hasattr(member, "__set__") or hasattr(member, "__delete__")
-    return member is types.MemberDescriptorType or not is_computed
+    member = class_attribute(kind, name)
+    return type(member) is types.MemberDescriptorType or not allow_list.is_settable(member)
 
 
 def _parse(function: Any, count: int) -> tuple[list[str], list[ast.stmt]]:
@@ -262,6 +261,7 @@ class _Prover:
             raise _NoProof
         if not self._names and self._classes is None:
             self._classes = (wanted,)
+        self._meets_strangers |= wanted is object or wanted.__module__ == "collections.abc"
 
     def _compare(self, left: ast.expr, right: ast.expr) -> None:
         if not any(isinstance(it, ast.Name) and it.id == self._this for it in ast.walk(left)):
@@ -307,4 +307,6 @@ def _mangled(name: str, method: Any) -> str:
     if not name.startswith("__") or name.endswith("__"):
         return name
     owner = f".{method.__code__.co_qualname}".split(".")[-2]
+    if not owner.strip("_"):
+        raise _NoProof
     return f"_{owner.lstrip('_')}{name}"
