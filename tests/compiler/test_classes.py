@@ -86,7 +86,7 @@ class Guarded:
 class Vault(Box):
     n = Guarded()
 class Meta(type):
-    pass
+    def __len__(cls): return 0
 class Ruled(Box, metaclass=Meta):
     pass
 class Summed(enum.IntFlag):

@@ -65,14 +65,13 @@ _INERT_ON_CLASSES = (
 def get(value: Value, name: str) -> Value:
     """`value.name`."""
     environment().attributes.add(name)
-    if is_special(name) and name not in allow_list.READABLE_NAMES:
-        raise OnceCompiled(f"the attribute {name}", "read it into a variable before the search")
     value = refine(value)
     if is_mixed(value):
         if not all(_is_method_of(kind, name) for kind in kinds_of(value)):
             return by_kind(value, lambda each: get(each, name))
         if _may_hold(value, name):
             raise OnceCompiled(f"an attribute that hides the method {name}", "rename one")
+        _require_readable(name)
         return _ChosenMethod(value, name)
     if builder.kernel_mode and (field := intrinsics.read_field(value, name)) is not None:
         return field
@@ -83,6 +82,7 @@ def get(value: Value, name: str) -> Value:
         raise OnceCompiled(*_unknown_attribute(value, name).args)
     if issubclass(value.kind, (type, types.ModuleType)):
         return ask(value, _of_namespace, name)
+    _require_readable(name)
     if type(value) is Record and value.kind is super:
         owner, instance = known(value.parts["owner"]), value.parts["instance"]
         bases = instance.kind.__mro__[instance.kind.__mro__.index(owner) + 1 :]
@@ -104,9 +104,14 @@ def get(value: Value, name: str) -> Value:
     return _own(inner, name, member) or _bind(member, value, name)
 
 
+def _require_readable(name: str) -> None:
+    if is_special(name) and name not in allow_list.READABLE_NAMES:
+        raise OnceCompiled(f"the attribute {name}", "read it into a variable before the search")
+
+
 def _is_shown(kind: type, name: str) -> bool:
     """Whether a stand-in's attribute is a method of the type that it stands for."""
-    real = vars(kind).get("stands_in_for")
+    real: Any = vars(kind).get("stands_in_for")
     real = real[0] if real is objects.VIEWS else real
     return bool(real) and name != "__init__" and isinstance(find_method(real, name), _FUNCTIONS)
 
@@ -175,6 +180,8 @@ def ask(value: Value, read: Any, name: str) -> Value:
 
 def _of_namespace(thing: Any, name: str) -> Any:
     """An attribute of a class or a module, if reading it runs none of the user's code."""
+    if type(vars(thing).get(name)) not in (int, str):  # such as a `__version__`
+        _require_readable(name)
     if isinstance(thing, type):
         is_plain = _is_inert_on_class(find_method(thing, name))
     else:

@@ -230,9 +230,7 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
     elif isinstance(method := find_method(type(function), "__call__"), types.FunctionType):
         if not isinstance(function, type):
             return _call_known(method, [Const(function), *arguments], keywords)
-    elif not isinstance(function, Marker) and (
-        not callable(function) or not type(function).__hash__
-    ):
+    elif type(function).__hash__ is None or isinstance(function, tuple):
         return _refuse(function)
     if isinstance(function, receivers.METHODS) and (
         function in _primitives or function in _prelude

@@ -5,7 +5,7 @@ inspecting the class, and so proving that it changes nothing that compiled code 
 
 - subclasses of `tuple` and `dict`, and enums mixed with `int` or `str`, that override only methods
   which the compiler always looks up;
-- classes written in Python, with a standard metaclass and only the special names listed here;
+- classes written in Python, with a plain metaclass and only the special names listed here;
 - foreign types, such as modules and regular expressions, which no built-in operation accepts.
 
 Any other subclass of a built-in type would be mistaken for its base, so it is refused on sight.
@@ -175,7 +175,7 @@ def _objection(kind: type) -> str:
     """Why a type is not allowed, or "" if it is."""
     if kind in BUILT_IN or vars(kind).get("stands_in_for") is collections.defaultdict:
         return ""
-    if numpy_types.is_scalar(kind) or kind in _METACLASSES:
+    if numpy_types.is_scalar(kind) or _is_plain_metaclass(kind):
         return ""
     if any(base.__module__ == "fewest.runtime.lowlevel" for base in kind.__mro__):
         return ""  # the pointers and structs of kernels
@@ -185,13 +185,24 @@ def _objection(kind: type) -> str:
     return clause and f"a {kind.__name__}, {clause}"
 
 
+def _is_plain_metaclass(kind: type) -> bool:
+    """Whether it is a standard one, or adds only data, methods and ways of making objects."""
+    if kind in _METACLASSES or not issubclass(kind, type):
+        return kind in _METACLASSES
+    names = _special("new init prepare call").union(vars(_Empty))
+    return kind.__bases__ in ((type,), (abc.ABCMeta,)) and all(
+        name in names if is_special(name) else type(it) in (*BUILT_IN, types.FunctionType)
+        for name, it in vars(kind).items()
+    )
+
+
 def _objections(kind: type) -> Iterator[str]:
     if issubclass(kind, (type, types.ModuleType)) and _is_written_in_python(kind):
-        yield "which is a kind of class or module"
+        yield "which changes how classes or modules behave"
     if base := next((base for base in kind.__mro__ if base in BUILT_IN), None):
         yield from _objections_to_subclass(kind, base)
     for owner in filter(_is_written_in_python, kind.__mro__):
-        if type(owner) not in _METACLASSES:
+        if not _is_plain_metaclass(type(owner)):
             yield f"whose metaclass is {type(owner).__name__}"
         for name, member in vars(owner).items():
             if type(name) is not str or not _is_allowed_member(owner, name, member):
