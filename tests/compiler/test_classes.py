@@ -7,7 +7,7 @@ from tables import differences, expressions, faults_unless_refused, snippets, so
 from fewest.compiler.errors import OnceCompiled
 
 CLASSES = """
-import abc, types, typing
+import abc, types, typing, weakref
 T = typing.TypeVar("T")
 class Piece(abc.ABC):
     "##."
@@ -77,6 +77,9 @@ ROOK, LEVEL = Rook(2), types.SimpleNamespace(width=3)
 ROOK.worth
 SHORT = [tuple.__new__(Point, (1,)), Point(1, 2), Point(3, 4)]
 
+PROXY = weakref.proxy(ROOK)
+class Giving(Box):
+    def __eq__(self, other): return self.n == other.n and other
 class Lazy(Box):
     def __getattr__(self, name): return 1
 class Counted(Box):
@@ -108,11 +111,11 @@ class Hiding(Rook):
 
 EXACT = """
     Rook(a).twin().reach() ; Rook(a) > Rook.home() ; Rook.code + ROOK.worth + LEVEL.width + a
-    Piece.__doc__[i] ; Crate(a).n + Crate(b).size() ; Tile(n=a) < Tile(n=b) ; Wrapped(a)._replace(b).x
+    Piece.__doc__[i] ; Crate(a).n + Crate(b).size() ; Tile(n=a) < Tile(n=b)
     list(Planet)[i % 2].mass ; str(Mode(i % 2)) ; Wall.N in Wall(i) | Wall.E ; Word.GO == text
     isinstance(row, typing.Sequence) ; typing.cast(int, a) ; copy.deepcopy((Spot(a), [b]))[0].x
     copy.copy(Pair(a)).x ; copy.copy(Way(i)) ; (Rook(a) if i else ROOK).reach() ; SHORT[i].y
-    Vector((a, i)) < Arrow((i, a)) ; Swapped(Before(a)) == Swapped(Before(b)) ; a < Turn(i % 2)
+    Vector((a, i)) < Arrow((i, a)) ; a < Turn(i % 2) ; Wrapped(a)._replace(b).x
 """
 
 REFUSED = """
@@ -120,10 +123,12 @@ REFUSED = """
     Lenient(i) ; copy.deepcopy(Copied(i % 2)) ; (Hiding() if i else ROOK).reach is None
     (it := copy.deepcopy((Spot(a),) * 2))[0] is it[1] ; iter(row).close is None ; row.__sizeof__()
     clip.__defaults__ ; setattr(Box(a), "__deepcopy__", None) ; {a: 1}.keys().__init__({}, 0)
+    Swapped(Before(a)) == Swapped(Before(b)) ; isinstance(PROXY, Rook) ; enum.Enum("E", "A").A
 """
 
 MAY_BE_REFUSED = """
     object.__new__(Piece) is None ; Task(Job(a, b), 1) == Task(None, 2)
+    (Giving(a) == Giving(a)) is True
     Pair._replace(Point(a, b), x=1) ; b"ab"[:i].__lt__(bytearray([i])) is NotImplemented
 """
 

@@ -193,18 +193,14 @@ def own_equality(value: Value) -> Any:
 def _written_equality(value: Value, other: Value) -> Any:
     """The __eq__ that must be inlined for this operand, if any.
 
-    One that was proved to compare the parts is inlined only if it could look at another kind, or
-    if the parts have methods of their own, which could show the order of the comparisons.
+    One that was proved to compare the parts is inlined only if it could look at another kind.
     """
     if value.kind in allow_list.BUILT_IN:
         return None
-    if (method := own_equality(value)) is not None or not (proof := eq_analysis.prove(value.kind)):
+    if (method := own_equality(value)) is not None or value.kind is other.kind:
         return method
-    if value.kind is other.kind:
-        is_needed = None in map(objects.equality_group, kinds_within(value, other))
-    else:
-        is_needed = proof.inspects(other.kind)
-    return find_method(value.kind, "__eq__") if is_needed else None
+    proof = eq_analysis.prove(value.kind)
+    return find_method(value.kind, "__eq__") if proof and proof.inspects(other.kind) else None
 
 
 @primitive(operator.eq, split=0)
@@ -342,6 +338,9 @@ def _equal_compounds(left: Value, right: Value) -> Int:
     if type(a) is Record and type(b) is Record and a.kind is not range:
         if a.parts.keys() != b.parts.keys():
             fail()
+        is_indirect = (proof := eq_analysis.prove(a.kind)) and not proof.is_direct
+        if is_indirect and None in map(objects.equality_group, kinds_within(a, b)):
+            raise unknown_equality(a.kind)
         answers = (same_item(part, b.parts[name]) for name, part in a.parts.items())
         return all_of(answers if is_silent else list(answers))  # any of them may be first to raise
     if (

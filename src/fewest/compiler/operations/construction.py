@@ -58,6 +58,8 @@ def _blank(kind: Value) -> Value:
 def _construct(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     if builder.kernel_mode and (pointer := intrinsics.construct(kind, arguments)) is not None:
         return pointer
+    if type(kind) is enum.EnumMeta and not kind.__members__:
+        raise OnceCompiled("an enum that the rules define", "define it before the search")
     if type(kind) is enum.EnumMeta and len(arguments) == 1 and not keywords:
         allow_list.require_allowed_type(kind)
         entries = memoised(kind, "by value", lambda: _members_by_value(kind))

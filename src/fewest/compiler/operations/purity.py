@@ -59,7 +59,8 @@ def is_pure(function: Any) -> bool:
             return name not in ("__iter__", "__hash__", "__reversed__")
         return owner in _CONTAINERS and name in _READERS
     if type(function) is enum.EnumMeta:
-        return allow_list.is_allowed(function) and allow_list.has_plain_lookup(function)
+        is_lookup = bool(function.__members__) and allow_list.is_allowed(function)
+        return is_lookup and allow_list.has_plain_lookup(function)
     return function in _FUNCTIONS
 
 
@@ -154,7 +155,7 @@ def _is_inert(kind: type, unused: frozenset[str]) -> bool:
     """Whether a built-in that calls none of the `unused` methods runs no user's code on a kind."""
     if kind in allow_list.BUILT_IN or kind in objects.VIEWS or kind in _CODE:
         return True
-    if not _is_data(kind) or not allow_list.is_allowed(kind):
+    if not _is_data(kind) or not allow_list.is_allowed(kind) or objects.has_computed_fields(kind):
         return False
     methods = allow_list.overridden_methods(kind)
     proved = {"__eq__", "__ne__"} if objects.equality_group(kind) is kind else set()

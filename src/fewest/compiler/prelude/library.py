@@ -5,6 +5,7 @@ import collections
 import enum
 import functools
 import operator
+import sys
 import types
 from collections.abc import Sequence
 from typing import Any
@@ -178,7 +179,7 @@ def _bisection(goes_before: Any) -> Any:
     def search(a: Any, x: Any, lo: int = 0, hi: int | None = None) -> Any:
         if isinstance(a, dict) or not defines(a, "__getitem__"):
             fall_back()
-        if lo < 0:
+        if not 0 <= lo <= sys.maxsize or (hi is not None and abs(hi) > sys.maxsize):
             fall_back()
         hi = len(a) if hi is None or hi == -1 else hi
         while lo < hi:

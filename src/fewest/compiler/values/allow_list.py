@@ -20,6 +20,7 @@ import functools
 import threading
 import types
 import typing
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
@@ -60,7 +61,7 @@ _ORDINARY_NAMES = _special(
 )
 """To CPython's operators and built-ins, they are attributes like any other."""
 READABLE_NAMES = (_SPECIAL_METHODS | _ORDINARY_NAMES) | _special(
-    "class dict new hash copy deepcopy members wrapped"
+    "class dict new hash copy deepcopy replace members wrapped"
 )
 """The only special names that rules may read."""
 
@@ -199,6 +200,8 @@ def _is_plain_metaclass(kind: type) -> bool:
 def _objections(kind: type) -> Iterator[str]:
     if issubclass(kind, (type, types.ModuleType)) and _is_written_in_python(kind):
         yield "which changes how classes or modules behave"
+    if kind in weakref.ProxyTypes:
+        yield "which passes for an object of another class"
     if base := next((base for base in kind.__mro__ if base in BUILT_IN), None):
         yield from _objections_to_subclass(kind, base)
     for owner in filter(_is_written_in_python, kind.__mro__):

@@ -29,6 +29,8 @@ class AttributeEquality(NamedTuple):
     classes: tuple[type, ...] | None
     """The other object is compared only if it is an instance of one of these, or of the very same
     class. None means that there is no such test: any object's attributes are read."""
+    is_direct: bool = True
+    """Whether each term is `own == other's`. A part's own methods could tell any other form."""
 
     def covers(self, names: Sequence[str]) -> bool:
         """Whether it compares exactly these attributes."""
@@ -144,6 +146,8 @@ class _Prover:
         """The attributes that the other object is tested for."""
         self._meets_strangers = False
         """Whether an object of any class may be asked something, or may cause an error."""
+        nodes = (node for statement in self._body for node in ast.walk(statement))
+        self._is_direct = not any(isinstance(node, ast.NotEq) for node in nodes)
 
     def prove(self) -> AttributeEquality:
         self._statements(self._body)
@@ -154,7 +158,7 @@ class _Prover:
         if not self._required <= self._names:
             raise _NoProof
         classes = None if self._meets_strangers else self._classes
-        return AttributeEquality(frozenset(self._names), classes)
+        return AttributeEquality(frozenset(self._names), classes, self._is_direct)
 
     def _statements(self, body: Sequence[ast.stmt]) -> None:
         """Collect the terms that must all be true for these statements to return True."""
@@ -163,6 +167,10 @@ class _Prover:
                 pass
             case [ast.Return(ast.expr() as value), *_]:
                 self._term(value)
+                while isinstance(value, ast.BoolOp):
+                    value = value.values[-1]
+                if isinstance(value, ast.Name):  # the result would not be a bool
+                    raise _NoProof
             case [ast.If(test, then, otherwise), *rest] if self._rejects(then):
                 self._term(_negated(test))
                 self._statements([*otherwise, *rest])
@@ -265,7 +273,7 @@ class _Prover:
 
     def _compare(self, left: ast.expr, right: ast.expr) -> None:
         if not any(isinstance(it, ast.Name) and it.id == self._this for it in ast.walk(left)):
-            left, right = right, left
+            left, right, self._is_direct = right, left, False
         own = self._projection(left, self._function, self._this, 0)
         if own != self._projection(right, self._function, self._other, 0):
             raise _NoProof

@@ -184,6 +184,17 @@ def _slots(kind: type) -> list[tuple[str, Any]]:
     return [item for item in members if type(item[1]) is types.MemberDescriptorType]
 
 
+@allow_list.cached_per_search
+def _properties(kind: type) -> set[str]:
+    names = {name for base in kind.__mro__ for name in vars(base)}
+    return {name for name in names if type(allow_list.class_attribute(kind, name)) is property}
+
+
+def has_computed_fields(kind: type) -> bool:
+    """Whether the methods that `dataclass` wrote for a class may run a property."""
+    return not _properties(kind).isdisjoint(getattr(kind, "__dataclass_fields__", ()))
+
+
 def assemble(kind: Any, names: Sequence[str], parts: Sequence[Any]) -> Any:
     """An object made of its parts, without running its constructor."""
     if is_made_by_call(kind):
@@ -229,7 +240,8 @@ def parts_of(thing: Any) -> dict[str, Any] | None:
         if kind.__dictoffset__:
             _attribute_orders.setdefault(kind, {})[tuple(vars(thing))] = None
         found = attributes(thing)
-        return found if proof.covers(tuple(found)) else None
+        is_plain = proof.covers(tuple(found)) and _properties(kind).isdisjoint(found)
+        return found if is_plain else None
     return None
 
 
@@ -284,10 +296,11 @@ def _contents(thing: Any) -> Iterable[Any]:
 
 def shares_mutables(things: Sequence[Any]) -> bool:
     """Whether one list, set or dict occurs twice within these objects."""
-    seen, pending = set(), list(things)
+    seen, pending, repeats = set(), list(things), 0
     for thing in pending:
         if isinstance(thing, (*LISTS, set, dict)) or _is_instance(thing):
-            if id(thing) in seen and not is_frozen(type(thing)):
+            repeats += id(thing) in seen  # frozen objects may form a cycle
+            if id(thing) in seen and (repeats > 1 << 18 or not is_frozen(type(thing))):
                 return True
             seen.add(id(thing))
         if isinstance(thing, (tuple, list, collections.deque, dict, *SETS)) or _is_instance(thing):
