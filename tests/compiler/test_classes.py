@@ -122,7 +122,7 @@ REFUSED = """
     Lazy(a).n ; Counted(a).n ; Vault(a).n ; Ruled(a).n ; Summed.A + a ; {a: 5}.get(Named.A)
     Lenient(i) ; copy.deepcopy(Copied(i % 2)) ; (Hiding() if i else ROOK).reach is None
     (it := copy.deepcopy((Spot(a),) * 2))[0] is it[1] ; iter(row).close is None ; row.__sizeof__()
-    clip.__defaults__ ; setattr(Box(a), "__deepcopy__", None) ; {a: 1}.keys().__init__({}, 0)
+    clip.__defaults__ ; setattr(Box(a), "__deepcopy__", None) ; {a: 1}.values().__contains__
     Swapped(Before(a)) == Swapped(Before(b)) ; isinstance(PROXY, Rook) ; enum.Enum("E", "A").A
 """
 

@@ -112,7 +112,8 @@ def _require_readable(name: str) -> None:
 def _is_shown(kind: type, name: str) -> bool:
     """Whether a stand-in's attribute is a method of the type that it stands for."""
     real: Any = vars(kind).get("stands_in_for")
-    real = real[0] if real is objects.VIEWS else real
+    if real is objects.VIEWS:
+        return name in ("isdisjoint", "__len__", "__iter__")
     return bool(real) and name != "__init__" and isinstance(find_method(real, name), _FUNCTIONS)
 
 

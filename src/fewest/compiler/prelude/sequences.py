@@ -30,7 +30,6 @@ from fewest.compiler.operations.lists import (
     splice,
 )
 from fewest.compiler.operations.sequences import SEQUENCES, STRIDED_SLICE
-from fewest.compiler.operations.tie_analysis import has_written_order
 from fewest.compiler.values.abstract import MISSING
 from fewest.compiler.values.objects import LISTS
 
@@ -163,15 +162,8 @@ def equal(left: Any, right: Any) -> Any:
     return all(same_item(left[i], right[i]) for i in range(common)) and len(left) == len(right)
 
 
-def _is_one_sided(left: Any, right: Any) -> Any:
-    """Whether it may show which of two values is asked."""
-    return has_written_order(left, right) or not compares_silently(left, right)
-
-
 def _ordering(compare: Any) -> Any:
     def in_order(left: Any, right: Any) -> Any:
-        if type(left) is not type(right) and _is_one_sided(left, right):
-            fall_back()  # CPython asks a subclass first
         for position in range(min(len(left), len(right))):
             a, b = left[position], right[position]
             if not same_item(a, b):
