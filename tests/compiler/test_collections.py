@@ -10,7 +10,7 @@ from fewest.compiler.values.equal_keys import plain_equivalent
 
 CLASSES = """
 import dataclasses, itertools, math
-from collections import Counter, defaultdict, namedtuple
+from collections import Counter, defaultdict, deque, namedtuple
 @dataclasses.dataclass(frozen=True)
 class Hand:
     n: int
@@ -39,12 +39,15 @@ class Counted:
     def up(self): pass
     def down(self): pass
 One = namedtuple("One", "item")
+ROWS = {1: [0, 0], 8: [1, None], 9: [1, 2]}
 TWINS = frozenset([16, 8]), frozenset([8, 16])
 MANY, MOST = set(range(0, 76800, 64)), set(range(0, 70400, 64))
 def one_and_eight():
     found = {1}
     found.add(8)
     return found
+def one_eight_and_nine():
+    return (x for y in one_and_eight() for x in ((8, 9) if y == 8 else (1,)))
 def twice(thing):
     yield thing
     thing.n += 1
@@ -96,8 +99,11 @@ ORDER_MATTERS = """
     min(itertools.chain([(1, None)], ((int(x == 8), x) for x in one_and_eight())))
     min(itertools.chain([0], one_and_eight()), key=lambda x: (int(x != 1), x or None))
     min(itertools.chain([Hand(2)], (Hand(x % 8) for x in one_and_eight()))).n
-    min(Touchy(x) for y in one_and_eight() for x in ((8, 9) if y == 8 else (0,))).n
+    min(Touchy(x) for x in one_eight_and_nine()).n
     max((x for y in one_and_eight() for x in ((0, 1) if y == 8 else (2,))), key=Cyclic)
+    min((int(x > 1), range(x)) for x in one_eight_and_nine())[0]
+    min(ROWS[x] for x in one_eight_and_nine())[0]
+    min(deque(ROWS[x]) for x in one_eight_and_nine())[0]
     next(iter(min(TWINS[x == 8] for x in one_and_eight())))
     next(iter(sorted((TWINS[x == 8] for x in one_and_eight()), key=len)[0]))
 """
@@ -113,6 +119,12 @@ ORDER_MATTERS_STATEMENTS = """
     for x in one_and_eight():
         best = min(best, (int(x == 8), x))
     yield best
+
+    best = [[99]]
+    for x in one_and_eight():
+        best = min(best, item := [[x]])
+        item[0][0] = -x
+    yield best[0][0]
 
     board = [0]
     for x in one_and_eight():

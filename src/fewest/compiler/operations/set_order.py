@@ -11,10 +11,17 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import AbstractState, builder, checkpoint
-from fewest.compiler.errors import DependsOnSetOrder, Unreachable, depends_on_set_order
+from fewest.compiler.errors import (
+    DependsOnSetOrder,
+    OnceCompiled,
+    Unreachable,
+    depends_on_set_order,
+)
 from fewest.compiler.operations.purity import memo_key
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered
-from fewest.compiler.values.abstract import UNKNOWN, Cell, Value, known
+from fewest.compiler.shapes.joins import shape_of
+from fewest.compiler.shapes.references import cells_in
+from fewest.compiler.values.abstract import NONE, UNKNOWN, Cell, Value, known
 
 OUTPUT = "output"
 """Stands for the results of the rules, whose order never matters."""
@@ -22,6 +29,7 @@ OUTPUT = "output"
 ORDER_DEPENDENT = ("append", "insert")
 _ON_CONTAINERS = (*ORDER_DEPENDENT, "include", "exclude", "paint")
 COMMUTING = (*_ON_CONTAINERS, "add", "mul", "and", "or", "xor", "min", "max")
+_COMPARED = "compared"
 _LOOPS = "loops over sets"
 """For each open one, outermost first: the places that it has painted, and its first slots."""
 
@@ -42,6 +50,16 @@ def first_values(key: Any) -> dict[int, Value]:
     """A slot's value at the start of each open loop over a set, by when that loop began."""
     loops = builder.unit.hints.get(_LOOPS, ())
     return {each.created_at: before[key] for each, before in loops if key in before}
+
+
+def note_compared(value: Value) -> None:
+    """A value may stay the best so far, and be compared again while the loop lasts."""
+    loops = builder.unit.hints.get(_LOOPS)
+    if loops and builder.accesses is not None:
+        for cell in cells_in(shape_of(value)):
+            if cell.created_at > loops[0][0].created_at:
+                builder.accesses.append((cell, _COMPARED))
+            note_compared(builder.state.slots.get(cell, NONE))
 
 
 def assigning(value: Value) -> Hashable:
@@ -108,8 +126,13 @@ def _checked(loop: Callable[[Consumer], None], consume: Consumer, has_one_exit: 
         outer += accesses
     exits = [jump for jump in builder.jumps if id(jump[1]) not in waiting]
     uses: dict[Any, set[Hashable]] = {}
+    compared = set()
     for key, access in accesses:
-        if created_at(key) < start and (exits or not _is_declared_commutative(key)):
+        if access == _COMPARED:
+            compared.add(key)
+        elif access != "read" and key in compared:
+            raise OnceCompiled(*depends_on_set_order().args)
+        elif created_at(key) < start and (exits or not _is_declared_commutative(key)):
             uses.setdefault(key, set()).add(access)
     after = builder.state.slots if finished else {}
     changed.update(key for key in uses if after.get(key) is not before.get(key))

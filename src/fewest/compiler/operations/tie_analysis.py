@@ -1,6 +1,7 @@
 """Tie analysis for sorting: can the order of two items matter, when neither is the lesser?"""
 
-from itertools import product
+from collections import deque
+from itertools import chain, product
 from types import FunctionType
 
 from fewest.compiler.backend.builder import builder, checkpoint
@@ -10,17 +11,18 @@ from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.dispatch import PreludeHook, find_method, primitive, run
 from fewest.compiler.operations.purity import MUTABLE
 from fewest.compiler.operations.sequences import item_shape, sequence
+from fewest.compiler.operations.set_order import note_compared
 from fewest.compiler.shapes.arrays import Array, KnownEntries
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.contained_types import kinds_within, known_within
 from fewest.compiler.shapes.input_containers import InputContainerShape
 from fewest.compiler.shapes.joins import join, join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
-from fewest.compiler.shapes.records import UnionShape
+from fewest.compiler.shapes.records import RecordShape, UnionShape
 from fewest.compiler.shapes.references import CellShape, cells_in
 from fewest.compiler.shapes.scalars import IntShape, WideShape
 from fewest.compiler.shapes.symbols import NOTHING, SymbolShape
-from fewest.compiler.values import allow_list, objects
+from fewest.compiler.values import allow_list, numpy_types, objects
 from fewest.compiler.values.abstract import (
     FALSE,
     TRUE,
@@ -35,6 +37,8 @@ from fewest.compiler.values.abstract import (
 
 LISTED = PreludeHook("the members of a set as a list, in whatever order")
 _CONTAINERS = {set, frozenset, list, dict, *objects.VIEWS}
+_ROWS = tuple, list, deque
+_COMPARABLE = (int, float), (str,), (bytes, bytearray), objects.SETS
 _PLAIN_ORDERS = [kind.__lt__ for kind in (int, str, tuple, list, bytes)]
 
 
@@ -120,6 +124,8 @@ def is_doubtful(value: Value, series: Value, is_from_set: Value) -> Value:
 
     An unrolled loop asks once for each value. The guard needs them all, and all from a set.
     """
+    if known(is_from_set):
+        note_compared(value)
     name = "series", series if type(series) is Cell else known(series)
     seen = builder.unit.hints.setdefault(name, {})
     seen[_compared_shape(value), known(has_written_order(value)), known(is_from_set)] = None
@@ -148,19 +154,28 @@ def _compared_shape(value: Value) -> Shape:
 
 
 def _is_ordered_by_parts(kind: type) -> bool:
-    return issubclass(kind, (tuple, list)) or objects.is_generated(find_method(kind, "__lt__"))
+    return issubclass(kind, _ROWS) or objects.is_generated(find_method(kind, "__lt__"))
 
 
-def _may_lack_order(whole: Shape) -> bool:
-    shapes = [] if whole is NOTHING else [whole]
-    for shape in shapes:
-        alternatives = shape.parts if type(shape) is UnionShape else [shape]
-        kinds = {kind for it in alternatives for kind in getattr(it, "kinds", [it.kind])}
-        is_mixed = len(set(map(objects.equality_group, kinds))) > 1
-        if is_mixed or any(find_method(kind, "__lt__") is vars(object)["__lt__"] for kind in kinds):
-            return True
-        shapes += [shape.item] if hasattr(shape, "item") else shape.parts
-    return False
+def _may_lack_order(shape: Shape) -> bool:
+    """False only if any two values of a shape are sure to compare."""
+    alternatives = shape.parts if type(shape) is UnionShape else [shape]
+    kinds = {kind for it in alternatives for kind in getattr(it, "kinds", [it.kind])}
+    if shape is NOTHING or _always_compare(kinds):
+        return False
+    if type(shape) is SymbolShape:
+        are_rows = len(kinds) == 1 and issubclass(kinds.pop(), _ROWS)
+        return not (are_rows and _always_compare(objects.kinds_within(chain(*shape.options))))
+    if type(shape) is UnionShape or not _is_ordered_by_parts(shape.kind):
+        return True
+    if type(shape) is RecordShape:
+        return any(map(_may_lack_order, shape.parts))
+    return not hasattr(shape, "item") or _may_lack_order(shape.item)
+
+
+def _always_compare(kinds: set[type]) -> bool:
+    kinds = {type(kind().item()) if numpy_types.is_scalar(kind) else kind for kind in kinds}
+    return any(all(issubclass(kind, family) for kind in kinds) for family in _COMPARABLE)
 
 
 @primitive(split=0)
