@@ -100,3 +100,32 @@ def test_a_hash_that_does_not_compile_leaves_the_search_to_python():
     census = fewest.explore(rules["Spot"](0), rules["moves"], engine="native")
     assert (census.total, census.stats.engine) == (10, "python")
     assert "outlives the call" in census.stats.reason
+
+
+TYPED = """
+import dataclasses, fewest
+@dataclasses.dataclass(frozen=True)
+class Key:
+    x: object
+    flag: object = False
+    def __hash__(self): return hash(str(self.x))
+WHOLE, REAL = {{Key(n): 2 for n in range(40, 90)}}, {{Key(n * 1.0): 2 for n in range(40, 90)}}
+TABLE = fewest.distances(Key(40), lambda it: [Key(it.x + 1)] * (it.x < 90), engine="python")
+def moves(n): return [n + {}] * (n < 99)
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "engine"),
+    [
+        ("WHOLE.get(Key(n), 1)", "native"),
+        ("REAL.get(Key(n), 1)", "python"),
+        ("WHOLE.get(Key(n * 1.0), 1)", "python"),
+        ("1 + (Key(n * 1.0) in TABLE)", "python"),
+        ("1 + ((Key(n * 1.0), 1) in {(Key(n), 1)})", "python"),
+    ],
+)
+def test_a_hash_that_tells_equal_keys_apart(step, engine):
+    moves = load(TYPED.format(step))["moves"]
+    found = fewest.distances(0, moves, engine="native")
+    assert (found, found.stats.engine) == (fewest.distances(0, moves, engine="python"), engine)

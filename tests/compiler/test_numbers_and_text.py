@@ -104,3 +104,8 @@ def test_a_hash_that_cannot_be_proved(result):
 def test_a_hash_that_is_too_large():
     source = DATA + KEY.format("hash(self.x + 1) << (1 << 70)")
     assert _compare("yield len({Key(n)})", source).agreed == 0
+
+
+def test_an_array_hides_what_its_items_do_not_decide():
+    with pytest.raises(Unsupported, match="attribute base"):
+        _compare("yield ROW.base[n % 2, 0]", DATA + "ROW = GRID[0]\n")

@@ -35,6 +35,8 @@ class Premises:
         """Whether `is` may tell such an entry's lists, sets or dicts from equal ones."""
         self.written_hashes: set[str] = set()
         """The classes of keys whose own `__hash__` was compiled, and so is safe to call."""
+        self.hashed_types: set[tuple[Any, str, str]] = set()
+        """Where each type is within such keys, by a path that begins with the class."""
         self.recursion_depth = 0
         """How many of Python's frames native code may go through without a memo."""
         self.subclasses: dict[tuple[type, type], bool] = {}

@@ -5,7 +5,9 @@ from itertools import chain
 from typing import Any
 
 from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.premises import Premises, with_families
 from fewest.compiler.values import objects
+from fewest.compiler.values.equal_objects import typed_paths, with_hashed_types
 from fewest.model.packed_mapping import PackedMapping
 from fewest.states.reuse.levels import TABLES, levels, of_kinds
 from fewest.states.reuse.snapshot import Snapshot
@@ -19,7 +21,7 @@ def has_changed_key(table: Any) -> bool:
         return True
 
 
-def check_keys(snapshot: Snapshot, written_hashes: set[str], others: Iterable[Any]) -> None:
+def check_keys(snapshot: Snapshot, premises: Premises, others: Iterable[Any]) -> None:
     """Raise `OnceCompiled` for such a key in a snapshot's data, or in what it leaves out.
 
     Of the classes with a `__hash__` of the user's, only those named are hashed by the rules.
@@ -27,7 +29,7 @@ def check_keys(snapshot: Snapshot, written_hashes: set[str], others: Iterable[An
 
     def may_change(kind: type) -> bool:
         if objects.has_written_hash(kind):
-            return kind.__qualname__ in written_hashes
+            return kind.__qualname__ in premises.written_hashes
         return _is_value(kind) and kind.__hash__ is not None
 
     def may_have_changed(tables: list[Any]) -> bool:
@@ -47,12 +49,25 @@ def check_keys(snapshot: Snapshot, written_hashes: set[str], others: Iterable[An
     )
     for level, kinds in found:
         tables = of_kinds(level, {kind for kind in kinds if issubclass(kind, TABLES)})
-        for table in tables if may_have_changed(tables) else ():
+        if not may_have_changed(tables):
+            continue
+        if premises.hashed_types:
+            _check_types(list(chain.from_iterable(map(_keys, tables))), premises)
+        for table in tables:
             if (can_hash_all or may_have_changed([table])) and has_changed_key(table):
                 raise OnceCompiled(
                     f"a {type(table).__name__} with a key that was changed after it was put in",
                     "put in a copy",
                 )
+
+
+def _check_types(keys: list[Any], premises: Premises) -> None:
+    """A written `__hash__` may tell these keys from the rules' equal ones, by the types within."""
+    kinds = {kind for kind in objects.kinds_within(keys) if not _is_value(kind)}
+    typed = premises.hashed_types | with_families(((), kind) for kind in kinds)
+    if len({each[1:] for each in typed}) > len({each[1] for each in typed}):
+        for places in {frozenset(typed_paths(key)) for key in keys}:
+            with_hashed_types(premises.hashed_types, places)
 
 
 def _is_read(kind: type) -> bool:

@@ -195,7 +195,7 @@ class PackedRules:
         self._tables = tables
         premises, snapshot = self._unbound["moves"].premises, self._lookup.snapshot()
         passed = (snapshot.data[slot] for slot, each in self._inputs.items() if each.has_objects)
-        check_keys(snapshot, premises.written_hashes, chain(passed, self._starts, self._goals))
+        check_keys(snapshot, premises, chain(passed, self._starts, self._goals))
         if premises.cached or premises.recursion_depth:
             from fewest.states.premises import check_premises
 

@@ -30,7 +30,7 @@ from fewest.compiler.operations.sequences import checked_index, item_at, sequenc
 from fewest.compiler.shapes.arrays import KnownEntries, length_of
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer, Column
-from fewest.compiler.values import allow_list, objects
+from fewest.compiler.values import allow_list, numpy_types, objects
 from fewest.compiler.values.abstract import (
     UNKNOWN,
     Cell,
@@ -60,6 +60,8 @@ _INERT_ON_CLASSES = (
     *(functools.partial, types.MethodType),
 )
 """The descriptors that run none of the user's code when they are read from a class."""
+_OF_ARRAYS = "shape", "ndim", "size", "T", "dtype", "itemsize", "nbytes"
+"""Others, such as `base`, can differ between arrays with the same items."""
 
 
 def get(value: Value, name: str) -> Value:
@@ -94,6 +96,8 @@ def get(value: Value, name: str) -> Value:
         return _bind(member, value, name)
     if is_settable(member) and not _is_stored(member, value.kind, name):
         raise _unknown_attribute(value, name)
+    if numpy_types.is_array(value.kind) and is_settable(member) and name not in _OF_ARRAYS:
+        raise OnceCompiled(*_unknown_attribute(value, name).args)
     if type(value) is CapturedContainer and _have_attributes(value.shape.examples()):
         value = symbol(value.row, tuple(value.shape.containers))
     inner = contents(value) if objects.is_user_class(value.kind) else value

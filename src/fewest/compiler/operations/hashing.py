@@ -16,11 +16,12 @@ from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
 from fewest.compiler.shapes.base import Shape
 from fewest.compiler.shapes.captured import ATTRIBUTE_ORDERS
-from fewest.compiler.shapes.contained_types import kinds_within
+from fewest.compiler.shapes.contained_types import kinds_within, typed_paths_within
 from fewest.compiler.shapes.joins import shape_of, stored_shape
 from fewest.compiler.shapes.records import RecordShape
 from fewest.compiler.values import allow_list, objects
 from fewest.compiler.values.abstract import Const, Int, Items, Value, contents, known, refine, wrap
+from fewest.compiler.values.equal_objects import with_hashed_types
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import has_written_hash
 
@@ -36,20 +37,24 @@ def require_hashable(key: Value) -> None:
         return
     if key.kind.__hash__ is None:
         fail()
-    written = filter(has_written_hash, kinds_within(key))
-    environment().premises.written_hashes.update(kind.__qualname__ for kind in written)
-    parts = key.items if type(key) is Items else None
-    if has_written_hash(key.kind):
-        call_written_hashes(key)
-    elif parts is not None and not any(part.kind.__hash__ is None for part in parts):
+    parts = key.items if type(key) is Items and not has_written_hash(key.kind) else None
+    if parts is not None and not any(part.kind.__hash__ is None for part in parts):
         for part in parts:
             require_hashable(part)
-    elif any(map(has_written_hash, kinds := kinds_within(key))):
+    elif written := list(filter(has_written_hash, kinds := kinds_within(key))):
         call_written_hashes(key)  # such a method may well hash a tuple of what is in a list
+        environment().premises.written_hashes.update(kind.__qualname__ for kind in written)
+        note_hashed_types(stored_shape(shape_of(key)))
     elif any(kind.__hash__ is None for kind in kinds):
         raise OnceCompiled(
             "a key that may hold a list, a set or a dict", "use tuples and frozensets as keys"
         )
+
+
+def note_hashed_types(keys: Shape) -> None:
+    """Refuse keys that a written `__hash__` may tell from equal ones that were hashed before."""
+    premises = environment().premises
+    premises.hashed_types = with_hashed_types(premises.hashed_types, typed_paths_within(keys, ()))
 
 
 def note_attributes(kind: type, earlier: Iterable[str], name: str | None) -> None:

@@ -72,6 +72,7 @@ def format_(value: Any, specification: Any = "") -> Any:
     if isinstance(value, str) and not sign and not zeros and style in ("", "s"):
         if type(value) is not str and len(value) >= max(width, 1):
             return value  # CPython gives back the very object
+        value = as_built_in(value)
         return value.rjust(width, fill) if align == ">" else value.ljust(width, fill)
     if not (type(value) is int or type(value) is bool) or style == "s" or (zeros and align):
         refuse("this format", "use str(), with rjust or zfill")

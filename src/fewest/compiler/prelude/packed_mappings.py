@@ -9,7 +9,7 @@ from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.comparisons import leaves_for_search
 from fewest.compiler.operations.control_flow import each_case
 from fewest.compiler.operations.dispatch import implements, primitive
-from fewest.compiler.operations.hashing import require_hashable
+from fewest.compiler.operations.hashing import note_hashed_types, require_hashable
 from fewest.compiler.shapes.base import FitCheck
 from fewest.compiler.shapes.ranges import has_ranges
 from fewest.compiler.values import floats
@@ -64,6 +64,8 @@ def _find(mapping: Value, state: Value) -> Value:
         raise Unsupported("a Distances whose states hold ranges", "use tuples")
     environment().is_portable = False
     require_hashable(state)
+    if lookup.layout.has_written_hash:
+        note_hashed_types(lookup.layout.shape)
     shape, fit = lookup.layout.shape, FitCheck(strict=False)
     code = shape.encode(iter(leaves_for_search(shape, state, fit))).resized(
         64 * lookup.layout.words
