@@ -99,7 +99,8 @@ def _instructions(
     found, lines, start = {}, set(), None
     for each in dis.get_instructions(code):
         start = each.offset if start is None else start
-        for site in sites:
+        is_plain = each.opname == "BINARY_OP" and not each.argrepr.endswith("=")
+        for site in () if is_plain else sites:  # `t += a // b` ends where its operand does
             if each.opname.startswith(_INSTRUCTIONS[site.kind]) and site.holds(each.positions):
                 found[start] = found[each.offset] = site
                 lines.add(each.positions and each.positions.lineno)

@@ -91,7 +91,7 @@ def _compile(definition: Any, original: CodeType, modules: set[str]) -> CodeType
     imports: list[ast.stmt] = [ast.Import([ast.alias(name)]) for name in modules]
     module = ast.Module([*imports, _function("outer", captured, body, 1)], [])
     with warnings.catch_warnings(action="ignore"):
-        code = compile(ast.fix_missing_locations(module), "", "exec", dont_inherit=True, optimize=0)
+        code = compile(ast.fix_missing_locations(module), "", "exec", dont_inherit=True)
     for _ in range(2):
         (code,) = (each for each in code.co_consts if type(each) is CodeType)
     return code

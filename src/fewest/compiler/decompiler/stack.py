@@ -123,7 +123,11 @@ class Stack:
         return value if type(value) is CodeType else _constant(value)
 
     def on_LOAD_FAST(self, name: str) -> Any:
-        return ast.Name(name, LOAD)
+        variable = located(ast.Name(name, LOAD), self._instruction.line)
+        place: Any = self._instruction.place
+        if place and place.end_lineno == variable.lineno:  # so that a fallback can stop before it
+            variable.end_col_offset = place.end_col_offset or 0
+        return variable
 
     on_LOAD_GLOBAL = on_LOAD_DEREF = on_LOAD_CLOSURE = on_LOAD_FAST
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.operations.constant_folding import kinds_of
-from fewest.compiler.operations.dispatch import primitive
+from fewest.compiler.operations.dispatch import primitive, run
+from fewest.compiler.operations.eager_iteration import ask_length
 from fewest.compiler.values.abstract import Value
 from fewest.compiler.values.objects import NUMBERS
 
@@ -64,11 +65,24 @@ def bare_copy(node: Any) -> Any:
 
 @primitive(split=0)
 def _extending(value: Value) -> Value:
+    """The argument of `out.extend`, which asks for its length."""
+    run(ask_length, value)
+    return value
+
+
+@primitive(split=0)
+def _adding(value: Value) -> Any:
     """The operand of `out += value`, whose own `__radd__` CPython would try first."""
     for kind in kinds_of(value).difference(NUMBERS):
         if hasattr(kind, "__radd__"):
             raise OnceCompiled(f"__radd__ of a {kind.__name__} after a list", "use extend")
-    return value
+    return _extending(value)
+
+
+def _checked(check: Any, value: ast.expr) -> ast.expr:
+    if isinstance(value, (ast.List, ast.ListComp)):
+        return value
+    return ast.Call(ast.Constant(check), [value], [])
 
 
 def _yield_from(iterable: ast.expr, place: ast.AST) -> ast.stmt:
@@ -90,12 +104,9 @@ class _Rewriter(ast.NodeTransformer):
                 if how == "append" and not isinstance(value, ast.Starred):
                     return ast.copy_location(ast.Expr(ast.Yield(value)), node)
                 if how == "extend" and not isinstance(value, ast.Starred):
-                    return _yield_from(value, node)
-            case ast.AugAssign(ast.Name(self.name), ast.Add(), ast.ListComp() as value):
-                return _yield_from(value, node)
+                    return _yield_from(_checked(_extending, value), node)
             case ast.AugAssign(ast.Name(self.name), ast.Add(), value):
-                check: Any = _extending
-                return _yield_from(ast.Call(ast.Constant(check), [value], []), node)
+                return _yield_from(_checked(_adding, value), node)
             case ast.Return(ast.Name(self.name)):
                 return ast.copy_location(ast.Return(None), node)
             case ast.Return(returned):

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Iterable
 from typing import Any
 
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations.arithmetic import as_built_in
 from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.dispatch import by_kind, call_special, find_method, overrides
@@ -23,7 +23,9 @@ def require_kind(value: Value, wanted: Any) -> Value:
     if wanted is not Iterable and any(issubclass(kind, enum.Enum) for kind in kinds_of(value)):
         value = by_kind(value, as_built_in)
     if wanted is Iterable and any(map(_has_eager_iter, kinds_of(value))):
-        return call_special(value, "__iter__")  # type: ignore[no-any-return]
+        value = call_special(value, "__iter__")
+        if kinds_of(value) != {types.GeneratorType}:
+            raise OnceCompiled("an __iter__ that gives no generator", "write it with `yield from`")
     if all(issubclass(kind, wanted) or kind is Marker for kind in kinds_of(value)):
         return value
 

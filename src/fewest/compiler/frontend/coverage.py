@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import CompilationUnit, builder
+from fewest.compiler.frontend.scopes import bound_names
 from fewest.compiler.source_locations import Site
 
 
@@ -42,8 +43,7 @@ def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
 
 
 def _variables(nodes: list[ast.AST]) -> set[str]:
-    stored = {it.id for it in nodes if type(it) is ast.Name and type(it.ctx) is not ast.Load}
-    return stored | {it.arg for it in nodes if type(it) is ast.arg}
+    return set(bound_names(nodes)) | {it.arg for it in nodes if type(it) is ast.arg}
 
 
 def _switched_off(nodes: list[ast.AST], own: set[str], met: set[Any]) -> set[ast.AST]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.backend.builder import AbstractState, builder, checkpoint
-from fewest.compiler.errors import Unreachable, Unsupported
+from fewest.compiler.errors import OnceCompiled, Unreachable, Unsupported
 from fewest.compiler.frontend.argument_checks import require_kind
 from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.frames import Frame
@@ -20,6 +20,7 @@ from fewest.compiler.operations.control_flow import Label, when
 from fewest.compiler.operations.dispatch import call, call_special, overrides, run
 from fewest.compiler.operations.order_comparisons import order
 from fewest.compiler.operations.reordering import without_effects
+from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.values.abstract import (
     FALSE,
     NONE,
@@ -108,7 +109,7 @@ class Expressions(Frame):
                 require(_COMPARISONS[type(comparison)](left, right), otherwise)
                 left = right
         else:
-            require(self.visit(node), otherwise)
+            require(_truth_of_operand(node, self.visit(node)), otherwise)
 
     def choose(
         self, test: ast.expr, then: Callable[[], Any], otherwise: Callable[[], Any], end: Label
@@ -165,23 +166,23 @@ class Expressions(Frame):
 
     def on_BinOp(self, node: ast.BinOp) -> Value:
         if isinstance(node.right, ast.Set) and isinstance(node.op, (ast.Sub, ast.BitOr)):
-            left, items = self.visit(node.left), self._display(tuple, node.right.elts)
+            left, items = self.visit(node.left), self._members(node.right)
             with builder.inside(Rewritten):
                 return with_set_display(OPERATORS[type(node.op)], left, items)
         match node:
             case ast.BinOp(ast.Constant(str(template)), ast.Mod(), ast.Tuple(parts)):
-                return arithmetic.binary("mod", Const(template), self._formatted(parts))
+                return self._formatted(Const(template), parts)
         return arithmetic.binary(
             OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right)
         )
 
-    def _formatted(self, nodes: Sequence[ast.expr]) -> Value:
-        """The operand of `%`. CPython may turn each item into text before it evaluates the next."""
+    def _formatted(self, template: Value, nodes: Sequence[ast.expr]) -> Value:
+        """With `%`, CPython may turn each item into text before it evaluates the next."""
         rollback, items = checkpoint(), self._display(tuple, nodes)
-        if not any(overrides(kind, "__str__", "__repr__") for kind in _kinds_of_items(items)):
-            return items
+        if _has_fixed_text(items):
+            return arithmetic.binary("mod", template, items)
         rollback()
-        return without_effects(lambda: self._display(tuple, nodes))[0]
+        return _reordered(lambda: arithmetic.binary("mod", template, self._display(tuple, nodes)))
 
     def on_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
@@ -250,8 +251,14 @@ class Expressions(Frame):
     def on_List(self, node: ast.List) -> Value:
         return self._display(list, node.elts)
 
+    def _members(self, node: ast.Set) -> Value:
+        """In a long or starred set, CPython hashes each item before it evaluates the next."""
+        is_short = len(node.elts) <= 30 and ast.Starred not in map(type, node.elts)
+        with builder.using(handlers=builder.handlers if is_short else ()):
+            return self._display(tuple, node.elts)
+
     def on_Set(self, node: ast.Set) -> Value:
-        items = self._display(tuple, node.elts)
+        items = self._members(node)
         with builder.inside(Rewritten):
             return run(set, items)  # type: ignore[no-any-return]
 
@@ -291,9 +298,14 @@ class Expressions(Frame):
 
     def on_FormattedValue(self, node: ast.FormattedValue) -> Value:
         value = self.visit(node.value)
-        if node.conversion in _CONVERSIONS:
-            value = run(_CONVERSIONS[node.conversion], value)
-        return run(format, value, self.visit(node.format_spec) if node.format_spec else Const(""))  # type: ignore[no-any-return]
+        convert, spec = _CONVERSIONS.get(node.conversion), node.format_spec
+
+        def text() -> Any:
+            converted = run(convert, value) if convert else value
+            return run(format, converted, self.visit(spec) if spec else Const(""))
+
+        # Before Python 3.13, the conversion comes after the specification.
+        return _reordered(text) if convert and spec and not _has_fixed_text(value) else text()  # type: ignore[no-any-return]
 
     def on_Call(self, node: ast.Call) -> Value:
         with builder.inside(node):
@@ -332,10 +344,16 @@ class Expressions(Frame):
         frame: Any = self
         while isinstance(frame.scope.node, _INLINED_BY_CPYTHON):
             frame = frame.parent
-        signature = getattr(frame.scope.node, "args", None)
-        if signature is None or not (positional := signature.posonlyargs or signature.args):
+        code = self.function.__code__
+        if (
+            not frame.scope.instance
+            or self.owner("__class__")
+            or "__class__" not in code.co_freevars
+        ):
             fail()
-        return frame.load(positional[0].arg)  # type: ignore[no-any-return]
+        if frame.parent is None and frame.scope.instance != code.co_varnames[0]:
+            raise OnceCompiled("super() where a memo is filled", "name its two arguments")
+        return frame.load(frame.scope.instance)  # type: ignore[no-any-return]
 
     def on_Yield(self, node: ast.Yield) -> Value:
         assert self.consume is not None
@@ -343,14 +361,24 @@ class Expressions(Frame):
         return NONE
 
 
-def _kinds_of_items(items: Value) -> set[type]:
-    return set().union(*map(kinds_of, items.items)) if type(items) is Items else set()
+def _has_fixed_text(value: Value) -> bool:
+    """Whether it makes no difference when a value is turned into text."""
+    return not any(
+        kind.__hash__ is None or overrides(kind, "__str__", "__repr__")
+        for kind in kinds_within(value)
+    )
+
+
+def _reordered(action: Callable[[], Value]) -> Value:
+    """Code whose steps CPython may take in another order."""
+    with builder.using(handlers=()):
+        return without_effects(action)[0]
 
 
 def _truth_of_operand(node: ast.expr, value: Value) -> Int:
     """In `(a and b) or c`, some releases of Python test `a` once, and others twice."""
-    is_written = any(overrides(kind, "__bool__", "__len__") for kind in kinds_of(value))
-    if is_written and isinstance(node, (ast.BoolOp, ast.IfExp, ast.Compare)):
+    may_be_tested = isinstance(node, (ast.BoolOp, ast.IfExp, ast.Compare))
+    if may_be_tested and any(overrides(kind, "__bool__", "__len__") for kind in kinds_of(value)):
         return without_effects(lambda: comparisons.truth(value))[0]  # type: ignore[return-value]
     return comparisons.truth(value)  # type: ignore[no-any-return]
 

@@ -1,8 +1,9 @@
 """One call of a function, and where its names are found."""
 
 import ast
+import contextlib
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from types import CodeType
 from typing import Any
 
@@ -40,6 +41,7 @@ class Frame:
         self.end = Label()
         self.loops: list[tuple[Label, Label]] = []
         self.consume: Callable[[Value], None] | None = None
+        self._errors: set[str] = set()
 
     def owner(self, name: str) -> "Frame | None":
         """The frame whose variable a name is, unless the name is captured or global."""
@@ -76,6 +78,8 @@ class Frame:
             stand_in = environment().variable(function, name if is_cell else GLOBAL + name)
             if stand_in is not None:
                 return stand_in
+        if type(function.__globals__) is not dict or type(function.__builtins__) is not dict:
+            raise OnceCompiled("globals that are not in a plain dict", "pass `exec` a dict")
         try:
             if is_cell:
                 return function.__closure__[cells.index(name)].cell_contents
@@ -92,14 +96,27 @@ class Frame:
             raise Unsupported(
                 f"an assignment to {name}, which outlives the call", "keep the rules pure"
             )
+        if name in frame._errors:
+            raise OnceCompiled("an assignment to the name after `as`", "use another name")
         if builder.accesses is not None:
             builder.accesses.append(((frame, name), access or assigning(value)))
         builder.state.slots[frame, name] = value
 
+    @contextlib.contextmanager
+    def naming_error(self, name: str) -> Iterator[None]:
+        """For `except ... as name`. The name stays unbound, so reading it asks CPython."""
+        self.store(name, UNBOUND)
+        errors = (self.owner(name) or self)._errors
+        errors.add(name)
+        try:
+            yield
+        finally:
+            errors.remove(name)
+
     def keep_only(self, names: Names) -> None:
         """Drop the variables that will not be read again, so that merges need not carry them."""
         slots = builder.state.slots
-        for name in self.scope.locals - names - self.scope.pinned:
+        for name in self.scope.droppable - names:
             slots.pop((self, name), None)
 
     def label(self, names: Names) -> Label:

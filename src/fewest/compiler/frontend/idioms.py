@@ -23,7 +23,7 @@ def idiom(node: ast.Call, visit: Callable[[ast.expr], Value]) -> Any:
         ) if known(visit(name)) is bin and not isinstance(number, ast.Starred):
             return run(int.bit_count, run(operator.index, visit(number)))
         case ast.Call(
-            ast.Name("int") as name, [ast.BinOp(number, ast.Pow(), ast.Constant(0.5))], []
+            ast.Name("int") as name, [ast.BinOp(number, ast.Pow(), ast.Constant(float(0.5)))], []
         ) if known(visit(name)) is int:
             return by_kind(visit(number), _whole_root)
     return None

@@ -171,7 +171,10 @@ class Function(CompileTimeFunction):
         surplus = (extra and not signature.vararg) or (others and not signature.kwarg)
         defaults = dict(zip(reversed(positional), reversed(self.defaults), strict=False))
         clash = variables.keys() & named
-        variables = defaults | dict(self.named) | variables | named
+        defaults |= {
+            it.arg: self.named[it.arg] for it in signature.kwonlyargs if it.arg in self.named
+        }
+        variables = defaults | variables | named
         if surplus or clash or not variables.keys() >= {*positional, *nameable}:
             if self.function.__code__.co_filename.startswith(source.COMPILER):
                 raise Unsupported(

@@ -8,6 +8,7 @@ import enum
 import functools
 from collections.abc import Sequence
 from itertools import combinations
+from types import CodeType
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
@@ -16,6 +17,7 @@ from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.frontend.inlining import Function
 from fewest.compiler.frontend.scopes import Scope
 from fewest.compiler.operations.constant_folding import kinds_of
+from fewest.compiler.operations.state_parts import all_parts
 from fewest.compiler.premises import compares_by_value, place_of, typed_parameters, with_families
 from fewest.compiler.shapes.base import memoised
 from fewest.compiler.shapes.captured import CapturedContainer
@@ -110,10 +112,9 @@ def _is_all_compared(value: Value, function: Function) -> bool:
 
 def _seal(value: Value) -> None:
     """The cache holds the very object, and may find it again after a change."""
-    if type(value) is Cell and value not in builder.state.sealed:
-        value.seal_as("an argument of a memo")
-        for part in getattr(value.get(), "parts", {}).values():
-            _seal(part)
+    for part in all_parts(value):
+        if type(part) is Cell and part not in builder.state.sealed:
+            part.seal_as("an argument of a memo")
 
 
 def _is_as_earlier(thing: Any, function: Function) -> bool:
@@ -137,8 +138,14 @@ def _names_itself(function: Any, cached: Any) -> bool:
             if name in cells
             else function.__globals__.get(name)
         )
-        return found is (cached or function) and name not in function.__code__.co_varnames
+        return found is (cached or function) and not _has_variable(function.__code__, name)
     return False
+
+
+def _has_variable(code: CodeType, name: str) -> bool:
+    inner = (each for each in code.co_consts if type(each) is CodeType)
+    own = *code.co_varnames, *code.co_cellvars
+    return name in own or any(_has_variable(each, name) for each in inner)
 
 
 @functools.lru_cache(maxsize=256)

@@ -79,9 +79,8 @@ class Patterns(Expressions):
         if not kind.__flags__ & _IS_SEQUENCE:
             missed.jump()
         stars = [index for index, each in enumerate(patterns) if isinstance(each, ast.MatchStar)]
-        has_wildcard = any(getattr(each, "name", "") is None for each in patterns)
-        if has_wildcard and overrides(kind, "__iter__"):  # CPython may index it instead
-            raise OnceCompiled(f"a wildcard in a pattern for a {kind.__name__}", "match a tuple")
+        if overrides(kind, "__iter__", "__len__", "__getitem__"):  # CPython calls only some
+            raise OnceCompiled(f"a sequence pattern for a {kind.__name__}", "match a tuple")
         length = run(len, subject)
         fits = (
             integers.at_most(len(patterns) - 1, length)
@@ -93,18 +92,19 @@ class Patterns(Expressions):
 
     def _instance(self, pattern: ast.MatchClass, subject: Value, missed: Label) -> Captures:
         kind = self.visit(pattern.cls)
-        positional = getattr(known(kind), "__match_args__", None)
-        if not issubclass(kind.kind, type) or type(positional) not in (tuple, type(None)):
+        positional = getattr(known(kind), "__match_args__", ())
+        has_names = type(positional) is tuple and {str}.issuperset(map(type, positional))
+        if not issubclass(kind.kind, type) or not has_names:
             raise OnceCompiled("this class pattern", "name one class, or use isinstance")
         require(run(isinstance, subject, kind), missed)
         if (
-            positional is None
+            not hasattr(known(kind), "__match_args__")
             and len(pattern.patterns) == 1
             and issubclass(known(kind), _MATCH_THEMSELVES)
         ):
             parts, names = [subject], pattern.kwd_attrs
         else:
-            parts, names = [], [*(positional or ())[: len(pattern.patterns)], *pattern.kwd_attrs]
+            parts, names = [], [*positional[: len(pattern.patterns)], *pattern.kwd_attrs]
         patterns = [*pattern.patterns, *pattern.kwd_patterns]
         if len(parts) + len(set(names)) != len(patterns):
             fail()

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from fewest.compiler.errors import OnceCompiled
+
 Names: TypeAlias = frozenset[str]
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
@@ -32,21 +34,28 @@ class Scope:
         self.node = node
         self.body = _body(node)
         own = _walk(self.body, in_one_scope=True)
+        positional = [*node.args.posonlyargs, *node.args.args] if hasattr(node, "args") else []
+        self.instance: str | None = positional[0].arg if positional else None
+        """The parameter that `super()` reads."""
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             parameters = {it.arg for it in ast.iter_child_nodes(node.args) if type(it) is ast.arg}
             declared = [each for each in own if isinstance(each, (ast.Global, ast.Nonlocal))]
             walruses = [
                 name for each in own if type(each) in _COMPREHENSIONS for name in _walruses(each)
             ]
-            self.locals = frozenset([*parameters, *_bound(own), *walruses]).difference(
+            self.locals = frozenset([*parameters, *bound_names(own), *walruses]).difference(
                 *(each.names for each in declared)
             )
             self.globals = {n for each in declared if type(each) is ast.Global for n in each.names}
         else:
-            targets = (each for clause in node.generators for each in _walk([clause.target]))
-            self.locals, self.globals = frozenset([FIRST_ITERABLE, *_bound(targets)]), set()
+            if any(type(it) is ast.Await or getattr(it, "is_async", 0) for it in _walk([node])):
+                raise OnceCompiled("an asynchronous generator", "remove `async` and `await`")
+            targets = (_assigned(clause.target) for clause in node.generators)
+            self.locals, self.globals = frozenset([FIRST_ITERABLE]).union(*targets), set()
         self.is_generator = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in own)
         self.pinned = self.locals & _lazily_used(self.body)
+        implicit = [self.instance] if "super" in names_used(node) else []
+        self.droppable = self.locals.difference(self.pinned, implicit)
         self.live_after: dict[ast.AST, Names] = {}
         self.live_at_head: dict[ast.AST, Names] = {}
         self._block(self.body, frozenset(), (frozenset(), frozenset(), frozenset()))
@@ -66,7 +75,7 @@ class Scope:
             return needed - _assigned_first(node.test)
         if isinstance(node, (ast.For, ast.While)):
             header = node.iter if isinstance(node, ast.For) else node.test
-            head = self._block(node.orelse, live, exits)
+            head = self._block(node.orelse, live, exits) | exits[2]
             head |= names_used(header) if isinstance(node, ast.While) else names_used(node.target)
             assigned = _assigned(getattr(node, "target", None))
             while (
@@ -151,10 +160,11 @@ def _evaluated_outside(node: Any) -> list[ast.AST]:
     if isinstance(node, _COMPREHENSIONS):
         return [node.generators[0].iter]
     header = [node.args] if hasattr(node, "args") else [*node.bases, *node.keywords]
-    return [*getattr(node, "decorator_list", ()), *header]
+    returns = filter(None, [getattr(node, "returns", None)])
+    return [*getattr(node, "decorator_list", ()), *header, *returns]
 
 
-def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
+def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
@@ -169,13 +179,21 @@ def _walruses(node: ast.AST) -> list[str]:
 
 
 def _assigned(target: ast.AST | None) -> Names:
-    return frozenset(_bound(_walk([target]))) if target else frozenset()
+    """The variables that are sure to be assigned along with a target."""
+    match target:
+        case ast.Name(name):
+            return frozenset([name])
+        case ast.Starred(inner):
+            return _assigned(inner)
+        case ast.Tuple(parts) | ast.List(parts):
+            return frozenset[str]().union(*map(_assigned, parts))
+    return frozenset()
 
 
 def assigned_in(node: Any) -> list[str]:
     """The variables that a statement may assign to, in a fixed order."""
     if not hasattr(node, "assigned"):
-        node.assigned = sorted(set(_bound(_walk([node], in_one_scope=True))))
+        node.assigned = sorted(set(bound_names(_walk([node], in_one_scope=True))))
     return node.assigned  # type: ignore[no-any-return]
 
 

@@ -1,9 +1,10 @@
 """Statements. Each kind of node has a method named after it."""
 
 import ast
+import builtins
+import contextlib
 import functools
 import sys
-import types
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,8 +23,10 @@ from fewest.compiler.operations.dispatch import call_special, overrides, run
 from fewest.compiler.operations.iteration import Consumer, iterate
 from fewest.compiler.operations.order_guards import extreme_commutes
 from fewest.compiler.values import memory
-from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Value, known, wrap
+from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Cell, Value, known, wrap
 from fewest.compiler.values.guards import fail
+
+_HAS_TRIED = "has tried"
 
 
 class Statements(Patterns):
@@ -77,14 +80,21 @@ class Statements(Patterns):
 
     def on_Import(self, node: ast.Import) -> None:
         for alias in node.names:
-            name = alias.name if alias.asname else alias.name.partition(".")[0]
-            _imported(alias.name)
-            self.store(alias.asname or name, wrap(_imported(name)))
+            _imported(whole := self.mangled(alias.name))
+            package, *path = whole.split(".")
+            module = functools.reduce(
+                self._member, path if alias.asname else (), _imported(package)
+            )
+            self.store(alias.asname or alias.name.partition(".")[0], module)
 
     def on_ImportFrom(self, node: ast.ImportFrom) -> None:
-        module = wrap(_imported("." * node.level + (node.module or "")))
+        module = _imported("." * node.level + self.mangled(node.module or ""))
         for alias in node.names:
-            self.store(alias.asname or alias.name, attributes.get(module, alias.name))
+            self.store(alias.asname or alias.name, self._member(module, alias.name))
+
+    def _member(self, module: Value, name: str) -> Value:
+        with builder.using(handlers=()):  # an import does more than raise AttributeError
+            return attributes.get(module, self.mangled(name))
 
     def on_Assign(self, node: ast.Assign) -> None:
         if builder.accesses is not None and self._accumulates(node):
@@ -102,7 +112,7 @@ class Statements(Patterns):
                 [ast.Name(name)], ast.BinOp(ast.Name(same) as read, operator, operand)
             ) if name == same:
                 excuse(read)
-                self._update(name, OPERATORS[type(operator)], operand, in_place=False)
+                self._update(name, OPERATORS[type(operator)], operand, arithmetic.binary)
             case ast.Assign(
                 [ast.Name(name)],
                 ast.Call(ast.Name("min" | "max" as how), [ast.Name(same), operand], []) as call,
@@ -117,14 +127,14 @@ class Statements(Patterns):
                 return False
         return True
 
-    def _update(self, name: str, operation: str, operand: ast.expr, in_place: bool) -> None:
+    def _update(self, name: str, operation: str, operand: ast.expr, apply: Any) -> None:
         access = "add" if operation == "sub" else operation
         old, other = self.load(name, access), self.visit(operand)
         if builder.accesses is not None:
             methods = [f"__{side}{operation}__" for side in ("", "r", "i")]
             if any(overrides(kind, *methods) for kind in kinds_of(old) | kinds_of(other)):
                 self.load(name)  # an operator of the user's need not commute
-        new = arithmetic.binary(operation, old, other, in_place)
+        new = apply(operation, old, other)
         if new is not old or self.load(name, access) is not old:
             self.store(name, new, access if new.kind in (int, bool) else "write")
 
@@ -139,19 +149,19 @@ class Statements(Patterns):
     def on_AugAssign(self, node: ast.AugAssign) -> None:
         operation, target = OPERATORS[type(node.op)], node.target
         if isinstance(target, ast.Name):
-            self._update(target.id, operation, node.value, in_place=True)
-            builder.unit.met.add(node)
+            self._update(target.id, operation, node.value, functools.partial(_in_place, node))
             return
         owner = self.visit(target.value)
         if isinstance(target, ast.Attribute):
             name = self.mangled(target.attr)
-            old, put = attributes.get(owner, name), functools.partial(attributes.put, owner, name)
+            new = _in_place(node, operation, attributes.get(owner, name), self.visit(node.value))
+            attributes.put(owner, name, new)
+            builder.unit.met.add(target)
         else:
-            index = self.visit(target.slice)
-            old = call_special(owner, "__getitem__", index)
-            put = functools.partial(call_special, owner, "__setitem__", index)
-        put(arithmetic.binary(operation, old, self.visit(node.value), in_place=True))
-        builder.unit.met.update((node, target))
+            old = call_special(owner, "__getitem__", index := self.visit(target.slice))
+            new = _in_place(node, operation, old, self.visit(node.value))
+            builder.unit.met.add(target)
+            call_special(owner, "__setitem__", index, new)
 
     def assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
@@ -273,7 +283,7 @@ class Statements(Patterns):
         self.loops[-1][1].jump()
 
     def on_Assert(self, node: ast.Assert) -> None:
-        if node.msg and not builder.handlers:
+        if node.msg and not _may_be_caught():
             excuse(node.msg)
         if __debug__ and not builder.kernel_mode:
             self.choose(
@@ -282,22 +292,23 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        if not builder.handlers:
+        if not _may_be_caught():
             excuse(node)  # the error should not wait for a search in Python to get here
-        if not builder.handlers or node.cause:
+        if not _may_be_caught() or node.cause:
             fail()
         arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
             arguments, error = error.args, error.func
         kind: Any = known(self.visit(error)) if isinstance(error, ast.Name) else None
-        if not isinstance(kind, type) or overrides(kind, "__init__") or not _has_plain_new(kind):
+        if not _is_plain_error(kind):
             fail()
-        rollback = checkpoint()
+        rollback, met = checkpoint(), builder.unit.met.copy()
         try:
             for argument in arguments:  # nothing reads them, but they may raise
                 self.visit(argument)
         except Unsupported:
             rollback()
+            builder.unit.met = met
             fail()
         builder.unit.met.add(node.exc)
         fail(kind if issubclass(kind, Exception) else None)
@@ -307,7 +318,9 @@ class Statements(Patterns):
             raise Unsupported("a finally clause", "put its statements after the `try`")
         end = self._after(node)
         labels = [Label() for _ in node.handlers]
-        caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
+        builder.unit.hints.update({} if self.scope.is_rewritten else {_HAS_TRIED: True})
+        with builder.using(handlers=()):
+            caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
         # CPython reads a clause only after an error, and by then a variable may have changed.
         parts = (part for h in node.handlers if h.type for part in ast.walk(h.type))
         has_variables = any(isinstance(it, ast.Name) and self.owner(it.id) for it in parts)
@@ -325,11 +338,8 @@ class Statements(Patterns):
 
         def handle(handler: ast.ExceptHandler, label: Label) -> None:
             label.enter()
-            if any(handler.name in assigned_in(statement) for statement in handler.body):
-                raise OnceCompiled("an assignment to the name after `as`", "use another name")
-            if handler.name:
-                self.store(handler.name, UNBOUND)  # reading the exception asks CPython
-            self.block(handler.body)
+            with self.naming_error(handler.name) if handler.name else contextlib.nullcontext():
+                self.block(handler.body)
 
         end.run_then_jump(builder.state, attempt)
         for handler, label in zip(node.handlers, labels, strict=True):
@@ -337,11 +347,25 @@ class Statements(Patterns):
         end.enter()
 
 
-def _imported(name: str) -> Any:
+def _in_place(node: ast.AugAssign, operation: str, old: Value, other: Value) -> Value:
+    """If it could change captured data, it counts as met only once it has compiled."""
+    if type(old) is Cell or not any(hasattr(it, f"__i{operation}__") for it in kinds_of(old)):
+        builder.unit.met.add(node)
+    new = arithmetic.binary(operation, old, other, in_place=True)
+    builder.unit.met.add(node)
+    return new
+
+
+def _may_be_caught() -> bool:
+    """A subroutine has no handlers, though in CPython its caller may."""
+    return bool(builder.handlers) or _HAS_TRIED in builder.unit.hints
+
+
+def _imported(name: str) -> Value:
     environment().modules.add(name)
-    if name not in sys.modules:
+    if sys.modules.get(name) is None:
         raise Unsupported(f"the import of {name}", "import it at the top of the file")
-    return sys.modules[name]
+    return wrap(sys.modules[name])
 
 
 def _names_errors(caught: Any) -> bool:
@@ -350,7 +374,10 @@ def _names_errors(caught: Any) -> bool:
     return all(type(kind) is type and issubclass(kind, BaseException) for kind in kinds)
 
 
-def _has_plain_new(kind: type) -> bool:
+def _is_plain_error(kind: Any) -> bool:
     """Whether making an exception takes any arguments, and runs none of the user's code."""
-    is_particular = issubclass(kind, (UnicodeError, OSError, SyntaxError, BaseExceptionGroup))
-    return type(kind) is type and type(kind.__new__) is not types.FunctionType and not is_particular
+    particular = UnicodeError, OSError, SyntaxError, BaseExceptionGroup
+    if type(kind) is not type or issubclass(kind, particular):
+        return False
+    others = (base for base in kind.__mro__ if vars(builtins).get(base.__name__) is not base)
+    return all(vars(base).keys().isdisjoint(["__new__", "__init__", "__del__"]) for base in others)

@@ -323,7 +323,8 @@ def _without_memo(function: Function, variables: dict[str, Value]) -> Function |
     is_shadowed = found.catches and (
         frame.owner("KeyError") or known(frame.load("KeyError")) is not KeyError
     )
-    memo, frame.finished = frame.visit(found.memo), True
+    with builder.using(handlers=()):  # the function may return before it comes to its memo
+        memo, frame.finished = frame.visit(found.memo), True
     rollback()
     is_input = type(getattr(memo, "shape", None)) is InputContainerShape
     fixed = [known(variables[name]) for name in sorted(variables.keys() - found.key)]
@@ -334,8 +335,9 @@ def _without_memo(function: Function, variables: dict[str, Value]) -> Function |
     builder.unit.memo["kept", *map(id, fixed)] = fixed
     purpose = id(function.function), function.scope, *map(memo_key, fixed)
     dict_uses.note_memo(memo.shape.format if is_input else id(memo.value), purpose)
-    for name in found.key:
-        require_hashable(variables[name])
+    with builder.using(handlers=()):
+        for name in found.key:
+            require_hashable(variables[name])
     return Function(scope_of(found.function), function.function, None, (), {})
 
 

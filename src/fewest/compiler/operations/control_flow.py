@@ -246,7 +246,8 @@ class _FixedPoint:
     def has_converged(self, head: dict[Any, Value]) -> bool:
         """Whether the shapes hold the values on the back edge. If not, they are widened."""
         back, settled = builder.state, True
-        for key, value in list(back.slots.items()):
+        dropped = {key: UNBOUND for key in head if type(key) is tuple and key not in back.slots}
+        for key, value in (back.slots | dropped).items():
             may_differ = value is not head.get(key) or _owns_objects(self.shapes.get(key))
             if may_differ and self._is_older(key):
                 settled &= self._widen_for(key, value)
