@@ -65,6 +65,13 @@ class Derived(Base):
             self.memo[other] = super().size()
         return 1 + self.memo[other]
 ONE, TWO = Derived(1), Derived(2)
+class Meddler:
+    def __init__(self, row):
+        self.row = row
+    @property
+    def one(self):
+        self.row[1] = 9
+        return 1
 class Unnamed(tuple):
     __match_args__ = None
 class Unmakeable(Exception):
@@ -160,6 +167,18 @@ LEFT_TO_CPYTHON = """
     except ZeroDivisionError:
         yield 0, 2
 
+    def join(items):
+        return items
+    def later():
+        return join((y := 0) + sum((y := y + i) for i in range(20 * n)) for _ in "a")
+    yield 0, sum(later())
+
+    row = [0, n]
+    row[0] = Meddler(row)
+    match row:
+        case [Meddler(one=1), *_, last]:
+            yield 0, last
+
     try:
         raise Unmakeable
     except Unmakeable:
@@ -218,45 +237,49 @@ def test_globals_that_answer_for_themselves():
     assert fewest.explore(0, names["moves"], engine="native").total == 3
 
 
-def test_an_effect_in_a_raise_that_a_caller_catches():
-    source = """
-        import functools
-        SEEN = []
-        @functools.cache
-        def step(n):
-            if n == 8150:
-                raise KeyError(SEEN.append(n))
-            return 1 + len(SEEN)
-        def moves(n):
-            try:
-                size = {True: 1}[n != 7] * step(n)
-            except KeyError:
-                size = 1
-            return [n + size] if n < 8300 else []
-    """
-    native, python = (
-        dict(fewest.distances(0, load(textwrap.dedent(source))["moves"], engine=engine))
-        for engine in ("native", "python")
-    )
-    assert native == python
-    assert 8151 in python and 8152 not in python
+EFFECTS = """
+import functools
+SEEN = []
+class Noted(KeyError):
+    def __init__(self):
+        SEEN.append(0)
+class Meter:
+    @property
+    def more(self):
+        SEEN.append(0)
+    def __add__(self, other):
+        SEEN.append(0)
+METER = Meter()
+@functools.cache
+def cached(n):
+    if n == 8150:
+        raise KeyError(SEEN.append(n))
+def recursive(n, depth):
+    assert n != 8150, SEEN.append(n)
+    return depth and recursive(n, depth - 1)
+def moves(n):
+    %s
+    return [n + 1 + len(SEEN)] if n < 8300 else []
+"""
 
 
-def test_skipped_reads_are_watched_in_rules_without_source():
-    source = """
-        class Meter:
-            count = 0
-            @property
-            def more(self):
-                self.count += 1
-        METER = Meter()
-        def moves(n):
-            if n * 2**50 // 2**62 > 1:
-                METER.more
-            return [n + 1 + METER.count] if n < 8300 else []
-    """
-    found = []
+@pytest.mark.parametrize(
+    "case",
+    [
+        "try: cached(n)\nexcept KeyError: pass",
+        "recursive(n & 7, n % 3)\ntry: recursive(n, n % 3)\nexcept AssertionError: pass",
+        "try:\n if n == 8150: raise Noted\nexcept KeyError: pass",
+        "try: 1 // (n - 8150)\nexcept Exception as error: METER + error",
+        "if n * 2**50 // 2**62 > 1: METER.more",
+    ],
+)
+def test_an_effect_that_only_cpython_comes_to(case):
+    source, found = EFFECTS % case.replace("\n", "\n    "), []
     for engine in ("native", "python"):
-        exec(textwrap.dedent(source), names := {})
+        if "try" in case:
+            names = load(source)
+        else:
+            exec(source, names := {})  # so that its tree comes from its bytecode
         found.append(dict(fewest.distances(0, names["moves"], engine=engine)))
+        assert names["SEEN"]
     assert found[0] == found[1]

@@ -12,7 +12,7 @@ PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Site(NamedTuple):
-    """A node of the rules. In a tree that was rebuilt from bytecode, `end_column` is 0."""
+    """A node of the rules. Where only its line is known, `end_column` is 0."""
 
     kind: str
     """One of read, store, update and call."""

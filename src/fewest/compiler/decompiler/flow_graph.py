@@ -63,7 +63,7 @@ def flow_graph(code: CodeType) -> Instruction:
         if each.opcode in dis.hasjrel:
             skipped = _LOOP_EPILOGUE if each.opname == "FOR_ITER" else 0
             _link(each.opname, group, groups[numbers[each.argval] + skipped][0])
-        for entry in handlers:
+        for entry in () if "POP_JUMP" in each.opname else handlers:  # as for BRANCH, below
             for instruction in group if entry.start <= each.offset < entry.end else ():
                 instruction.handler = groups[numbers[entry.target]][0]
                 instruction.unwinding = entry.depth, entry.lasti

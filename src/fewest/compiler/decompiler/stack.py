@@ -80,8 +80,13 @@ class Stack:
         return _BUILT_IN in getattr(self.values[-1], "comparators", ())
 
     def _push(self, value: Any) -> None:
-        is_new = isinstance(value, ast.AST) and not hasattr(value, "lineno")
-        self.values.append(located(value, self._instruction.line) if is_new else value)
+        self.values.append(value)
+        if isinstance(value, ast.AST) and not hasattr(value, "lineno"):
+            located(value, self._instruction.line)
+            place: Any = self._instruction.place
+            # A fallback stops before a read or a call that was skipped, and finds it by its end.
+            if isinstance(value, (ast.Name, ast.Call)) and place and place.end_col_offset:
+                value.end_lineno, value.end_col_offset = place.end_lineno, place.end_col_offset
 
     def _pop(self, count: int) -> list[Any]:
         return [self.values.pop() for _ in range(count)][::-1]
@@ -123,11 +128,7 @@ class Stack:
         return value if type(value) is CodeType else _constant(value)
 
     def on_LOAD_FAST(self, name: str) -> Any:
-        variable = located(ast.Name(name, LOAD), self._instruction.line)
-        place: Any = self._instruction.place
-        if place and place.end_lineno == variable.lineno:  # so that a fallback can stop before it
-            variable.end_col_offset = place.end_col_offset or 0
-        return variable
+        return ast.Name(name, LOAD)
 
     on_LOAD_GLOBAL = on_LOAD_DEREF = on_LOAD_CLOSURE = on_LOAD_FAST
 

@@ -13,28 +13,43 @@ from fewest.compiler.backend.builder import CompilationUnit, builder
 from fewest.compiler.frontend.scopes import bound_names
 from fewest.compiler.source_locations import Site
 
+_ENDINGS = "endings"
+_UNCAUGHT, _UNSURE, _CAUGHT = range(3)
+
 
 def excuse(node: ast.AST) -> None:
     """Count all of a node as met, though its parts are not compiled one by one."""
     builder.unit.met.update(ast.walk(node))
 
 
+def note_ending(node: ast.AST) -> None:
+    """An error that ends the search should not wait for one in Python to get there.
+
+    But some calls are compiled without the handlers around them, and a subroutine knows no caller.
+    """
+    may_be_in_try = builder.depth != 0 or ast.Try in map(type, builder.call_stack)
+    fate = _CAUGHT if builder.handlers else _UNSURE if may_be_in_try else _UNCAUGHT
+    endings = builder.unit.hints.setdefault(_ENDINGS, {})
+    endings[node] = max(fate, endings.get(node, fate))
+
+
 def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
     """Of all the user's functions that a unit has inlined."""
     sites = []
+    catches = any(type(it) is ast.ExceptHandler for tree in unit.inlined for it in ast.walk(tree))
+    endings, worst = unit.hints.get(_ENDINGS, {}), _UNCAUGHT if catches else _UNSURE
+    met = unit.met.union(*(ast.walk(node) for node, fate in endings.items() if fate <= worst))
     # Otherwise CPython leaves the compiled paths only by an error that ends the call.
-    may_diverge = unit.may_diverge or any(
-        type(node) is ast.ExceptHandler for tree in unit.inlined for node in ast.walk(tree)
-    )
+    may_diverge = unit.may_diverge or catches
     for tree, code in unit.inlined.items():
         # Its decorators, defaults and annotations ran when it was defined.
         body = tree.body if type(tree.body) is list else [tree.body]
         nodes = [node for part in body for node in ast.walk(part)]
         outer = set(code.co_freevars).union(*(it.names for it in nodes if type(it) is ast.Global))
-        if skipped := [each for each in _sites(nodes, outer) if each[0] not in unit.met]:
+        if skipped := [each for each in _sites(nodes, outer) if each[0] not in met]:
             handlers = (ast.walk(it) for it in nodes if type(it) is ast.ExceptHandler)
             own = _variables(list(ast.walk(tree))) - outer - {"self"}
-            handling, off = set().union(*handlers), _switched_off(nodes, own, unit.met)
+            handling, off = set().union(*handlers), _switched_off(nodes, own, met)
             for node, kind in skipped:
                 place = code.co_filename, code.co_qualname, node.lineno, node.end_lineno
                 traits = node in handling, node in off or not may_diverge
@@ -77,7 +92,7 @@ def _is_switch(test: ast.AST, own: set[str]) -> bool:
 def _sites(nodes: list[ast.AST], outer: set[str]) -> Iterator[tuple[Any, str]]:
     for node in nodes:
         match node:
-            # A name that the compiler made up, or found in bytecode, has no sure place.
+            # A name that the compiler made up has no sure place.
             case ast.Name(name, ast.Load()) if node.end_col_offset and name.isidentifier():
                 yield node, "read"
             case ast.Name(name, ast.Store() | ast.Del()) if name in outer:

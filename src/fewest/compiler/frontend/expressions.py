@@ -132,7 +132,8 @@ class Expressions(Frame):
         return wrap(node.value)
 
     def on_Name(self, node: ast.Name) -> Value:
-        builder.unit.met.add(node)
+        if not self.names_error(node.id):
+            builder.unit.met.add(node)
         return self.load(node.id)
 
     def on_NamedExpr(self, node: ast.NamedExpr) -> Value:
@@ -305,7 +306,7 @@ class Expressions(Frame):
             return run(format, converted, self.visit(spec) if spec else Const(""))
 
         # Before Python 3.13, the conversion comes after the specification.
-        return _reordered(text) if convert and spec and not _has_fixed_text(value) else text()  # type: ignore[no-any-return]
+        return _reordered(text) if convert and spec and not _has_fixed_text(value) else text()
 
     def on_Call(self, node: ast.Call) -> Value:
         with builder.inside(node):

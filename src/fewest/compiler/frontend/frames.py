@@ -96,6 +96,10 @@ class Frame:
             raise Unsupported(
                 f"an assignment to {name}, which outlives the call", "keep the rules pure"
             )
+        if frame.finished and name not in frame.scope.pinned:  # loops and merges pass it over
+            raise OnceCompiled(
+                f"an assignment to {name} after its call", "make the iterator a list"
+            )
         if name in frame._errors:
             raise OnceCompiled("an assignment to the name after `as`", "use another name")
         if builder.accesses is not None:
@@ -112,6 +116,9 @@ class Frame:
             yield
         finally:
             errors.remove(name)
+
+    def names_error(self, name: str) -> bool:
+        return name in (self.owner(name) or self)._errors
 
     def keep_only(self, names: Names) -> None:
         """Drop the variables that will not be read again, so that merges need not carry them."""

@@ -6,6 +6,7 @@ import ast
 import functools
 import sys
 from collections.abc import Iterable, Sequence
+from types import ModuleType
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
@@ -16,7 +17,7 @@ from fewest.compiler.frontend.append_to_yield import as_generator
 from fewest.compiler.frontend.argument_checks import check_arguments, require_kind
 from fewest.compiler.frontend.coverage import excuse
 from fewest.compiler.frontend.frames import Frame
-from fewest.compiler.frontend.scopes import FIRST_ITERABLE, Scope, names_used, scope_of
+from fewest.compiler.frontend.scopes import FIRST_ITERABLE, Scope, scope_of
 from fewest.compiler.frontend.statements import Statements
 from fewest.compiler.operations.constant_folding import Keywords
 from fewest.compiler.operations.dispatch import CompileTimeFunction
@@ -59,10 +60,12 @@ class Call(Statements):
             parts = [it for it in ast.walk(annotation) if isinstance(it, ast.expr)]
             names = [it.id for it in parts if isinstance(it, ast.Name)]
             if all(isinstance(it, _IN_TYPES) for it in parts) and not any(map(self.owner, names)):
-                excuse(annotation)
-                _evaluate_type(annotation, {name: self._captured(name) for name in names})
-            else:
-                self.visit(annotation)
+                things = {name: self._captured(name) for name in names}
+                if all(map(_belongs_in_types, things.values())):
+                    excuse(annotation)
+                    _evaluate_type(annotation, things)
+                    continue
+            self.visit(annotation)
 
     def run(self, variables: dict[str, Value]) -> Value:
         if builder.call_stack.count(self.scope) >= MAX_NESTED_CALLS:
@@ -193,6 +196,11 @@ class Function(CompileTimeFunction):
         return variables
 
 
+def _belongs_in_types(thing: Any) -> bool:
+    homes = "types", "typing", "typing_extensions", "collections.abc"
+    return isinstance(thing, (type, ModuleType, int, str)) or type(thing).__module__ in homes
+
+
 def _evaluate_type(annotation: ast.expr, names: dict[str, Any]) -> None:
     try:
         eval(compile(ast.Expression(annotation), "<annotation>", "eval"), names)
@@ -202,7 +210,7 @@ def _evaluate_type(annotation: ast.expr, names: dict[str, Any]) -> None:
 
 def _require_distinct_names(scope: Scope) -> None:
     """Inside a class `B`, `__t` and `_B__t` are one variable."""
-    names = names_used(scope.node) | scope.locals
+    names = scope.all_names
     for private in filter(_is_private, names):
         if any(name != private and name.endswith(private) for name in names):
             raise OnceCompiled(f"two names that end in {private}", "rename one")

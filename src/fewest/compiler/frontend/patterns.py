@@ -12,8 +12,9 @@ from fewest.compiler.frontend.expressions import Expressions, require
 from fewest.compiler.operations import attributes, comparisons, containers
 from fewest.compiler.operations.control_flow import Label
 from fewest.compiler.operations.dispatch import by_kind, is_mixed, overrides, run
+from fewest.compiler.operations.reordering import without_effects
 from fewest.compiler.values import integers
-from fewest.compiler.values.abstract import Items, Value, known, refine, wrap
+from fewest.compiler.values.abstract import Cell, Items, Value, known, refine, wrap
 from fewest.compiler.values.guards import fail
 
 Captures: TypeAlias = dict[str, Value]
@@ -88,7 +89,12 @@ class Patterns(Expressions):
             else integers.equal(length, len(patterns))
         )
         require(fits, missed)
-        return self._all(patterns, containers.unpack(subject, len(patterns), *stars), missed)
+        items = containers.unpack(subject, len(patterns), *stars)
+        if type(subject) is not Cell or not stars or patterns[stars[0]].name:
+            return self._all(patterns, items, missed)
+        names: list[str] = []  # beside `*_`, CPython reads each item only when it comes to it
+        found, _ = without_effects(lambda: _listed(self._all(patterns, items, missed), names))
+        return dict(zip(names, containers.spread(found), strict=True))
 
     def _instance(self, pattern: ast.MatchClass, subject: Value, missed: Label) -> Captures:
         kind = self.visit(pattern.cls)

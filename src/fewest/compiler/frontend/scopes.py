@@ -1,6 +1,7 @@
 """What can be told of a function from its text: its variables, and where each is still needed."""
 
 import ast
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -54,11 +55,18 @@ class Scope:
             self.locals, self.globals = frozenset([FIRST_ITERABLE]).union(*targets), set()
         self.is_generator = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in own)
         self.pinned = self.locals & _lazily_used(self.body)
-        implicit = [self.instance] if "super" in names_used(node) else []
+        implicit = [self.instance for it in own if type(it) is ast.Name and it.id == "super"]
         self.droppable = self.locals.difference(self.pinned, implicit)
         self.live_after: dict[ast.AST, Names] = {}
         self.live_at_head: dict[ast.AST, Names] = {}
         self._block(self.body, frozenset(), (frozenset(), frozenset(), frozenset()))
+
+    @functools.cached_property
+    def all_names(self) -> Names:
+        """Those of its variables and globals, and of all the scopes within it."""
+        nodes = _walk([self.node])
+        named = (it.id if type(it) is ast.Name else getattr(it, "arg", None) for it in nodes)
+        return frozenset([*bound_names(nodes), *filter(None, named)])
 
     def _block(self, body: Sequence[ast.stmt], live: Names, exits: tuple[Names, ...]) -> Names:
         """The variables needed before statements. `exits` has those for break, continue, raise."""

@@ -11,7 +11,7 @@ from typing import Any
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.frontend.coverage import excuse
+from fewest.compiler.frontend.coverage import excuse, note_ending
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
@@ -25,8 +25,6 @@ from fewest.compiler.operations.order_guards import extreme_commutes
 from fewest.compiler.values import memory
 from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Cell, Value, known, wrap
 from fewest.compiler.values.guards import fail
-
-_HAS_TRIED = "has tried"
 
 
 class Statements(Patterns):
@@ -283,8 +281,8 @@ class Statements(Patterns):
         self.loops[-1][1].jump()
 
     def on_Assert(self, node: ast.Assert) -> None:
-        if node.msg and not _may_be_caught():
-            excuse(node.msg)
+        if node.msg:
+            note_ending(node.msg)
         if __debug__ and not builder.kernel_mode:
             self.choose(
                 node.test, lambda: None, lambda: fail(None if node.msg else AssertionError), Label()
@@ -292,14 +290,13 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        if not _may_be_caught():
-            excuse(node)  # the error should not wait for a search in Python to get here
-        if not _may_be_caught() or node.cause:
+        note_ending(node)
+        if not builder.handlers or node.cause:
             fail()
         arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
             arguments, error = error.args, error.func
-        kind: Any = known(self.visit(error)) if isinstance(error, ast.Name) else None
+        kind: Any = known(self.load(error.id)) if isinstance(error, ast.Name) else None
         if not _is_plain_error(kind):
             fail()
         rollback, met = checkpoint(), builder.unit.met.copy()
@@ -310,7 +307,7 @@ class Statements(Patterns):
             rollback()
             builder.unit.met = met
             fail()
-        builder.unit.met.add(node.exc)
+        builder.unit.met.update((error, node.exc))
         fail(kind if issubclass(kind, Exception) else None)
 
     def on_Try(self, node: ast.Try) -> None:
@@ -318,7 +315,6 @@ class Statements(Patterns):
             raise Unsupported("a finally clause", "put its statements after the `try`")
         end = self._after(node)
         labels = [Label() for _ in node.handlers]
-        builder.unit.hints.update({} if self.scope.is_rewritten else {_HAS_TRIED: True})
         with builder.using(handlers=()):
             caught = [known(self.visit(h.type)) if h.type else BaseException for h in node.handlers]
         # CPython reads a clause only after an error, and by then a variable may have changed.
@@ -332,7 +328,8 @@ class Statements(Patterns):
             raise OnceCompiled("this except clause", "name an exception, or a tuple of them")
 
         def attempt() -> None:
-            with builder.handling(*reversed(list(zip(caught, labels, strict=True)))):
+            handlers = reversed(list(zip(caught, labels, strict=True)))
+            with builder.inside(node), builder.handling(*handlers):
                 self.block(node.body)
             self.block(node.orelse)
 
@@ -354,11 +351,6 @@ def _in_place(node: ast.AugAssign, operation: str, old: Value, other: Value) -> 
     new = arithmetic.binary(operation, old, other, in_place=True)
     builder.unit.met.add(node)
     return new
-
-
-def _may_be_caught() -> bool:
-    """A subroutine has no handlers, though in CPython its caller may."""
-    return bool(builder.handlers) or _HAS_TRIED in builder.unit.hints
 
 
 def _imported(name: str) -> Value:
