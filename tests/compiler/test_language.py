@@ -270,7 +270,7 @@ def moves(n):
         "recursive(n & 7, n % 3)\ntry: recursive(n, n % 3)\nexcept AssertionError: pass",
         "try:\n if n == 8150: raise Noted\nexcept KeyError: pass",
         "try: 1 // (n - 8150)\nexcept Exception as error: METER + error",
-        "if n * 2**50 // 2**62 > 1: METER.more",
+        "if (n == 8150) * 2**62 * 2 // 2**62 > 1: METER.more",
     ],
 )
 def test_an_effect_that_only_cpython_comes_to(case):

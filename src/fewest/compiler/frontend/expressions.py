@@ -146,7 +146,7 @@ class Expressions(Frame):
     def filled_entry(self, node: ast.AST) -> Value | None:
         """The entry, if a node fills a captured memo or reads what such a node has filled."""
         fill = getattr(node, "fill", None)
-        if fill is None or any(map(self.owner, fill.captured)):
+        if fill is None or not all(map(self.is_captured, fill.captured)):
             return None
         if (memo := self.visit(fill.memo)).kind is not dict or type(memo) is Cell:
             return None

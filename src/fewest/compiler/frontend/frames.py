@@ -70,6 +70,11 @@ class Frame:
         is_inherited = self.parent is not None and self.parent._is_declared_global(name)
         return is_inherited or name in self.scope.globals
 
+    def is_captured(self, name: str) -> bool:
+        """Whether a name would mean the same at the top of the real function."""
+        hides_cell = name in self.function.__code__.co_freevars and self._is_declared_global(name)
+        return self.owner(name) is None and not hides_cell
+
     def _captured(self, name: str) -> Any:
         function, cells = self.function, self.function.__code__.co_freevars
         is_cell = name in cells and not self._is_declared_global(name)
