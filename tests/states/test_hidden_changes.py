@@ -60,6 +60,16 @@ def test_a_changed_key_in_the_start():
     assert "changed after" in outcome(moves, moved(lambda it: (0, frozenset([it])), 0))
 
 
+def test_a_changed_key_in_sets_that_are_only_compared():
+    class Place(Spot):
+        def __hash__(self):
+            return self.x
+
+    one, other = frozenset([place := Place(0)]), frozenset([Place(1)])
+    object.__setattr__(place, "x", 1)
+    assert "changed after" in outcome(at_the_end(lambda: one == other))
+
+
 def test_a_changed_key_that_is_equal_only_to_itself():
     class Node:
         def __hash__(self):

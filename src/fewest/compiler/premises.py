@@ -33,10 +33,8 @@ class Premises:
         """Whether working such an entry out again might never end."""
         self.tests_identity = False
         """Whether `is` may tell such an entry's lists, sets or dicts from equal ones."""
-        self.written_hashes: set[str] = set()
-        """The classes of keys whose own `__hash__` was compiled, and so is safe to call."""
         self.hashed_types: set[tuple[Any, str, str]] = set()
-        """Where each type is within such keys, by a path that begins with the class."""
+        """Where each type is within keys with a written `__hash__`, by a path from the class."""
         self.recursion_depth = 0
         """How many of Python's frames native code may go through without a memo."""
         self.subclasses: dict[tuple[type, type], bool] = {}

@@ -1,6 +1,8 @@
 """Find a key that has changed since it was hashed. CPython misses it, and native code would not."""
 
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -9,6 +11,7 @@ from fewest.compiler.premises import Premises, with_families
 from fewest.compiler.values import objects
 from fewest.compiler.values.equal_objects import typed_paths, with_hashed_types
 from fewest.model.packed_mapping import PackedMapping
+from fewest.states.reuse.anatomy import is_library_class
 from fewest.states.reuse.levels import TABLES, levels, of_kinds
 from fewest.states.reuse.snapshot import Snapshot
 
@@ -22,43 +25,26 @@ def has_changed_key(table: Any) -> bool:
 
 
 def check_keys(snapshot: Snapshot, premises: Premises, others: Iterable[Any]) -> None:
-    """Raise `OnceCompiled` for such a key in a snapshot's data, or in what it leaves out.
-
-    Of the classes with a `__hash__` of the user's, only those named are hashed by the rules.
-    """
-
-    def may_change(kind: type) -> bool:
-        if objects.has_written_hash(kind):
-            return kind.__qualname__ in premises.written_hashes
-        return _is_value(kind) and kind.__hash__ is not None
-
-    def may_have_changed(tables: list[Any]) -> bool:
-        keys = list(chain.from_iterable(map(_keys, tables)))
-        return any(any(map(may_change, kinds)) for _, kinds in levels(keys, _is_value))
-
-    classes = [thing for thing in snapshot.things if isinstance(thing, type)]
-    if snapshot.is_verifiable and not any(map(may_change, classes)):
+    """Raise `OnceCompiled` for such a key in a snapshot's data, or in what that leaves out."""
+    classes = (thing for thing in snapshot.things if isinstance(thing, type))
+    if snapshot.is_verifiable and not any(map(_may_change, classes)):
         return
     found = levels(list(others), _is_read)
     if not snapshot.is_verifiable:
         found = chain(found, levels(snapshot.roots(), _is_read))
-    elif any(map(may_change, snapshot.held)):
+    elif any(map(_may_change, snapshot.held)):
         found = chain(found, levels(snapshot.roots()))
-    can_hash_all = snapshot.is_verifiable and all(
-        map(may_change, filter(objects.has_written_hash, classes))
-    )
     for level, kinds in found:
         tables = of_kinds(level, {kind for kind in kinds if issubclass(kind, TABLES)})
-        if not may_have_changed(tables):
+        keys = list(chain.from_iterable(map(_keys, tables)))
+        if not any(any(map(_may_change, within)) for _, within in levels(keys)):
             continue
         if premises.hashed_types:
-            _check_types(list(chain.from_iterable(map(_keys, tables))), premises)
-        for table in tables:
-            if (can_hash_all or may_have_changed([table])) and has_changed_key(table):
-                raise OnceCompiled(
-                    f"a {type(table).__name__} with a key that was changed after it was put in",
-                    "put in a copy",
-                )
+            _check_types(keys, premises)
+        if any(map(has_changed_key, tables)) or _has_stale_tuple(keys):
+            raise OnceCompiled(
+                "a set or a dict with a key that was changed after it was put in", "put in a copy"
+            )
 
 
 def _check_types(keys: list[Any], premises: Premises) -> None:
@@ -70,13 +56,30 @@ def _check_types(keys: list[Any], premises: Premises) -> None:
             with_hashed_types(premises.hashed_types, places)
 
 
+def _is_value(kind: Any) -> bool:
+    return kind.__eq__ is not object.__eq__ and objects.is_user_class(kind)
+
+
+def _may_change(kind: Any) -> bool:
+    """Whether the hash of an instance can."""
+    if objects.has_written_hash(kind):
+        return not is_library_class(kind)
+    return objects.is_generated(kind.__hash__)
+
+
 def _is_read(kind: type) -> bool:
     """Whether compiled code may read an instance's attributes."""
     return objects.is_user_class(kind) and PackedMapping not in kind.__mro__
 
 
-def _is_value(kind: Any) -> bool:
-    return kind.__eq__ is not object.__eq__ and objects.is_user_class(kind)
+def _has_stale_tuple(keys: list[Any]) -> bool:
+    """From Python 3.14 a tuple keeps its first hash, whatever becomes of its items."""
+    for level, kinds in levels(keys, _may_change) if sys.version_info >= (3, 14) else ():
+        for each in of_kinds(level, {kind for kind in kinds if issubclass(kind, tuple)}):
+            with suppress(TypeError):
+                if tuple.__hash__(each) != hash((*tuple.__iter__(each),)):
+                    return True
+    return False
 
 
 def _keys(table: Any) -> Iterator[Any]:

@@ -41,9 +41,8 @@ def require_hashable(key: Value) -> None:
     if parts is not None and not any(part.kind.__hash__ is None for part in parts):
         for part in parts:
             require_hashable(part)
-    elif written := list(filter(has_written_hash, kinds := kinds_within(key))):
+    elif any(map(has_written_hash, kinds := kinds_within(key))):
         call_written_hashes(key)  # such a method may well hash a tuple of what is in a list
-        environment().premises.written_hashes.update(kind.__qualname__ for kind in written)
         note_hashed_types(stored_shape(shape_of(key)))
     elif any(kind.__hash__ is None for kind in kinds):
         raise OnceCompiled(

@@ -79,7 +79,9 @@ class Snapshot:
         """False if the rules can reach an object that might change unnoticed."""
         self.reads, self._wanted, self._variables = reads, inputs, _by_function(reads.variables)
         self.inputs: list[Slot] = []
-        self._outline = [f"at most {sys.get_int_max_str_digits()} digits"]
+        self._outline = [
+            f"{sys.get_int_max_str_digits()} {1e6 + 0.5:.9n}"
+        ]  # settings that text obeys
         self._pending: list[Any] = []
         self._places: dict[tuple[int, str], Slot] = {}
         self._described, self._has_unread = 0, False
