@@ -158,6 +158,21 @@ def test_a_deep_copy_of_a_state_whose_tuple_may_hold_one_object_twice(arrange):
     assert "one list twice" in native.stats.reason
 
 
+def test_a_pair_from_a_set_may_not_choose_between_equal_lists():
+    source = """
+from itertools import combinations
+def moves(members):
+    one, other, chosen = [0], [0], []
+    for p, q in combinations(members, 2):
+        chosen.append(one if p < q else other)
+    for each in chosen:
+        each.append(1)
+    yield 0, len(one)
+"""
+    with pytest.raises(OnceCompiled, match="order of a set"):
+        compare(source, [frozenset([100 * n + 7, 100 * n + 8]) for n in range(8)])
+
+
 SHOWS_AN_ORDER = """
     ids = {}; yield 0, tuple(sorted({n + 8, n + 16, n}, key=lambda x: ids.setdefault(x, len(ids))))
 

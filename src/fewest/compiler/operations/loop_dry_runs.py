@@ -11,8 +11,8 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.control_flow import Label
 from fewest.compiler.operations.dispatch import run
+from fewest.compiler.operations.state_parts import all_parts
 from fewest.compiler.shapes.joins import shape_of, stored_shape
-from fewest.compiler.shapes.references import cells_in
 from fewest.compiler.values.abstract import NONE, Cell, Int, Items, Untracked, Value, pair, wrap
 
 _LOG = "log of the dry run"
@@ -51,10 +51,12 @@ class Outcome:
         }
         variables = [pair(wrap(name), changed[name]) for name in sorted(changed)]
         parts = Int(label.created_at if label else 0), slots.get(label, NONE), self._log, *variables
-        shape = shape_of(summary := Items(tuple, parts))
-        if any(cell.created_at < self._log.created_at for cell in cells_in(shape)):
-            raise depends_on_set_order()  # a copy would not tell which object it is
-        return stored_shape(shape).convert(summary)  # type: ignore[no-any-return]
+        summary = Items(tuple, parts)
+        cells = [it for it in all_parts(summary) if type(it) is Cell]
+        has_older = any(it.created_at < self._log.created_at for it in cells)
+        if has_older or len(set(cells)) < len(cells):
+            raise OnceCompiled(*depends_on_set_order().args)  # a copy does not tell which it is
+        return stored_shape(shape_of(summary)).convert(summary)  # type: ignore[no-any-return]
 
 
 def _is_finished(variable: tuple[Any, str]) -> bool:
