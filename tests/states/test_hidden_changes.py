@@ -53,6 +53,15 @@ def test_a_frozen_key_that_was_changed(make, use):
     assert "changed after it was put in" in search(0)
 
 
+def test_what_a_changed_key_gave_is_not_kept():
+    def search(first):
+        one, other = moved(lambda it: {it: 0}, first), {Spot(1): 0}
+        return outcome(at_the_end(lambda: one == other))
+
+    assert "changed after" in search(0)
+    assert search(1) == "native"
+
+
 def test_a_changed_key_in_the_start():
     def moves(state):
         return [(state[0] + 1 + (Spot(1) in state[1]), state[1])] * (state[0] < 9)

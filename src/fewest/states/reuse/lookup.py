@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from fewest.compiler.environment import Environment, Reads
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.shapes.base import DoesNotFit, Shape
+from fewest.states.changed_keys import check_keys
 from fewest.states.layout import Layout
 from fewest.states.reuse.cache import Compiled, Header, Variant, family_of
 from fewest.states.reuse.snapshot import ROOT, Slot, Snapshot
@@ -195,6 +196,8 @@ class Lookup:
         return after, is_open
 
     def _keep(self, compiled: Compiled, snapshot: Snapshot, is_portable: bool) -> None:
+        # What was worked out from a changed key must not serve equal data whose keys are sound.
+        check_keys(snapshot, compiled.rules["moves"].premises, ())
         inputs, digests = frozenset(self._inputs), snapshot.digests()
         header = Header(
             snapshot.reads, inputs, snapshot.structure, snapshot.digest, digests, self._shares

@@ -79,9 +79,8 @@ class Snapshot:
         """False if the rules can reach an object that might change unnoticed."""
         self.reads, self._wanted, self._variables = reads, inputs, _by_function(reads.variables)
         self.inputs: list[Slot] = []
-        self._outline = [
-            f"{sys.get_int_max_str_digits()} {1e6 + 0.5:.9n}"
-        ]  # settings that text obeys
+        self._outline = [f"{sys.get_int_max_str_digits()} {1e6 + 0.5:.9n}"]
+        """It begins with the settings that text obeys: the limit on digits, and the locale."""
         self._pending: list[Any] = []
         self._places: dict[tuple[int, str], Slot] = {}
         self._described, self._has_unread = 0, False
