@@ -31,6 +31,9 @@ TWOS = [Two(ROW, ROW), Two([1], [2])]
 BOXES = [[BOX] * 4, [Box(v) for v in range(4)]]
 GRIDS = [[[0] * 4 for _ in range(4)] for _ in range(2)]
 IN_A_SET = frozenset({BOX}), BOX
+class Plain:
+    def __init__(self, a): self.a = a
+TABLES, ROWS = [{0: [ROW, ROW]}, {0: [[1], [2]]}], {n: [n] for n in range(100)}
 ONES = [[1], [1], [1]]
 def backwards(*members):
     found = set()
@@ -71,6 +74,10 @@ HELD_TWICE = """
     c = copy.deepcopy(BOXES[n % 2]); c[0].v = 9; yield 0, c[1].v
 
     boxes, box = copy.deepcopy(IN_A_SET); box.v = 9; yield 0, sum(each.v for each in boxes)
+
+    c = copy.deepcopy(Plain(TABLES[n % 2])); c.a[0][0][0] = 9; yield 0, c.a[0][1][0]
+
+    c = copy.deepcopy([ROWS.copy(), ROWS[n]]); c[1][0] = 9; yield 0, c[0][n][0]
 """
 
 

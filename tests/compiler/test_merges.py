@@ -167,6 +167,11 @@ STATEMENTS = """
         sum(steps)
     yield [read() for read, _ in zip(readers(), readers())]
 
+    table = {a: 1}
+    keys = table.keys().__iter__()
+    table[b] = 2
+    yield sum(keys)
+
     big = [0] * 100
     def bumped(held):
         def idle(items): pass

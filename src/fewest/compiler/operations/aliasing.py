@@ -39,7 +39,9 @@ def require_tree(value: Value) -> None:
     note_sharing(value)
     if any(type(each) is not Const for each in _borrowed(value)):
         builder.unit.memo[_COPIES_STATES] = True
-    if SHARED in builder.unit.memo or objects.shares_mutables(known_within(value)):
+    leaves = (it for it in map(contents, all_parts(value)) if not direct_parts(it))
+    captured = [thing for leaf in leaves for thing in known_within(leaf)]
+    if SHARED in builder.unit.memo or objects.shares_mutables(captured):
         raise OnceCompiled(*_not_a_tree().args)
     _mutables_in(value, _LOST)
     _require_states_apart()
@@ -57,8 +59,12 @@ def _mutables_in(value: Value, identity: str | None) -> set[tuple[type, str]]:
     if type(value) is Unordered:
         return _mutables_in(value.inner, identity)
     if not isinstance(value, (Items, Record, KnownEntries, Collection)):
-        identity = _KNOWN if type(value) is Const else identity and _LOST
-        return {(kind, identity) for kind in kinds_within(value) if identity and is_mutable(kind)}
+        kinds = kinds_within(value)
+        if identity is None:  # a new set or dict, whose items are still those of a captured one
+            kinds = objects.kinds_within(objects.contents_of(known_within(value)))
+        return {
+            (kind, _KNOWN if type(value) is Const else _LOST) for kind in filter(is_mutable, kinds)
+        }
     if is_of_state(value):
         return {(kind, _LOST) for kind in kinds_within(value) if is_mutable(kind)}
     found = _mutable_items(value) if isinstance(value, Collection) else set()

@@ -7,6 +7,7 @@ from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, is_stand_in, overrides, primitive
+from fewest.compiler.operations.iteration import Generator
 from fewest.compiler.operations.reordering import (
     independent_items,
     reordering_would_show,
@@ -87,6 +88,8 @@ def watched_containers(arguments: Items) -> dict[Cell, Any]:
             found[each] = inner
         elif type(each) is Cell and "stands_in_for" in vars(each.kind):  # a dict's view
             pending += getattr(inner, "parts", {}).values()
+        elif type(each) is Generator and not each.is_closed:  # a dict's entries
+            pending += each.held.items[1:]
         elif type(each) is Items:
             pending += each.items
         else:

@@ -67,7 +67,7 @@ class Generator(Value):
 
     def __init__(self, produce: Callable[..., None], *arguments: Value, is_closed: bool = False):
         """`produce` takes the arguments and a consumer. If closed, a merge may change them."""
-        self._produce, self._is_closed = produce, is_closed
+        self._produce, self.is_closed = produce, is_closed
         self.held = Items(tuple, (Cell(NONE), *arguments))
         """The cell says whether it is still unused."""
 
@@ -77,7 +77,7 @@ class Generator(Value):
         return twin
 
     def own_shape(self) -> Shape:
-        if not self._is_closed:
+        if not self.is_closed:
             return ExactShape(self)
         with builder.using(state=builder.state.copy(builder.state.block)):
             builder.state.facts = {}  # so that it is the same on every path
