@@ -165,6 +165,19 @@ def test_a_deep_copy_of_a_state_whose_tuple_may_hold_one_object_twice(arrange):
     assert "one list twice" in native.stats.reason
 
 
+def test_deep_copies_of_a_flat_state_may_wait_in_a_list():
+    def moves(peg):
+        twins = []
+        for height in range(peg.height + 2):
+            twin = copy.deepcopy(peg)
+            twin.height = height % 5
+            twins.append(twin)
+        yield from twins
+
+    native = fewest.explore(Peg(0), moves, engine="native")
+    assert (sum(native.layers), native.stats.engine) == (5, "native")
+
+
 def test_a_pair_from_a_set_may_not_choose_between_equal_lists():
     source = """
 from itertools import combinations

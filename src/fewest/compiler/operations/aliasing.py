@@ -113,29 +113,30 @@ def _not_a_tree() -> Unsupported:
 def _may_share(successor: Value, state: Value) -> bool:
     """The parts of the state are known to be distinct, and so are those that the rules made.
 
-    A constant, or a part that was chosen at run time, may be any of the former. A copy that the
-    rules stored or took from a table may be anything, and may itself hold one object twice.
+    Any other part may be one of the former. If it is a stored copy, it may be one of the latter.
     """
-    own, met, strangers = set(map(id, all_parts(state))), set[int](), 0
+    own, met, strangers = set(map(id, all_parts(state))), set[int](), list[Value]()
     for part in all_parts(successor):
         if type(part) is Union or not any(map(is_mutable, kinds_within(part))):
             continue
-        if id(part) in met:
+        if id(part) in met or (id(part) not in own and _may_hide_sharing(contents(part))):
             return True
         met.add(id(part))
-        if type(part) is Cell:
-            if isinstance(inner := part.get(), Shaped) and _may_hold_mutables(inner):
-                return True
-        elif id(part) not in own and (is_mutable(part.kind) or not direct_parts(part)):
-            is_tree = type(part) is Const and not objects.shares_mutables([part.value])
-            if not is_tree and not is_of_state(part):
-                return True
-            strangers += 1
-    return strangers > 1 or (strangers == 1 and not own.isdisjoint(met))
+        if type(part) is not Cell and id(part) not in own:
+            strangers += [part] if is_mutable(part.kind) or not direct_parts(part) else []
+    if len(strangers) != 1:
+        return bool(strangers)
+    is_copy = type(strangers[0]) is not Const and not is_of_state(strangers[0])
+    return not met.isdisjoint([*own, *(map(id, builder.state.sealed) if is_copy else ())])
 
 
-def _may_hold_mutables(items: Shaped) -> bool:
-    return not isinstance(items, Collection) or _holds_mutables(items.shape.item)
+def _may_hide_sharing(value: Value) -> bool:
+    """Whether a value may hold one object twice among parts that `all_parts` does not list."""
+    if is_of_state(value) or direct_parts(value):
+        return False
+    if isinstance(value, Collection):
+        return _holds_mutables(value.shape.item)
+    return isinstance(value, Shaped) or objects.shares_mutables(known_within(value))
 
 
 def _holds_mutables(shape: Shape) -> bool:
