@@ -1,5 +1,6 @@
 """Searches that a limit, an error, a goal or a widening cuts off in the middle of their work."""
 
+import math
 import random
 
 import pytest
@@ -9,6 +10,8 @@ from fewest import AnyOf
 from fewest.search.native import engine as native
 from fewest.search.native.best_first.pacing import Pacer
 from fewest.search.native.best_first.workspace import Workspace
+from fewest.search.native.depth_first import traversal
+from fewest.search.native.workers import WorkerPool
 
 
 def test_the_best_path_so_far_outlives_a_failure_to_grow(monkeypatch):
@@ -82,3 +85,33 @@ def test_the_order_of_a_set_in_the_layer_before_the_goal(other, monkeypatch):
     monkeypatch.setattr(native, "MAX_NUMBERED_STATES", 0)
     ends = (0, frozenset({3})), moves, (2, frozenset({3}))
     assert fewest.solutions(*ends, engine="native").count == 1 + (next(iter(sets[1])) == 16)
+
+
+def test_ida_star_does_not_expand_a_start_that_its_estimate_rules_out(engine):
+    def moves(x):
+        return [x + 1 + 0 // (x - 10)]
+
+    for far in (9, math.inf):
+        options = {"depth_first": True, "engine": engine, "check_claims": False}
+        options["heuristic"] = lambda x: far if x == 10 else 0  # noqa: B023
+        assert fewest.solve(AnyOf(10, 0), moves, 3, **options).cost == 3
+
+
+@pytest.mark.parametrize("seed", [4, 21, 24])
+def test_no_answer_from_cpython_outlasts_its_iteration(seed, monkeypatch):
+    rng = random.Random(seed)
+    targets = [*rng.choices(range(600), k=1800), 599]
+    costs = [*rng.choices(range(1, 30), k=1800), 29]
+
+    def moves(x):
+        overflow = (x << 62 * (x % 3 == 2)) % 1
+        return [(targets[i], costs[i] + overflow) for i in (3 * x, 3 * x + 1, 3 * x + 2)]
+
+    monkeypatch.setattr(traversal, "_MIN_PARALLEL_NODES", 50)
+    monkeypatch.setattr(traversal, "_SPLIT_NODES_A_THREAD", 4)
+    monkeypatch.setattr(WorkerPool, "run", lambda _, tasks: [task() for task in tasks])
+    options = {"weighted": True, "depth_first": True, "derive": False, "threads": 3}
+    native, python = (
+        fewest.solve(0, moves, 599, engine=engine, **options) for engine in ("native", "python")
+    )
+    assert native == python

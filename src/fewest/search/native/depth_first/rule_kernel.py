@@ -51,7 +51,7 @@ def whole_estimate(estimate: float) -> int:
     return whole + (float(whole) < lowered)
 
 
-def _safe_estimate(estimate: float, weighted: int) -> int:
+def safe_estimate(estimate: float, weighted: int) -> int:
     """With weights it is rounded down: past the layout, a move may yet cost a fraction."""
     if weighted and estimate < _MAX_ESTIMATE:
         return int(estimate)
@@ -91,7 +91,7 @@ def expand_rules(stack: Stack, words: int, key_words: int) -> int:
             continue
         if table.is_repeat(key, child[0], stack.stamp(), key_words):
             continue
-        if stack.admits(child[0], _safe_estimate(data.estimates[index], data.weighted)):
+        if stack.admits(child[0], safe_estimate(data.estimates[index], data.weighted)):
             if data.verdicts[index] or _is_listed(data, key, key_words):
                 stack.record_goal(child, words)
                 break

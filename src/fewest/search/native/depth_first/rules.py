@@ -10,7 +10,12 @@ from fewest.model.moves import Cost, State
 from fewest.runtime import kernel
 from fewest.runtime.lowlevel import Floats, Words
 from fewest.search.depth_first import Iteration, Weights
-from fewest.search.native.depth_first.rule_kernel import MAX_COST, RuleData, expand_rules
+from fewest.search.native.depth_first.rule_kernel import (
+    MAX_COST,
+    RuleData,
+    expand_rules,
+    safe_estimate,
+)
 from fewest.search.native.depth_first.stack import CHUNK, INFINITE, advance
 from fewest.search.native.depth_first.traversal import Traversal, Worker
 from fewest.search.native.expander import Expander
@@ -45,11 +50,14 @@ class RuleSearcher:
     def iterate(self, threshold: Cost) -> Iteration:
         """The first path within a threshold. An error from the rules is raised if there is none."""
         while True:
-            self._error = None
+            self._error, whole = None, math.floor(min(threshold, INFINITE - 1))
+            starts, least_f = self._starts_within(whole)
+            for worker in self._traversal.workers:  # another's goal may have stopped it first
+                worker.expander.is_answered = 0
             try:
                 states, cost, next_f = self._traversal.iterate(
-                    self._pack(list(self._expander.problem.starts)),
-                    math.floor(min(threshold, INFINITE - 1)),
+                    self._pack(starts),
+                    whole,
                     finds_repeats=True,
                     on_pause=self._pause,
                     on_fallback=self._expand_in_python,
@@ -59,7 +67,24 @@ class RuleSearcher:
                 continue
             if not states and self._error is not None:
                 raise self._error
-            return Iteration(list(map(self._expander.layout.unpack, states)), cost, next_f)
+            path = list(map(self._expander.layout.unpack, states))
+            return Iteration(path, cost, min(next_f, least_f))
+
+    def _starts_within(self, threshold: int) -> tuple[list[State], Cost]:
+        """Those that may be expanded, and the least f of the others."""
+        expander, starts, least_f = self._expander, [], math.inf
+        if not expander.has("heuristic"):
+            return list(expander.problem.starts), least_f
+        for start in expander.problem.starts:
+            estimate, error = expander.judge("heuristic", start)
+            self._error = self._error or error
+            if error is None and estimate < math.inf:
+                whole = safe_estimate(float(min(estimate, INFINITE)), expander.problem.weighted)
+                if (f := whole * self._weights.estimate) <= threshold:
+                    starts.append(start)
+                else:
+                    least_f = min(least_f, f)
+        return starts, least_f
 
     def _bind(self) -> None:
         expander, words = self._expander, self._expander.layout.words
@@ -94,6 +119,7 @@ class RuleSearcher:
         packed, too_wide = self._expander.pack(states, are_keys=are_keys)
         if too_wide:
             self._expander.widen(*(([], too_wide) if are_keys else (too_wide, [])))
+            self._traversal.workers.clear()  # the next search may need their memory
             # With `within`, the path depends on the thresholds tried, and those on the codes.
             if self._weights.estimate > 1 or self._expander.has_left_order:
                 self._restarts.after_widening(self._expander)

@@ -156,6 +156,8 @@ class Traversal:
         on_fallback: Callable[[Worker], object] = lambda _: None,
     ) -> Outcome:
         """The first path within a threshold. Either callback may raise, to end the iteration."""
+        if not starts:
+            return Outcome([], 0, math.inf)
         workers = self._prepare(starts, threshold, finds_repeats)
         monitor, running = self._monitor, workers
         expanded, generated = monitor.expanded, monitor.generated
