@@ -97,7 +97,7 @@ def test_ida_star_does_not_expand_a_start_that_its_estimate_rules_out(engine):
         assert fewest.solve(AnyOf(10, 0), moves, 3, **options).cost == 3
 
 
-@pytest.mark.parametrize("seed", [4, 21, 24])
+@pytest.mark.parametrize("seed", [4, 11, 12])
 def test_no_answer_from_cpython_outlasts_its_iteration(seed, monkeypatch):
     rng = random.Random(seed)
     targets = [*rng.choices(range(600), k=1800), 599]
