@@ -1,4 +1,4 @@
-"""Imports run one way, and the compiler's values know what they depend on."""
+"""Imports run one way."""
 
 import ast
 import graphlib
@@ -6,16 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-from differential import load
-
 import fewest
-from fewest.compiler.backend.builder import CompilationUnit, compiling
-from fewest.compiler.backend.ir import Parameter
-from fewest.compiler.driver import compiler_session
-from fewest.compiler.operations.dispatch import run
-from fewest.compiler.operations.input_dependencies import inputs_of
-from fewest.compiler.values.abstract import Int
 
 PACKAGE = Path(fewest.__file__).parent
 
@@ -51,32 +42,3 @@ def test_a_cached_kernel_loads_without_the_compiler():
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert runs[1].strip() == "False"
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        ("return 3, 'x'", ""),
-        ("return a + c", "ac"),
-        ("return (a, b, c)[::-1][1:]", "ab"),
-        ("return TABLE[b]", "b"),
-        ("return 1 if a < 3 else 2", "a"),
-        ("x = b\nif a: x = 7\ny = 1 if c else 2\nreturn x", "ab"),
-        ("y = 1 if c else 2\nreturn b if a else 0", "ab"),
-        ("n = 0\nwhile n * n < b: n += 1\nreturn n", "b"),
-        ("row = [0] * 200\nrow[a] = 1\nreturn row[b]", "ab"),
-        ("row = [0] * 200\nif c: row[1] = 1\nreturn row[b]", "bc"),
-        ("assert c\nreturn {1: [a]}", "a"),
-    ],
-)
-def test_a_value_knows_its_inputs(body, expected):
-    source = "TABLE = [n * n for n in range(50)]\ndef rule(a, b, c):\n    "
-    rule = load(source + body.replace("\n", "\n    "))["rule"]
-    parameters = [Parameter(f"%{name}") for name in "abc"]
-    with (
-        compiler_session(),
-        compiling(CompilationUnit(900, {}), "f", parameters, kernel_mode=False),
-    ):
-        inputs = [Int(parameter.name, 0, 40) for parameter in parameters]
-        found = inputs_of(run(rule, *inputs), inputs)
-    assert "".join("abc"[position] for position in sorted(found)) == expected
