@@ -10,6 +10,7 @@ from fewest import LimitReached
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.breadth_first.store_transfer import Copier, insert_states, states_of
 from fewest.search.native.workers import WorkerPool
+from fewest.stores.column import Column
 from fewest.stores.hash_set import HashSet, hash_set_size
 from fewest.stores.memory import HUGE_PAGE, Block
 from fewest.stores.queue import Queue
@@ -73,4 +74,20 @@ def test_a_block_is_counted_until_it_is_collected():
     with pytest.raises(LimitReached, match="max_memory"):
         Block(2 * HUGE_PAGE, monitor)
     del block
+    assert monitor.reserved == 0
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_clearing_a_column_needs_no_more_memory(is_refused, monkeypatch):
+    def refuse(size):
+        raise OSError
+
+    monitor = SearchMonitor({"max_memory": 4000})
+    column = Column("I", monitor, rows=1000)
+    column.view[999] = 7
+    if is_refused:
+        monkeypatch.setattr("fewest.stores.memory.map_pages", refuse)
+    column.clear()
+    assert (column.view.tolist(), monitor.reserved) == ([0] * 1000, 4000)
+    column.free()
     assert monitor.reserved == 0

@@ -135,9 +135,9 @@ class CellTable:
         self.data = CellTableData(
             make_offers=self._make_offers.address, unrank_all=self._unrank_all.address
         )
-        self.registry, self._budget = self.data.registry, budget
+        self.registry, self.cells = self.data.registry, Column("I", budget, width, index.size)
         self.registry.tables = Words(tables.buffer_info()[0])
-        self._allocate(index.size)
+        self.registry.slots = Words(self.cells.address)
 
     def __getitem__(self, rank: int) -> int:
         return int(self.cells.view[rank * self.width])
@@ -146,9 +146,9 @@ class CellTable:
         self.cells.view[rank * self.width] = cell
 
     def clear(self) -> None:
-        """Forget every state. New memory is quicker than zeroing pages that were never used."""
-        self.cells.free()
-        self._allocate(self.cells.rows)
+        """Forget every state."""
+        self.cells.clear()
+        self.registry.slots, self.registry.count = Words(self.cells.address), 0
 
     def least_cost_above(self, cost: int) -> int | None:
         """That of any state in a table of narrow cells, none of them closed."""
@@ -176,7 +176,3 @@ class CellTable:
         given, states = array("Q", ranks), (ctypes.c_uint64 * (len(ranks) * self.words))()
         self._unrank_all(self.registry.tables, *given.buffer_info(), ctypes.addressof(states))
         return read_states(ctypes.addressof(states), len(ranks), self.words)
-
-    def _allocate(self, size: int) -> None:
-        self.cells = Column("I", self._budget, self.width, size)
-        self.registry.slots, self.registry.count = Words(self.cells.address), 0

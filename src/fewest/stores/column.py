@@ -26,13 +26,21 @@ class Column:
             self.view = ()
             self._block.free()
 
+    def clear(self) -> None:
+        """Zero every row. Earlier addresses and views become invalid."""
+        if self._block is not None:
+            self._adopt(self._block.zeroed())
+
     def reserve(self, rows: int) -> None:
         """Make room for so many rows. Earlier addresses and views become invalid."""
         if rows <= self.rows:
             return
         size = rows * self._row_bytes
         block = Block(size, self._budget) if self._block is None else self._block.grown(size)
-        memory: Any = (ctypes.c_char * size).from_address(block.address)
+        self._adopt(block)
+
+    def _adopt(self, block: Block) -> None:
+        memory: Any = (ctypes.c_char * block.size).from_address(block.address)
         memory.block = block  # a view keeps the memory alive
-        self._block, self.address, self.rows = block, block.address, rows
+        self._block, self.address, self.rows = block, block.address, block.size // self._row_bytes
         self.view = memoryview(memory).cast("B").cast(self._kind)  # type: ignore[call-overload]

@@ -79,6 +79,17 @@ class Block:
         self.free()
         return larger
 
+    def zeroed(self) -> "Block":
+        """A block of zeros in place of this one, which is freed or else is it. It cannot fail."""
+        try:
+            fresh = Block(self.size, UNCOUNTED)  # quicker than zeroing pages that were never used
+        except MemoryError:
+            ctypes.memset(self.address, 0, self.size)
+            return self
+        fresh._budget, self._budget = self._budget, UNCOUNTED
+        self.free()
+        return fresh
+
     def free(self) -> None:
         """Give the memory back. No kernel may still be using it."""
         memory, self._map = self._map, None
