@@ -7,6 +7,7 @@ import pytest
 
 import fewest
 from fewest import AnyOf
+from fewest.search.memory_budget import MemoryBudget
 from fewest.search.native import engine as native
 from fewest.search.native.best_first.pacing import Pacer
 from fewest.search.native.best_first.workspace import Workspace
@@ -115,3 +116,16 @@ def test_no_answer_from_cpython_outlasts_its_iteration(seed, monkeypatch):
         fewest.solve(0, moves, 599, engine=engine, **options) for engine in ("native", "python")
     )
     assert native == python
+
+
+@pytest.mark.parametrize("max_cost", [5, 5.5])
+def test_a_graph_that_is_cut_off_names_the_next_cost(max_cost, engine):
+    with pytest.raises(fewest.LimitReached) as caught:
+        fewest.graph(1, lambda x: [2 * x % 1009, 3 * x % 1009], max_cost=max_cost, engine=engine)
+    assert caught.value.lower_bound == 6
+
+
+def test_queries_do_not_use_up_the_memory_limit_of_a_graph(engine, monkeypatch):
+    space = fewest.graph(0, lambda x: [(x + 1) % 100], engine=engine)
+    monkeypatch.setattr(MemoryBudget, "can_reserve", lambda *_: False)
+    assert space.solve(3, 2).cost == space.distances_to(2)[3] == next(space.hardest(2)).cost == 99

@@ -213,8 +213,8 @@ def run_search(
         if f + min_step > cost_bound and (
             f > cost_bound or not probes or side.costs[-1] > cost_bound
         ):
-            if f > cost_bound:
-                monitor.bound = f
+            # A probe may or may not have finished its layer, so both must give one bound.
+            monitor.bound = f + min_step if f <= cost_bound and (probes or has_goal) else f
             return True
         if other is None and side.is_new_f and len(side.states) > size:
             return False

@@ -58,6 +58,7 @@ class Graph:
                 from fewest.compiler.errors import OnceCompiled
 
                 raise OnceCompiled("routes that may cost 2**53 or more", "scale the costs down")
+        runner.lift_limit()
         # Doubles stand for ints too, so the type of a cost is told from those of the search.
         self._has_integer_costs = type(search.costs[len(search.costs) - 1]) is not float
         self._lock = allocate_lock()

@@ -8,7 +8,7 @@ from typing import Any
 from fewest.model.moves import Cost
 from fewest.search.monitor import SearchMonitor
 from fewest.stores.column import Column
-from fewest.stores.memory import UNCOUNTED
+from fewest.stores.memory import UNCOUNTED, Budget
 
 EXACT_BELOW = 2**53
 """Whole numbers below this add exactly as doubles."""
@@ -29,29 +29,33 @@ class Runner:
     """
 
     def __init__(self, monitor: SearchMonitor, costs: Sequence[Cost]) -> None:
-        self._monitor = monitor
+        self._budget: Budget = monitor
         self.has_doubles = not isinstance(costs, list) or _fit_doubles(costs)
         self._may_compile = self.has_doubles and monitor.wanted_engine != "python"
         self.is_native = monitor.engine == "native"
         self._work = 0
 
+    def lift_limit(self) -> None:
+        """Count no more memory. The limit is for building a graph, and not for its queries."""
+        self._budget = UNCOUNTED
+
     def numbers(self, count: int, kind: str = "I") -> Any:
         """An array of zeros: 32-bit unless `kind` is another code of the `array` module."""
-        self._monitor.reserve(count * array(kind).itemsize)
+        self._budget.reserve(count * array(kind).itemsize)
         return array(kind, (0,)) * count
 
     def column(self, count: int, kind: str = "I") -> Any:
         """The same, but a large one is a view of huge pages, and so are its slices."""
         if count < _MIN_MAPPED:
             return self.numbers(count, kind)
-        return Column(kind, self._monitor, rows=count).view
+        return Column(kind, self._budget, rows=count).view
 
     def room(self, count: int, kind: str = "I") -> Any:
         """A column for a query, which no limit applies to. Few pages of it may ever be touched."""
         if kind == "d" and not self.has_doubles:
             return [0] * count
         if count < _MIN_MAPPED:
-            return self.numbers(count, kind)
+            return array(kind, (0,)) * count
         return Column(kind, UNCOUNTED, rows=count).view
 
     def costs(self, count: int) -> Any:
