@@ -192,3 +192,16 @@ def test_an_interrupt_frees_the_folder(tmp_path, oracle, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         explore("pancakes", tmp_path, progress=interrupt)
     assert explore("pancakes", os.fspath(tmp_path)) == oracle("pancakes")
+
+
+def test_a_layer_is_not_made_again_from_changed_rules(tmp_path):
+    steps = [1, 2]
+
+    def moves(x):
+        return [(x + step) % 9 for step in steps]
+
+    fewest.explore(0, moves, workdir=tmp_path)
+    census = fewest.explore(0, moves, workdir=tmp_path, max_cost=2)
+    steps[1] = 4
+    with pytest.raises(fewest.InvalidRules, match="has changed since"):
+        list(census.farthest)

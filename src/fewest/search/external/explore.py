@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from fewest.compiler import Unsupported, reason_for
-from fewest.model.errors import ClusterError, LimitReached, NotCompilable
+from fewest.model.errors import ClusterError, InvalidRules, LimitReached, NotCompilable
 from fewest.model.moves import State
 from fewest.model.options import Options, bytes_in
 from fewest.model.results import Census, LazyStates
@@ -191,7 +191,7 @@ class _Exploration:
         layers, folder, options = manifest.layers[: depth + 1], self._folder, self._options
         if depth < len(manifest.layers) - 1:
             farthest = LazyStates(
-                layers[-1], lambda: _recompute_layer(problem, options, depth, folder)
+                layers[-1], lambda: _recompute_layer(problem, options, layers, folder)
             )
             return Census(layers, farthest, is_complete, stats)
         layout, run = self._layout(), manifest.runs[-1]
@@ -208,11 +208,14 @@ class _Exploration:
 
 
 def _recompute_layer(
-    problem: Problem, given: Options, depth: int, folder: str | None
+    problem: Problem, given: Options, layers: list[int], folder: str | None
 ) -> Iterator[State]:
-    """The states of a layer that the workdir no longer has, found by searching again."""
+    """The last of some layers that the workdir no longer has, found by searching again."""
     options = Options(
-        max_cost=depth, max_memory=given.get("max_memory"), threads=given.get("threads")
+        max_cost=len(layers) - 1, max_memory=given.get("max_memory"), threads=given.get("threads")
     )
     with contextlib.closing(SearchMonitor(options)) as monitor, contextlib.ExitStack() as stack:
-        return iter(_Exploration(problem, options, monitor, stack, folder).census().farthest)
+        census = _Exploration(problem, options, monitor, stack, folder).census()
+    if list(census.layers) != layers:
+        raise InvalidRules("moves has changed since the search, and no longer gives its layers")
+    return iter(census.farthest)
