@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from fewest.compiler.errors import OnceCompiled
@@ -43,7 +43,11 @@ class Premises:
 
 def place_of(function: Any) -> Place | None:
     code = getattr(function, "__code__", None)
-    return code and (code.co_filename, code.co_qualname, code.co_firstlineno)
+    return code and place_of_code(code)
+
+
+def place_of_code(code: CodeType) -> Place:
+    return code.co_filename, code.co_qualname, code.co_firstlineno
 
 
 def cached_function(cached: Any) -> Any:

@@ -43,7 +43,7 @@ def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()
     """False shows that it cannot, even if it is given such states."""
     rules = problem.moves, problem.back, problem.is_goal, problem.heuristic, problem.key
     packages = {_package_of(each) for each in (*rules, problem.bound) if each is not None}
-    theirs = _Reach([callback, *states], packages)
+    theirs = Reach([callback, *states], packages)
     if theirs.is_open and (theirs.may_write or theirs.stored):
         return True
     changed = theirs.changeable if theirs.may_write else theirs.written
@@ -51,7 +51,7 @@ def may_change_rules(callback: Any, problem: Problem, states: Iterable[Any] = ()
         changed |= {it for it in theirs.changeable if type(theirs.seen[it]) not in _MUTABLE}
     if not (theirs.assigned or theirs.stored or changed):
         return False
-    ours = _Reach([*rules, *problem.starts], packages)
+    ours = Reach([*rules, *problem.starts], packages)
     is_stored = theirs.stored and (ours.is_open or theirs.stored & ours.loaded)
     return bool(
         theirs.assigned & ours.variables
@@ -102,8 +102,11 @@ def _package_of(thing: Any) -> str:
     return str(getattr(owner, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
 
 
-class _Reach:
-    """All that some functions get at. Installed code counts as the user's only in `packages`."""
+class Reach:
+    """All that some functions get at. Installed code counts as the user's only in `packages`.
+
+    Those are by default the packages of the functions themselves.
+    """
 
     may_write = False
     """Whether they may change any of the containers, and not only those that are `written`."""
@@ -112,7 +115,8 @@ class _Reach:
     is_open = False
     """Whether they get at more than they name."""
 
-    def __init__(self, roots: list[Any], packages: set[str]) -> None:
+    def __init__(self, roots: list[Any], packages: set[str] | None = None) -> None:
+        packages = packages or set(map(_package_of, roots))
         self._packages, self._objects = packages - {"fewest"}, list[Any]()
         self.seen: dict[int, Any] = {}
         self.changeable: set[int] = set()

@@ -10,7 +10,7 @@ from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost
 from fewest.model.results import Path
 from fewest.search.depth_first import STORE, Iteration, IterativeDeepening, Searcher, Weights
-from fewest.search.effect_watch import run_watched
+from fewest.search.effect_watch import repeat_watched
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.reordering import Reordered, Restarts
 from fewest.search.native.workers import WorkerPool
@@ -109,7 +109,7 @@ class _TieredSearcher:
         second = PythonDepthFirst(self._problem, monitor, self._weights, pause)
         monitor.max_seconds = monitor.max_memory = math.inf
         with suppress(_Pause, Exception):
-            run_watched(rules.skipped_sites, lambda: list(map(second.iterate, self._thresholds)))
+            repeat_watched(rules, lambda: list(map(second.iterate, self._thresholds)), False)
         return second.progress() == self._python.progress()
 
     def _compile(self) -> "tuple[Searcher, PackedRules]":

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from fewest.compiler.errors import Unsupported
 from fewest.model.moves import Cost, State
-from fewest.search.effect_watch import run_watched
+from fewest.search.effect_watch import repeat_watched
 from fewest.search.engines import Query
 from fewest.search.monitor import SearchMonitor
 from fewest.search.problem import Problem
@@ -70,7 +70,7 @@ class RepeatCheck:
         """Whether a second search comes to where the first is waiting, or has ended."""
         second = _Repetition(self._problem, self._first)
         try:
-            run_watched(() if rules is None else rules.open_sites, lambda: self._query(second))
+            repeat_watched(rules, lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
         except Exception:

@@ -148,7 +148,8 @@ class _Tiering(Supervisor, Generic[Answer]):
     def on_compiled(self, rules: "PackedRules") -> None:
         self._rules, self._must_repeat = rules, True
         # What was skipped is known only for the states of the layout.
-        if self._python is not None and rules.skipped_sites:
+        is_open = any(rule.skipped_sites or rule.hazards.are_possible for rule in rules.plain)
+        if self._python is not None and is_open:
             from fewest.states.quick_packing import quick_packer
 
             pack = quick_packer(rules.layout.shape, rules.layout.pack)

@@ -19,7 +19,7 @@ from fewest.compiler.backend.ir import SPECULATIVE, CountResult, Parameter
 from fewest.compiler.backend.printer import assembly_of
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
-from fewest.compiler.frontend.coverage import skipped_sites
+from fewest.compiler.frontend.coverage import hazards, skipped_sites
 from fewest.compiler.frontend.inlining import Function
 from fewest.compiler.frontend.memo_keys import has_open_loops
 from fewest.compiler.frontend.subroutines import keeps_memo
@@ -230,7 +230,7 @@ class RuleCompiler:
         rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.skips_writes = objects.skips_writes(self.memo)
         rule.premises = self._premises
-        rule.skipped_sites = self.skipped_sites
+        rule.skipped_sites, rule.hazards = self.skipped_sites, hazards(self._unit, __file__)
         rule.is_speculative = self._keeps_lanes
         rule.has_memos = self._unit.memo_slots > 0
         return rule

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.premises import Premises
-from fewest.compiler.source_locations import Site
+from fewest.compiler.source_locations import Hazards, Site
 from fewest.runtime import context_slots, jit
 from fewest.runtime.lowlevel import Floats, HalfWords, Words
 from fewest.states.batch import MAX_RESULTS, MAX_STATES, Batch
@@ -42,6 +42,7 @@ class CompiledRule:
     """Whether CPython would add keys to a memo or a defaultdict, which no other rule may show."""
     skipped_sites: tuple[Site, ...] = ()
     """The code that a fallback might come to, and that was never checked for effects."""
+    hazards = Hazards()
     premises = Premises()
     """Those of all the rules that were compiled together."""
     keeps_order = True
@@ -63,6 +64,11 @@ class CompiledRule:
         self.integer_costs = integer_costs
         self._tables, self._words, self._arena = tables, words, arena
         self._code: jit.Code | None = None
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether a fallback might have an effect."""
+        return bool(self.skipped_sites) or (self.hazards.may_diverge and self.hazards.are_possible)
 
     @property
     def level(self) -> jit.OptLevel:

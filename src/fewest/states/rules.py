@@ -15,6 +15,7 @@ from fewest.model.errors import LimitReached
 from fewest.runtime import processor
 from fewest.states.changed_keys import check_keys
 from fewest.states.compiled_rule import CompiledRule
+from fewest.states.hazards import add_hazards_of_data
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
 from fewest.states.reuse.lookup import MAX_EXAMPLES, Lookup, Tables
@@ -97,18 +98,18 @@ class PackedRules:
         return not self._lookup.is_unverifiable
 
     @property
-    def skipped_sites(self) -> list[Site]:
-        """The code of all the rules that was never checked for effects."""
-        return [site for rule in self._compiled_rules.values() for site in rule.skipped_sites]
+    def plain(self) -> list[CompiledRule]:
+        """Each rule as it was first compiled."""
+        return list(map(self.compiled, self._rules.functions))
 
     @property
-    def open_sites(self) -> list[Site]:
-        """As much of that code as CPython may come to. Few rules have any, and tracing is slow."""
-        return [site for site in self.skipped_sites if not site.is_switched_off]
+    def roots(self) -> list[Any]:
+        """The objects from which the rules get at all their data."""
+        return [*self._rules.callables, *self._starts[:MAX_EXAMPLES]]
 
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
-        if not self.skipped_sites:
+        if not any(rule.is_watched for rule in self.plain):
             return ()
         from fewest.states.reuse.substitution import snapshot_of_all
 
@@ -204,6 +205,8 @@ class PackedRules:
         self._compiled_rules = {
             name: self._unbound[name].bound_to(tables) for name in self._rules.functions
         }
+        has_objects = any(each.has_objects for each in self._inputs.values())
+        add_hazards_of_data(self.plain, snapshot, has_objects)
 
 
 class _Blame:

@@ -6,14 +6,18 @@ soon reads a variable. Calls and stores count too, since it may begin after thei
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import CompilationUnit, builder
-from fewest.compiler.frontend.scopes import bound_names
-from fewest.compiler.source_locations import Site
+from fewest.compiler.frontend.scopes import bound_names, scope_of
+from fewest.compiler.frontend.source import nested_codes
+from fewest.compiler.premises import place_of_code
+from fewest.compiler.source_locations import WRITING_NAMES, Hazards, Site
 
-_ENDINGS = "endings"
+_ENDINGS, _UPDATES = "endings", "updates of containers"
+_NEW_OBJECTS = ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Constant
+_MAKERS = {"list", "set", "dict", "sorted", "bytearray", "deque", "Counter", "defaultdict"}
 _UNCAUGHT, _UNSURE, _CAUGHT = range(3)
 
 
@@ -33,10 +37,62 @@ def note_ending(node: ast.AST) -> None:
     endings[node] = max(fate, endings.get(node, fate))
 
 
+def note_update(node: ast.AugAssign) -> None:
+    """Its operand is one that a list, a set or a dict might take too."""
+    builder.unit.hints.setdefault(_UPDATES, set()).add(node)
+
+
+def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
+    """Of all the user's functions that a unit has inlined."""
+    inlined = {tree: code for tree, code in unit.inlined.items() if code.co_filename != own_file}
+    places = (place_of_code(it) for code in inlined.values() for it in nested_codes(code))
+    has_writes = any(_has_writes(tree, unit.hints.get(_UPDATES, ())) for tree in inlined)
+    return Hazards(frozenset(places), unit.may_diverge or _catches(unit), has_writes)
+
+
+def _catches(unit: CompilationUnit) -> bool:
+    return any(type(it) is ast.ExceptHandler for tree in unit.inlined for it in ast.walk(tree))
+
+
+def _has_writes(tree: Any, updates: Container[ast.AST]) -> bool:
+    """Whether a function changes anything but variables that only ever hold what it has made."""
+    nodes = list(ast.walk(tree))
+    made = {it.targets[0] for it in nodes if type(it) is ast.Assign and _is_new(it.value)}
+    made |= {it.target for it in nodes if type(it) is ast.AugAssign}
+    made |= {it.target for it in nodes if type(it) is ast.AnnAssign and _is_new(it.value)}
+    made -= {it.targets[0] for it in nodes if type(it) is ast.Assign and it.targets[1:]}
+    fresh = scope_of(tree).locals - _variables([it for it in nodes if it not in made])
+    fresh |= {"self"} if getattr(tree, "name", "") in ("__init__", "__post_init__") else set()
+    for node in nodes:
+        match node:
+            case ast.Subscript(owner, ctx=ctx) | ast.Attribute(owner, ctx=ctx) if (
+                type(ctx) is not ast.Load or getattr(node, "attr", "") in WRITING_NAMES
+            ):
+                pass
+            case ast.AugAssign(owner) if node in updates:
+                pass
+            case ast.Nonlocal():
+                return True
+            case _:
+                continue
+        if getattr(owner, "id", None) not in fresh:
+            return True
+    return False
+
+
+def _is_new(node: ast.expr | None) -> bool:
+    match node:
+        case ast.Call(ast.Name(name)):
+            return name in _MAKERS
+        case ast.BinOp(ast.List()) | ast.Subscript(_, ast.Slice()) | ast.Tuple():
+            return True
+    return isinstance(node, _NEW_OBJECTS)
+
+
 def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
     """Of all the user's functions that a unit has inlined."""
     sites = []
-    catches = any(type(it) is ast.ExceptHandler for tree in unit.inlined for it in ast.walk(tree))
+    catches = _catches(unit)
     endings, worst = unit.hints.get(_ENDINGS, {}), _UNCAUGHT if catches else _UNSURE
     met = unit.met.union(*(ast.walk(node) for node, fate in endings.items() if fate <= worst))
     # Otherwise CPython leaves the compiled paths only by an error that ends the call.

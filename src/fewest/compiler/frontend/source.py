@@ -152,13 +152,13 @@ def _codes(text: str, statement: ast.stmt | None, flags: int) -> frozenset[types
     try:
         with warnings.catch_warnings(action="ignore"):
             flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            return frozenset(_nested(compile(tree, "", "exec", flags, dont_inherit=True)))
+            return frozenset(nested_codes(compile(tree, "", "exec", flags, dont_inherit=True)))
     except SyntaxError:
         return frozenset()
 
 
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+def nested_codes(code: types.CodeType) -> Iterator[types.CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+            yield from nested_codes(constant)

@@ -177,7 +177,7 @@ class ExternalSearch:
         runs = self._manifest.runs
         if self._branching is None:
             states = map(self._expander.layout.unpack, self._sample_last_layer(_BRANCHING_SAMPLES))
-            counts = [len(self._problem.expand(state)[0]) for state in states]
+            counts = [len(self._expander.checked_steps(state)[0]) for state in states]
             self._branching = sum(counts) / len(counts)
         expected = int(run_states(runs[-1]) * self._branching)
         return self._task(runs[-1:], "moves", expected)._replace(old=runs)

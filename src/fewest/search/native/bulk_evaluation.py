@@ -111,7 +111,7 @@ def _batches(
             min(size, len(states) - first),
         )
         rule.run(batch)
-        if batch.fallback_count and rule.skipped_sites:  # CPython might now change what it reads
+        if batch.fallback_count and rule.is_watched:  # CPython might now change what it reads
             rest = range(first, len(states))
             parts = (rest[at : at + size] for at in range(0, len(rest), size))
             yield from (list(map(checked, states.at(part))) for part in parts)

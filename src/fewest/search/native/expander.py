@@ -14,15 +14,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice, product
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 from fewest.compiler import Unsupported
 from fewest.compiler.errors import OnceCompiled
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
-from fewest.search.effect_watch import EffectWatch
 from fewest.search.monitor import SearchMonitor
+from fewest.search.native.fallback_watch import FallbackWatch, watch_callback
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
 from fewest.search.native.sampling import Sampler
@@ -42,8 +42,6 @@ _SLOW_ITEMS = 1_000_000
 _TOLERATED_FALLBACKS = 20_000
 _FALLBACKS_A_ROUND = 40
 """Stopping a kernel to ask CPython takes as long as so many fallbacks."""
-
-_Result = TypeVar("_Result")
 
 _JUDGES = "goal", "heuristic", "key"
 
@@ -97,19 +95,20 @@ class Expander:
             )
         if may_give_up and not monitor.has_harmless_callbacks:
             _require_harmless_callbacks(problem, monitor, self.layout)
+        elif not may_give_up and monitor.callback is not None:
+            watch_callback(problem, monitor, self.rules)
         supervisor.on_compiled(self.rules)
         if problem.key is None:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._unpacking = UnpackingCheck(self.rules)
-        self._python_can_take_over = may_give_up
+        self._watch = FallbackWatch(self.rules, self._unpacking, may_give_up)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = self._had_own_order = False
         self._allowance = _TOLERATED_FALLBACKS
         self._rounds = 0
-        self._watches: dict[str, EffectWatch] = {}
         # Claims may be new at each call. Compiled code is not, so its checks share one schedule.
         is_shared = monitor.wanted_engine == "auto" and not problem.checks_claims
         is_timed = self._may_give_up and not supervisor.has_own_tie_order
@@ -218,14 +217,14 @@ class Expander:
     ) -> tuple[list[Step], Exception | None]:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
-        return self.checked_steps(state, name)
+        return self.checked_steps(state, name, widens=True)
 
     def checked_steps(
-        self, state: State, name: str = "moves"
+        self, state: State, name: str = "moves", *, widens: bool = False
     ) -> tuple[list[Step], Exception | None]:
         """The same for a search that is over, and so would gain nothing by giving up."""
-        moves = self._functions[name][0]
-        steps, error = self._watched(name, state, partial(self.problem.expand, state, moves))
+        expand = partial(self.problem.expand, state, self._functions[name][0])
+        steps, error = self._watch.expand(name, state, expand, widens)
         if any(map(self._unpacking.applies_to, self._functions)):
             children = [step[0] for step in steps]
             self._unpacking.check(name, state, children, has_raised=error is not None)
@@ -253,10 +252,8 @@ class Expander:
 
     def judge(self, name: str, state: State) -> tuple[Any, Exception | None]:
         """What CPython gives for the goal's predicate, the heuristic or the key, or its error."""
-        # For a state outside the layout, the rule has yet to be compiled.
-        if self.has(name) and self.compiled(name).skipped_sites and self.layout.holds([state]):
-            return self._watched(name, state, partial(_judged, self.problem, name, state))
-        return _judged(self.problem, name, state)
+        call = partial(_judged, self.problem, name, state)
+        return self._watch.judge(name, state, call) if self.has(name) else call()
 
     def pack(
         self, states: Iterable[State], *, are_keys: bool = False
@@ -273,10 +270,10 @@ class Expander:
 
     def widen(self, states: Sequence[State], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. The caller repacks what it holds."""
+        self._watch.settle()
         self._had_own_order |= not self.keeps_order
         with self.monitor.supervisor.compiling():
             repack = self.rules.widen(states, keys)
-        self._watches.clear()
         self._unpacking.note_widening()
         if self.problem.key is None:
             self.ranking.note_widening(self.layout, states)
@@ -290,6 +287,7 @@ class Expander:
 
     def settle_doubts(self) -> None:
         """Make the checks that wait for a widening, in a search that has ended without one."""
+        self._watch.settle()
         if misfits := self._unpacking.awaited_states():
             self.after_widening = None
             try:
@@ -312,25 +310,6 @@ class Expander:
         if self.problem.checks_claims:
             AssumptionChecker(self.problem).check(self.layout.unpack(packed), reached)
         self.spot_checker.note_check(started)
-
-    def _watched(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
-        """What a call gives that runs a rule in CPython, unless that might have an effect."""
-        if not (sites := self.compiled(name).skipped_sites):
-            return call()
-        if name not in self._watches:
-            self._watches[name] = EffectWatch(sites)
-        try:
-            return self._watches[name].run(call)
-        except Unsupported:
-            del self._watches[name]
-            self._unpacking.check(name, state)  # which may know a better reason
-            if self._python_can_take_over or (before := self.rules.footprint()) is None:
-                raise
-            # No Python search will need the data as it was, so it is enough to look afterwards.
-            result = call()
-            if self.rules.footprint() != before:
-                raise
-            return result
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1

@@ -1,0 +1,102 @@
+"""Run a rule in CPython during a native search, unless that has an effect."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from fewest.compiler import Unsupported
+from fewest.model.moves import State
+from fewest.search.effect_watch import EffectWatch, undo_log_of
+from fewest.search.monitor import SearchMonitor
+from fewest.search.native.unpacking_check import UnpackingCheck
+from fewest.search.problem import Problem, Step
+from fewest.states.rules import PackedRules
+
+if TYPE_CHECKING:
+    from fewest.search.undo_log import UndoLog
+
+_Result = TypeVar("_Result")
+_Steps: TypeAlias = tuple[list[Step], Exception | None]
+
+
+class FallbackWatch:
+    """Its calls raise `Unsupported`, and then the data is as it was if Python `can_take_over`."""
+
+    def __init__(self, rules: PackedRules, unpacking: UnpackingCheck, can_take_over: bool) -> None:
+        self._rules, self._unpacking, self._can_take_over = rules, unpacking, can_take_over
+        self._watches: dict[str, EffectWatch] = {}
+
+    @cached_property
+    def _undo_log(self) -> "UndoLog":
+        return undo_log_of(self._rules)
+
+    def expand(self, name: str, state: State, call: Callable[[], _Steps], widens: bool) -> _Steps:
+        """Run moves. If the caller `widens` for steps that do not fit, checks may wait for that."""
+
+        def must_widen(result: _Steps) -> bool:
+            return widens and not self._rules.layout.holds([step[0] for step in result[0]])
+
+        return self._run(name, state, call, must_widen)
+
+    def judge(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
+        """Run any other rule. It has yet to be compiled for a state outside the layout."""
+        rule = self._rules.compiled(name)
+        if (rule.skipped_sites or rule.hazards.has_writes) and not self._rules.layout.holds(
+            [state]
+        ):
+            return self._undo_log.run(call, lambda _: True)
+        return self._run(name, state, call, None)
+
+    def settle(self) -> None:
+        """Make the checks that have waited, before a widening or at the end."""
+        self._watches.clear()
+        if "_undo_log" in vars(self):
+            vars(self).pop("_undo_log").close()
+
+    def _run(
+        self,
+        name: str,
+        state: State,
+        call: Callable[[], _Result],
+        may_wait: Callable[[_Result], bool] | None,
+    ) -> _Result:
+        hazards = self._rules.compiled(name).hazards
+        if hazards.may_diverge and hazards.has_writes:
+            return self._undo_log.run(partial(self._traced, name, state, call), may_wait)
+        return self._traced(name, state, call)
+
+    def _traced(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
+        rule = self._rules.compiled(name)
+        sites, hazards = rule.skipped_sites, rule.hazards
+        has_strangers = hazards.may_diverge and hazards.has_strangers
+        if not (sites or has_strangers):
+            return call()
+        if name not in self._watches:
+            compiled = frozenset().union(*(it.hazards.compiled for it in self._rules.plain))
+            self._watches[name] = EffectWatch(sites, compiled if has_strangers else None)
+        try:
+            return self._watches[name].run(call)
+        except Unsupported:
+            del self._watches[name]
+            self._unpacking.check(name, state)  # which may know a better reason
+            if self._can_take_over or (before := self._rules.footprint()) is None:
+                raise
+            # No Python search will need the data as it was, so it is enough to look afterwards.
+            result = call()
+            if self._rules.footprint() != before:
+                raise
+            return result
+
+
+def watch_callback(problem: Problem, monitor: SearchMonitor, rules: PackedRules) -> None:
+    """Make a search that Python cannot take over raise, if its callback does change the data."""
+    from fewest.search.callbacks import may_change_rules
+
+    def run(callback: Callable[[], object]) -> None:
+        if log.is_changed_by(callback):
+            raise Unsupported(
+                "a callback for progress that changes data of the rules", "keep those apart"
+            )
+
+    if may_change_rules(monitor.callback, problem):
+        log, monitor.run_callback = undo_log_of(rules), run

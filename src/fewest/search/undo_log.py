@@ -1,0 +1,146 @@
+"""Notice any change that CPython makes to the rules' data, whatever made it, and take it back.
+
+Code that was all compiled can still have an effect after an overflow, if that hands a captured list
+to a helper that had only been given scratch ones. No place in the code shows that, so data does.
+"""
+
+import gc
+import types
+from collections import deque
+from collections.abc import Callable, Iterator
+from operator import is_
+from typing import Any, NamedTuple, TypeVar
+
+from fewest.compiler.errors import OnceCompiled
+from fewest.search.callbacks import Reach
+from fewest.states.reuse import anatomy
+
+_Result = TypeVar("_Result")
+
+_CONTAINERS = list, set, deque, bytearray
+_ABSENT = object()
+_QUICK_ITEMS = 2000
+
+
+class _Globals(NamedTuple):
+    scope: dict[str, Any]
+    names: set[str]
+
+
+class UndoLog:
+    """For all that some functions get at. If they keep memos, then dicts `may_grow`."""
+
+    def __init__(self, roots: list[Any], may_grow: bool) -> None:
+        reach, self._may_grow = Reach(roots), may_grow
+        self._names = sorted(reach.loaded)
+        self._things = [it for it in reach.seen.values() if not _is_library(it)]
+        functions = [it for it in self._things if type(it) is types.FunctionType]
+        self._things += (cell for each in functions for cell in each.__closure__ or ())
+        self._things += (
+            _Globals(it.__globals__, anatomy.names_in(it.__code__)) for it in functions
+        )
+        self._before: list[list[Any]] | None = None
+        self._is_large = False
+
+    def run(
+        self, call: Callable[[], _Result], may_wait: Callable[[_Result], bool] | None = None
+    ) -> _Result:
+        """What a call gives. If the data is large, a result may leave `close` to the caller."""
+        if self._before is None:
+            self._before = list(map(self._contents, self._things))
+            self._is_large = sum(map(_size, self._things, self._before)) > _QUICK_ITEMS
+        waits = False
+        try:
+            result = call()
+            waits = self._is_large and may_wait is not None and may_wait(result)
+            return result
+        finally:
+            if not waits:
+                self.close()
+
+    def is_changed_by(self, call: Callable[[], object]) -> bool:
+        """For a call whose changes are the user's own business, and stay."""
+        before = list(map(self._contents, self._things))
+        call()
+        return any(self._changes(before))
+
+    def close(self) -> None:
+        """Raises `OnceCompiled` if anything has changed, once that is as it was."""
+        before, self._before = self._before, None
+        if changes := list(self._changes(before or [])):
+            for thing, old in changes:
+                self._restore(thing, old)
+            raise OnceCompiled(
+                "a change to captured data that only CPython comes to", "keep the rules pure"
+            )
+
+    def _changes(self, before: list[list[Any]]) -> Iterator[tuple[Any, list[Any]]]:
+        for thing, old in zip(self._things, before, strict=False):
+            new = self._contents(thing)
+            has_room = self._may_grow and isinstance(thing, dict) and len(new) > len(old)
+            is_same = old == new if _is_array(thing) else all(map(is_, old, new))
+            if not is_same or not (has_room or len(new) == len(old)):
+                yield thing, old
+
+    def _contents(self, thing: Any) -> list[Any]:
+        if isinstance(thing, dict):
+            flat = [None] * (2 * len(thing))
+            flat[::2], flat[1::2] = dict.keys(thing), dict.values(thing)
+            return flat
+        if type(thing) in _CONTAINERS:
+            return list(thing)
+        if type(thing) is _Globals:
+            return [thing.scope.get(name, _ABSENT) for name in thing.names]
+        if type(thing) is types.CellType:
+            return gc.get_referents(thing)
+        if _is_array(thing):
+            return [thing.tobytes()]
+        if isinstance(thing, type):
+            own: Any = vars(thing)
+        else:
+            own = anatomy.attributes_of(thing, anatomy.slots_of(type(thing)))
+        return [own.get(name, _ABSENT) for name in self._names]
+
+    def _restore(self, thing: Any, old: list[Any]) -> None:
+        if isinstance(thing, dict):
+            thing.clear()
+            for key, value in zip(old[::2], old[1::2], strict=True):
+                thing[key] = value
+        elif type(thing) is set:
+            thing ^= thing.symmetric_difference(old)  # the other items keep their order
+        elif type(thing) in _CONTAINERS:
+            thing.clear()
+            thing.extend(old)
+        elif type(thing) is _Globals:
+            thing.scope.update(
+                it for it in zip(thing.names, old, strict=True) if it[1] is not _ABSENT
+            )
+        elif type(thing) is types.CellType:
+            thing.cell_contents = old[0] if old else None
+        elif _is_array(thing):
+            thing[...] = type(thing)(thing.shape, thing.dtype, old[0])
+        else:
+            base: Any = type if isinstance(thing, type) else object
+            for name, value, now in zip(self._names, old, self._contents(thing), strict=True):
+                if value is _ABSENT is not now:
+                    base.__delattr__(thing, name)
+                elif value is not now:
+                    base.__setattr__(thing, name, value)
+
+
+def _is_library(thing: Any) -> bool:
+    """Its modules and classes may fill themselves in at first use."""
+    if isinstance(thing, type):
+        return anatomy.is_library_class(thing)
+    if type(thing) is types.FunctionType:
+        return anatomy.is_library(thing.__globals__)
+    return isinstance(thing, types.ModuleType) and anatomy.is_library(vars(thing))
+
+
+def _is_array(thing: Any) -> bool:
+    kind = type(thing)
+    return (kind.__module__, kind.__name__) == ("numpy", "ndarray") and not thing.dtype.hasobject
+
+
+def _size(thing: Any, contents: list[Any]) -> int:
+    return 10 + (len(contents[0]) // 64 if _is_array(thing) else len(contents))

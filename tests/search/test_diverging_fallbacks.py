@@ -1,0 +1,125 @@
+"""Effects of code that was all compiled, once an overflow has given it other objects."""
+
+import runpy
+
+import pytest
+
+import fewest
+from fewest.search.history import History
+
+RULES = """
+import collections, numpy as np
+bonus, table, seen, queue = [0], {{0: 0}}, {{0}}, collections.deque([0])
+array, ballast = np.zeros(1, int), [{ballast}]
+def bump(numbers):
+    numbers[0] += 1
+def put(items):
+    items.add(1)
+def either(flag, one, other):
+    return one if flag else other
+def noisy(x):
+    bonus[0] += 1
+def counter():
+    count = 0
+    def step(by):
+        nonlocal count
+        count += by
+        return count
+    return step
+class Lever:
+    extra = 0
+    def __add__(self, other):
+        bonus[0] += 1
+    __getitem__ = __add__
+def pull(it):
+    it.extra = 1
+lever, pushers = Lever(), (abs, bonus.append)
+def moves(x):
+    big = (x == {at}) * 9223372036854775807 * 4 > 1 << 63
+    either(True, 0, 0), either(False, 0, 0)
+    {effect}
+    extra = bonus[-1] + table[0] + len(seen) + queue[0] + int(array[0]) + lever.extra
+    return [x + 1 + (extra + ballast[x % len(ballast)]) * (x > 1000)] if x < 2000 else []
+"""
+EFFECTS = (
+    *(f"bump(either(big, {it}, [0]))" for it in ("bonus", "table", "queue", "array")),
+    *("put(either(big, seen, set()))", "pull(either(big, lever, Lever()))"),
+    *("either(big, noisy, abs)(x)", "pushers[big](1)"),
+    "row = either(big, bonus, []); row += [1]",
+    "x == {at} and lever + (0 if big else x + None)",
+    "x == {at} and lever[0 if big else x + None]",
+)
+
+
+@pytest.fixture(autouse=True)
+def early_switch(monkeypatch):
+    monkeypatch.setattr(History, "is_due", lambda *_: True)
+
+
+@pytest.mark.parametrize(
+    ("effect", "at", "ballast"),
+    [
+        *((effect, 900, 1) for effect in EFFECTS),
+        *((EFFECTS[0], 5, 1), (EFFECTS[6], 5, 1), (EFFECTS[0], 900, 3000)),
+    ],
+)
+def test_an_effect_of_compiled_code_on_other_objects(effect, at, ballast, tmp_path):
+    source = RULES.format(effect=effect.format(at=at), at=at, ballast="0, " * ballast)
+    (file := tmp_path / "rules.py").write_text(source)
+
+    def explore(engine):
+        return fewest.explore(0, runpy.run_path(str(file))["moves"], engine=engine)
+
+    census = explore("auto")
+    assert census.total == explore("python").total < 1400
+    assert "only CPython" in census.stats.reason or "began again" in census.stats.reason
+
+
+def test_an_overflow_beside_writes_to_scratch_data_stays_native():
+    memo, steps = {}, [1]
+
+    def bump(numbers):
+        numbers[0] += 1
+
+    def half(x):
+        if x not in memo:
+            memo[x] = x // 2
+        return memo[x]
+
+    def moves(x):
+        bump(scratch := [(x % 100 == 99) * 9223372036854775807 * 4 % 2, half(x)])
+        return [x + scratch[0] * steps[0]] if x < 2000 else []
+
+    census = fewest.explore(0, moves)
+    assert (census.total, census.stats.engine) == (2001, "native")
+    assert census.stats.fallbacks > 0
+
+
+def test_an_effect_of_a_goal_at_a_state_outside_the_layout():
+    def cost(engine):
+        excuses = [1]
+
+        def is_goal(state):
+            if state[1] is None and excuses:
+                return not excuses.pop()
+            return state[1] is None
+
+        def moves(state):
+            return [(state[0] + 1, None if state[0] >= 3000 else 0)] if state[0] < 3005 else []
+
+        return fewest.solve((0, 0), moves, is_goal, engine=engine).cost
+
+    assert cost("auto") == cost("python") == 3002
+
+
+def test_a_search_on_disk_raises_if_its_callback_changes_data(tmp_path):
+    steps = [1]
+
+    def moves(x):
+        return [x + steps[0]] if x < 20 else []
+
+    def callback(progress):
+        steps[0] += 1
+
+    with pytest.raises(fewest.NotCompilable, match="changes data"):
+        fewest.explore(0, moves, workdir=tmp_path, progress=callback)
