@@ -346,5 +346,5 @@ class Counting:
 
 @pytest.mark.parametrize("use", ["list(it)", "[].extend(it)", "bytes(it)", "(it and 1) or 2"])
 def test_a_special_method_that_cpython_calls_more_or_less_often_may_have_no_effect(use):
-    with pytest.raises(OnceCompiled, match="shares changing data"):
+    with pytest.raises(OnceCompiled, match="side effects"):
         differences([f"it = Counting(i)\n{use}\nyield it.calls"], COUNTING)

@@ -221,7 +221,7 @@ def test_what_may_be_left_to_cpython(case):
         ("bump(Outer(Inner(n)))\nreturn []", "an argument of a memo"),
         ("return [len(shown(1, n) + shown(True, n))]", "two types"),
         ("return [ONE.beside(TWO)]", "super()"),
-        ("out = []\nit = Loud()\nout.extend(it)\nreturn out", "shares changing data"),
+        ("out = []\nit = Loud()\nout.extend(it)\nreturn out", "side effects"),
     ],
 )
 def test_what_stays_in_python(case, reason):

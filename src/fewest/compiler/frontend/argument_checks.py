@@ -21,7 +21,7 @@ def require_kind(value: Value, wanted: Any) -> Value:
     Where an int or a str is wanted, a member of an enum becomes a plain one, as it does in C.
     """
     if wanted is not Iterable and any(issubclass(kind, enum.Enum) for kind in kinds_of(value)):
-        value = by_kind(value, as_built_in)
+        value = by_kind(value, _plain)
     if wanted is Iterable and any(map(_has_eager_iter, kinds_of(value))):
         value = call_special(value, "__iter__")
         if kinds_of(value) != {types.GeneratorType}:
@@ -40,6 +40,12 @@ def require_kind(value: Value, wanted: Any) -> Value:
         fail()
 
     return by_kind(value, check)
+
+
+def _plain(value: Value) -> Any:
+    """C asks some numbers for their truth, such as the `strict` of `zip`."""
+    is_odd = issubclass(value.kind, int) and overrides(value.kind, "__bool__")
+    return fail() if is_odd else as_built_in(value)
 
 
 def _has_eager_iter(kind: type) -> bool:

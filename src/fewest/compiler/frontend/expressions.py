@@ -15,7 +15,7 @@ from fewest.compiler.frontend.frames import Frame
 from fewest.compiler.frontend.idioms import idiom, with_set_display
 from fewest.compiler.frontend.memo_dicts import FillCall
 from fewest.compiler.operations import arithmetic, attributes, comparisons, containers
-from fewest.compiler.operations.constant_folding import Rewritten, kinds_of
+from fewest.compiler.operations.constant_folding import Rewritten
 from fewest.compiler.operations.control_flow import Label, when
 from fewest.compiler.operations.dispatch import call, call_special, overrides, run
 from fewest.compiler.operations.order_comparisons import order
@@ -109,7 +109,7 @@ class Expressions(Frame):
                 require(_COMPARISONS[type(comparison)](left, right), otherwise)
                 left = right
         else:
-            require(_truth_of_operand(node, self.visit(node)), otherwise)
+            require(self.visit(node), otherwise)
 
     def choose(
         self, test: ast.expr, then: Callable[[], Any], otherwise: Callable[[], Any], end: Label
@@ -196,7 +196,7 @@ class Expressions(Frame):
         def operands() -> Any:
             for operand in node.values[:-1]:
                 value = self.visit(operand)
-                states = fork(_truth_of_operand(operand, value))
+                states = fork(comparisons.truth(value))
                 end.add_incoming(
                     states[not stops_at], wrap(stops_at) if value.kind is bool else value
                 )
@@ -374,14 +374,6 @@ def _reordered(action: Callable[[], Value]) -> Value:
     """Code whose steps CPython may take in another order."""
     with builder.using(handlers=()):
         return without_effects(action)[0]
-
-
-def _truth_of_operand(node: ast.expr, value: Value) -> Int:
-    """In `(a and b) or c`, some releases of Python test `a` once, and others twice."""
-    may_be_tested = isinstance(node, (ast.BoolOp, ast.IfExp, ast.Compare))
-    if may_be_tested and any(overrides(kind, "__bool__", "__len__") for kind in kinds_of(value)):
-        return without_effects(lambda: comparisons.truth(value))[0]  # type: ignore[return-value]
-    return comparisons.truth(value)  # type: ignore[no-any-return]
 
 
 def require(value: Value, otherwise: Label) -> None:

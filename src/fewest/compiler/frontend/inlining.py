@@ -73,6 +73,8 @@ class Call(Statements):
             error.scope = self.scope
             raise error
         if self.parent is None and not self.scope.is_rewritten:
+            if sys.flags.bytes_warning and not builder.kernel_mode:
+                raise OnceCompiled("the warnings of `python -b`", "leave that flag out")
             _require_distinct_names(self.scope)
             builder.unit.inlined[self.scope.node] = self.function.__code__
         builder.state.slots.update(((self, name), value) for name, value in variables.items())
@@ -110,6 +112,7 @@ class Function(CompileTimeFunction):
     def of(cls, function: Any) -> "Function":
         scope = scope_of(source.definition(function))
         scope.commutes = getattr(function, "commutes", False)
+        scope.raises = getattr(function, "raises", ())
         defaults, named = environment().defaults(function)
         named = {name: wrap(value) for name, value in named.items()}
         return cls(scope, function, None, list(map(wrap, defaults)), named)

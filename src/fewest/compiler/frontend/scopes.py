@@ -28,6 +28,8 @@ class Scope:
     commutes = False
     """Set for the prelude's functions whose result is the same in whatever order they see items."""
 
+    raises: Any = ()
+    """The errors that may leave a function of the prelude."""
     is_rewritten = False
     """Set for the compiler's own functions, which stand for what CPython does in another way."""
 

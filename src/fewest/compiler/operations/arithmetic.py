@@ -2,6 +2,7 @@
 
 import enum
 import operator
+import sys
 import types
 from collections.abc import Callable
 from typing import Any
@@ -153,7 +154,7 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
         return numpy_scalars.binary(name, left, right, binary)
     if in_place and (method := find_method(left.kind, f"__i{name}__")) is not UNKNOWN:
         _require_no_reflection(left, right, name, method)
-        result = call_operator(method, left, right)
+        result = call_operator(left.kind, f"__i{name}__", left, right)
         return unless_not_implemented(result, lambda: binary(name, left, right))
     own_way = overrides(left.kind, f"__{name}__") or overrides(right.kind, f"__r{name}__")
     numeric = all(issubclass(each.kind, (*objects.NUMBERS, enum.Flag)) for each in (left, right))
@@ -168,10 +169,9 @@ def binary(name: str, left: Value, right: Value, in_place: bool = False) -> Valu
     _require_no_reflection(left, right, name, find_method(left.kind, f"__{name}__"))
 
     def ask(method_name: str, a: Value, b: Value, otherwise: Callable[[], Value]) -> Value:
-        method = find_method(a.kind, method_name)
-        if method is UNKNOWN or _is_number(a):
+        if find_method(a.kind, method_name) is UNKNOWN or _is_number(a):
             return otherwise()
-        return unless_not_implemented(call_operator(method, a, b), otherwise)
+        return unless_not_implemented(call_operator(a.kind, method_name, a, b), otherwise)
 
     def reflected() -> Value:
         return fail() if left.kind is right.kind else ask(f"__r{name}__", right, left, fail)
@@ -320,6 +320,8 @@ def _on_complex(name: str, left: Value, right: Value) -> Value:
 def _complex(real: Value, imag: Value = Int(0)) -> Value:  # noqa: B008
     if not _is_number(real) or not _is_number(imag):
         raise Unsupported("complex() of something that is not a number", "give it two integers")
+    if complex in (real.kind, imag.kind) and sys.version_info >= (3, 14):
+        fail()  # it may warn
     return _on_complex("add", real, _on_complex("mul", imag, wrap(1j)))
 
 
@@ -332,6 +334,8 @@ def unary(name: str, value: Value) -> Value:
         return numpy_scalars.unary(name, value, binary, lambda item: unary(name, item))
     if issubclass(value.kind, enum.Flag) and not overrides(value.kind, f"__{name}__"):
         return constant_fold(getattr(operator, name), [value], {}) or fail()
+    if name == "invert" and value.kind is bool and "__invert__" in vars(bool):
+        fail()  # from Python 3.12 it warns, which may be an error
     if issubclass(value.kind, int) and not overrides(value.kind, f"__{name}__"):
         value = as_number(value)
     if not _is_number(value):

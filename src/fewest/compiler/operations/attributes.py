@@ -306,6 +306,12 @@ def store(owner: Value, name: Value, value: Value) -> None:
     by_kind(owner.get(), change)
 
 
+class _AsWritten:
+    """On the call stack while an error is sure to be CPython's too, even within the prelude."""
+
+    is_rewritten = False
+
+
 @primitive(getattr)
 def _getattr(owner: Value, name: Value, default: Value | None = None) -> Value:
     if type(name) is Symbol:
@@ -324,7 +330,7 @@ def _getattr(owner: Value, name: Value, default: Value | None = None) -> Value:
     missing, end = Label(), Label()
 
     def attempt() -> Value:
-        with builder.handling((AttributeError, missing)):
+        with builder.handling((AttributeError, missing)), builder.inside(_AsWritten):
             return get(owner, name.value)
 
     end.run_then_jump(builder.state, attempt)

@@ -17,7 +17,6 @@ from fewest.compiler.operations.control_flow import each_case, when
 from fewest.compiler.operations.dispatch import (
     CompileTimeFunction,
     by_kind,
-    call,
     call_operator,
     call_special,
     find_method,
@@ -263,13 +262,12 @@ def _call_written_equality(left: Value, right: Value) -> Int:
 
     def ask(a: Value, b: Value, otherwise: Callable[[], Value]) -> Value:
         method = find_method(a.kind, "__eq__")
-        if _written_equality(a, b) is not None:
-            return unless_not_implemented(call(Const(method), [a, b], {}), otherwise)
-        objects.require_plain_equality(a.kind)
-        # A written method may answer False for a stranger, where a built-in one passes.
-        if eq_analysis.prove(a.kind) and not objects.is_generated(method):
-            return unless_not_implemented(call(Const(method), [a, b], {}), otherwise)
-        return otherwise()
+        if _written_equality(a, b) is None:
+            objects.require_plain_equality(a.kind)
+            # A written method may answer False for a stranger, where a built-in one passes.
+            if not eq_analysis.prove(a.kind) or objects.is_generated(method):
+                return otherwise()
+        return unless_not_implemented(call_operator(a.kind, "__eq__", a, b), otherwise)
 
     def by_identity() -> Value:
         return fail() if left.kind is right.kind else FALSE
@@ -285,14 +283,9 @@ def same_item(left: Value, right: Value) -> Int:
     """
     if type(left) is type(right) is Int or is_silently_comparable(left, right):
         return equal(left, right)  # type: ignore[no-any-return]
-    before = builder.state.slots.copy()
-    with builder.using(handlers=()):  # CPython might not have made these calls
-        answer: Int = equal(left, right)
-        shared = kinds_of(left) & kinds_of(right)
-        if any(objects.equality_group(kind) is None for kind in shared):
-            when(answer, lambda: None, lambda: guard(equal(left, left)))
-    if any(builder.state.slots.get(key, old) is not old for key, old in before.items()):
-        raise OnceCompiled("an __eq__ that has side effects", "make it only compare attributes")
+    answer: Int = equal(left, right)
+    if any(objects.equality_group(kind) is None for kind in kinds_of(left) & kinds_of(right)):
+        when(answer, lambda: None, lambda: guard(equal(left, left)))
     return answer
 
 
@@ -343,10 +336,8 @@ def _equal_compounds(left: Value, right: Value) -> Int:
             raise unknown_equality(a.kind)
         answers = (same_item(part, b.parts[name]) for name, part in a.parts.items())
         return all_of(answers if is_silent else list(answers))  # any of them may be first to raise
-    if (
-        type(verdict := call_operator(objects.equality_group(a.kind).__eq__, left, right))
-        is not Int
-    ):
+    verdict = call_operator(objects.equality_group(a.kind), "__eq__", left, right)
+    if type(verdict) is not Int:
         raise unknown_equality(a.kind)
     return verdict
 

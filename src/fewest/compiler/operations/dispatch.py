@@ -23,6 +23,7 @@ from fewest.compiler.operations.constant_folding import (
     would_run_user_code,
 )
 from fewest.compiler.operations.control_flow import each_case
+from fewest.compiler.operations.implicit_calls import is_exact, unobserved
 from fewest.compiler.values import numpy_types
 from fewest.compiler.values.abstract import (
     UNKNOWN,
@@ -63,15 +64,19 @@ def primitive(*originals: Any, split: int = 9) -> Callable[[Callable[..., Any]],
     return register
 
 
-def implements(*originals: Any, keywords: bool = False) -> Callable[[_Function], _Function]:
+def implements(
+    *originals: Any, keywords: bool = False, raises: Any = ()
+) -> Callable[[_Function], _Function]:
     """Register a function in compilable Python as the meaning of these built-ins.
 
     With `keywords`, they take by name whatever it does. Otherwise they take nothing by name.
+    An `except` in the rules gets only the errors in `raises`. Any other goes to CPython.
     """
 
     def register(function: _Function) -> _Function:
         _prelude.update(dict.fromkeys(originals, function))
         _take_keywords.update(originals if keywords else ())
+        function.raises = raises  # type: ignore[attr-defined]
         return function
 
     return register
@@ -187,7 +192,11 @@ def call_special(value: Value, name: str, *arguments: Value) -> Any:
                 "use a built-in type, or a class that defines it in Python",
             )
         fail()
-    return call(wrap(method), [value, *arguments], {})
+    return _implicitly(name, method, lambda: call(wrap(method), [value, *arguments], {}))
+
+
+def _implicitly(name: str, method: Any, action: Callable[[], Value]) -> Value:
+    return action() if is_exact(name, method) else unobserved(name, action)
 
 
 def unless_not_implemented(result: Value, otherwise: Callable[[], Value]) -> Value:
@@ -241,11 +250,11 @@ def _call_known(function: Any, arguments: list[Value], keywords: Keywords) -> Va
     return _call_accepted(function, arguments, keywords)
 
 
-def call_operator(method: Any, *operands: Value) -> Value:
+def call_operator(kind: type, name: str, *operands: Value) -> Value:
     """Call a method that an operator has chosen. The prelude's takes any pair that it may get."""
-    if isinstance(method, receivers.METHODS):
+    if isinstance(method := find_method(kind, name), receivers.METHODS):
         return _call_accepted(method, list(map(refine, operands)), {})
-    return call(wrap(method), operands, {})
+    return _implicitly(name, method, lambda: call(wrap(method), operands, {}))
 
 
 def _for_each_kind(function: Any, arguments: list[Value], keywords: Keywords, index: int) -> Value:

@@ -60,7 +60,7 @@ def ask_length(iterable: Value) -> None:
     """CPython calls `__len__` to size a list, once or more often, and drops the result."""
     if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
         try:
-            in_another_order(Const(len), iterable)
+            without_handlers(Const(len), iterable)
         except Unsupported as error:
             if type(error) is Unsupported:
                 raise OnceCompiled(*error.args) from None

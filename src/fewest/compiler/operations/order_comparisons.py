@@ -19,6 +19,7 @@ from fewest.compiler.operations.dispatch import (
     run,
     unless_not_implemented,
 )
+from fewest.compiler.operations.implicit_calls import unobserved
 from fewest.compiler.operations.number_comparisons import order_numbers
 from fewest.compiler.values import (
     objects,
@@ -54,14 +55,14 @@ def order(name: str, left: Value, right: Value) -> Value:
     def ask(name: str, a: Value, b: Value, otherwise: Callable[[], Value]) -> Value:
         method = find_method(a.kind, f"__{name}__")
         if objects.is_generated(method):
-            return _order_fields(name, a, b)
+            return unobserved(f"__{name}__", lambda: _order_fields(name, a, b))
         group = objects.equality_group(a.kind)
         is_related = group is None or group is objects.equality_group(b.kind)
         if type(method) is not types.FunctionType and (
-            method is vars(object)[f"__{name}__"] or not is_related
+            method.__objclass__ in (object, complex) or not is_related
         ):
             return otherwise()
-        return unless_not_implemented(call_operator(method, a, b), otherwise)
+        return unless_not_implemented(call_operator(a.kind, f"__{name}__", a, b), otherwise)
 
     if right.kind is not left.kind and issubclass(right.kind, left.kind):  # it is asked first
         name, left, right = _REFLECTED[name], right, left

@@ -5,6 +5,7 @@ import enum
 import functools
 import math
 import re
+import sys
 import types
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -56,7 +57,8 @@ def is_pure(function: Any) -> bool:
     if isinstance(function, METHODS):
         owner, name = function.__objclass__, function.__name__
         if owner in _IMMUTABLE:
-            return name not in ("__iter__", "__hash__", "__reversed__")
+            warns = (owner, name) == (bool, "__invert__")
+            return name not in ("__iter__", "__hash__", "__reversed__") and not warns
         return owner in _CONTAINERS and name in _READERS
     if type(function) is enum.EnumMeta:
         is_lookup = bool(function.__members__) and allow_list.is_allowed(function)
@@ -97,6 +99,10 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
             return False
         if not inner.isdisjoint(objects.VIEWS):
             _note_inner_views(things)
+        if name in _PRINTERS:
+            shown = inner | {it for it in kinds if not _prints_its_name(it, name)}
+            if any(_has_written_values(it) for it in shown if issubclass(it, enum.Enum)):
+                return False
         if name in _HASHERS and any(map(objects.has_written_hash, kinds | inner)):
             return False
         # Looking into a defaultdict must be noted, which only happens at the top level.
@@ -128,6 +134,23 @@ _CALLERS = (
 """Special methods that only a few built-ins call, and the names of those built-ins."""
 for _methods, _callers in _CALLERS:
     _callers |= _methods | {name.strip("_") for name in _methods} | {"and_", "or_"}
+
+
+def _prints_its_name(kind: type, function: str) -> bool:
+    methods = [allow_list.class_attribute(kind, it) for it in ("__str__", "__format__")]
+    return function in ("str", "format") and methods == [enum.Enum.__str__, enum.Enum.__format__]
+
+
+def _has_written_values(kind: Any, outer: tuple[type, ...] = ()) -> bool:
+    """Whether the `repr` of an enum's member, which shows its value, may run the user's code."""
+    if type(getattr(kind, "_value_repr_", None)) is types.FunctionType:
+        return True
+    within = objects.kinds_within(it._value_ for it in kind.__members__.values()) - {kind, *outer}
+    unused = _NEVER_CALLED | allow_list.ORDER_METHODS | allow_list.ARITHMETIC_METHODS
+    enums = (it for it in within if issubclass(it, enum.Enum))
+    return not all(_is_inert(it, unused) for it in within) or any(
+        _has_written_values(it, (kind, *outer)) for it in enums
+    )
 
 
 def _note_inner_views(things: Sequence[Any]) -> None:
@@ -180,7 +203,9 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
         return dict.get(arguments[0], arguments[1], NOT_FOLDED)
     if function is dict.__contains__ and type(arguments[0]) is collections.defaultdict:
         return NOT_FOLDED  # the prelude's test lets the rules index it with that key
-    kinds = map(type, (*arguments, *keywords.values()))
+    kinds = set(map(type, (*arguments, *keywords.values())))
+    if function is complex and complex in kinds and sys.version_info >= (3, 14):
+        return NOT_FOLDED  # it may warn
     if _may_index(function) and collections.defaultdict in kinds:
         raise OnceCompiled("a defaultdict that a built-in may add keys to", "make it a plain dict")
     if function in (str.format, str.format_map) and re.search(_FIELD_WITH_A_DOT, arguments[0]):

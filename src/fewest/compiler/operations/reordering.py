@@ -5,7 +5,7 @@ anything with it that can still change.
 """
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import builder
@@ -16,27 +16,20 @@ from fewest.compiler.operations.dispatch import (
     overrides,
     primitive,
 )
+from fewest.compiler.operations.implicit_calls import with_older_accesses
 from fewest.compiler.operations.iteration import Consumer, Generator, iterate
-from fewest.compiler.operations.set_order import created_at
 from fewest.compiler.operations.state_parts import direct_parts
 from fewest.compiler.values.abstract import Cell, Untracked, Value, known, wrap
 
 
 def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value]]:
     """The result of some code, and the older slots that it reads, with their values."""
-    outer, started, before = builder.accesses, builder.unit.next_id(), builder.state.slots.copy()
-    accesses: list[tuple[Any, Hashable]] = []
-    try:
-        with builder.using(accesses=accesses):
-            result = action()
-    finally:
-        if outer is not None:
-            outer += accesses
+    before = builder.state.slots.copy()
+    result, accesses = with_older_accesses(action)
     after = builder.state.slots  # nothing can use an untracked cell, such as a spent generator's
     older = [
         (key, access)
         for key, access in accesses
-        if created_at(key) < started
         if type(key) is not Cell or type(after.get(key)) is not Untracked
     ]
     if any(access != "read" for _, access in older):

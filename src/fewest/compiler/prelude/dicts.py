@@ -59,7 +59,7 @@ def plain_copy(mapping: dict[Any, Any]) -> Any:
     return duplicate(mapping, dict)
 
 
-@implements(collections.defaultdict.copy, collections.Counter.copy)
+@implements(collections.defaultdict.copy)
 def copy(mapping: Any) -> Any:
     if kind_of(mapping) is collections.defaultdict:
         return duplicate(mapping, default_dict_kind(factory_of(mapping)))
@@ -116,7 +116,7 @@ def get(mapping: Any, key: Any, default: Any = None) -> Any:
     return value_at(mapping, position) if position >= 0 else default
 
 
-@implements(dict.__getitem__)
+@implements(dict.__getitem__, raises=KeyError)
 def get_item(mapping: Any, key: Any) -> Any:
     if (found := position_found_before(mapping, key)) is not None:
         return value_at(mapping, found)
@@ -166,7 +166,7 @@ def setdefault(mapping: Any, key: Any, default: Any = None) -> Any:
     return mapping[key]
 
 
-@implements(dict.pop)
+@implements(dict.pop, raises=KeyError)
 def pop(mapping: Any, key: Any, default: Any = MISSING) -> Any:
     value = get(mapping, key, default)
     if value is MISSING:
@@ -175,7 +175,7 @@ def pop(mapping: Any, key: Any, default: Any = MISSING) -> Any:
     return value
 
 
-@implements(dict.__delitem__)
+@implements(dict.__delitem__, raises=KeyError)
 def delete(mapping: Any, key: Any) -> None:
     pop(mapping, key)
 
@@ -331,8 +331,21 @@ def _counted(source: Any) -> Any:
     return counts
 
 
+def _require_counter(counts: Any) -> None:
+    """Its methods are written in Python, so nothing else checks what they are called on."""
+    if not isinstance(counts, collections.Counter):
+        fall_back()
+
+
+@implements(collections.Counter.copy)
+def copy_counter(counts: Any) -> Any:
+    _require_counter(counts)
+    return copy(counts)
+
+
 @implements(collections.Counter.most_common, keywords=True)
 def most_common(counts: Any, /, n: Any = None) -> Any:
+    _require_counter(counts)
     if n is None:
         return sorted(entries(counts), key=lambda entry: entry[1], reverse=True)
     if type(n) is not int:
@@ -342,6 +355,7 @@ def most_common(counts: Any, /, n: Any = None) -> Any:
 
 @implements(collections.Counter.update)
 def tally(counts: Any, source: Any) -> None:
+    _require_counter(counts)
     _require_no_other_mapping(source)
     if isinstance(source, dict):
         was_empty = not counts

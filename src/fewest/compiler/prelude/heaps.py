@@ -6,18 +6,13 @@ from typing import Any
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import is_iterator
 from fewest.compiler.operations.dispatch import implements, implements_by_name
-from fewest.compiler.operations.eager_iteration import in_another_order, without_handlers
+from fewest.compiler.operations.eager_iteration import in_another_order
 from fewest.compiler.operations.reordering import independent_items
 from fewest.compiler.prelude.sorting import first_sorted
 
 
-def _less(left: Any, right: Any) -> Any:
-    """An error goes to CPython, since a handler would see the heap in another state than here."""
-    return without_handlers(lambda: bool(left < right))
-
-
 def _rise(heap: Any, top: Any, place: Any, item: Any) -> None:
-    while place > top and _less(item, heap[(place - 1) // 2]):
+    while place > top and item < heap[(place - 1) // 2]:
         heap[place] = heap[(place - 1) // 2]
         place = (place - 1) // 2
     heap[place] = item
@@ -27,7 +22,7 @@ def _sink(heap: Any, top: Any, item: Any) -> None:
     """The gap goes down by the lesser children to a leaf, and the item rises from there."""
     place = top
     while (child := 2 * place + 1) < len(heap):
-        if child + 1 < len(heap) and not _less(heap[child], heap[child + 1]):
+        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
             child += 1
         heap[place] = heap[child]
         place = child
@@ -40,14 +35,14 @@ def heappush(heap: list[Any], item: Any, /) -> None:
     _rise(heap, 0, len(heap) - 1, item)
 
 
-@implements(heapq.heapreplace)
+@implements(heapq.heapreplace, raises=IndexError)
 def heapreplace(heap: list[Any], item: Any, /) -> Any:
     least = heap[0]
     _sink(heap, 0, item)
     return least
 
 
-@implements(heapq.heappop)
+@implements(heapq.heappop, raises=IndexError)
 def heappop(heap: list[Any], /) -> Any:
     last = heap.pop()
     return heapreplace(heap, last) if heap else last

@@ -27,7 +27,6 @@ from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.operations.eager_iteration import (
     drained,
     for_errors,
-    in_another_order,
     is_endless,
     still_valid,
 )
@@ -62,7 +61,7 @@ def iter_(iterable: Iterable[Any]) -> Any:
     return (item for item in iterable)
 
 
-@implements(next)
+@implements(next, raises=StopIteration)
 def next_(iterator: Any, default: Any = MISSING) -> Any:
     if not is_iterator(iterator):
         refuse("next() of an iterator that outlives the call", "keep the rules pure")
@@ -161,7 +160,7 @@ def _plain_best(beats: Any, of_integers: Any, items: Any) -> Any:
                 note_order_guard()
                 fall_back()
     if doubtful and has_written_order(doubtful):
-        in_another_order(_require_winner, beats, best, doubtful)
+        _require_winner(beats, best, doubtful)
     elif doubtful:
         _require_comparable(doubtful)
     return best
@@ -224,12 +223,12 @@ def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
     return MISSING if best is MISSING else best[1]
 
 
-@implements(min, keywords=True)
+@implements(min, keywords=True, raises=ValueError)
 def min_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(operator.lt, int_min, values, key, default)
 
 
-@implements(max, keywords=True)
+@implements(max, keywords=True, raises=ValueError)
 def max_(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(operator.gt, int_max, values, key, default)
 
@@ -303,7 +302,7 @@ def columns_of(rows: Any) -> Any:
 
 def _row_length(row: Any) -> Any:
     if not is_indexable(row):
-        refuse("zip(*rows) of rows that are not sequences", "make each row a tuple")
+        refuse_once_compiled("zip(*rows) of rows that are not sequences", "make each row a tuple")
     return len(row)
 
 
@@ -354,7 +353,7 @@ def contains(container: Any, wanted: Any) -> Any:
     return any(same_item(item, wanted) for item in container)
 
 
-@implements(operator.getitem)
+@implements(operator.getitem, raises=LookupError)
 def getitem(container: Any, index: Any) -> Any:
     return container[index]
 
@@ -374,7 +373,7 @@ def range_is_not_empty(span: Any) -> Any:
     return len(span) > 0
 
 
-@implements(range.__getitem__)
+@implements(range.__getitem__, raises=IndexError)
 def range_item(span: Any, index: Any) -> Any:
     if isinstance(index, slice):
         refuse("a slice of a range", "write the new range")

@@ -10,12 +10,7 @@ from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import defines, is_indexable, is_known, is_scratch, refuse
 from fewest.compiler.operations.comparisons import same_item
 from fewest.compiler.operations.dispatch import implements
-from fewest.compiler.operations.eager_iteration import (
-    drained,
-    endless,
-    in_another_order,
-    still_valid,
-)
+from fewest.compiler.operations.eager_iteration import drained, endless, still_valid
 from fewest.compiler.operations.iteration import in_set_arrangement, in_set_order
 from fewest.compiler.operations.lists import clear_unordered, finish
 from fewest.compiler.operations.reordering import unchanging
@@ -182,6 +177,8 @@ def count(start: Any = 0, step: Any = 1) -> Any:
     for number in start, step:
         if not (isinstance(number, (int, complex)) or defines(number, "__float__")):
             fall_back()
+        if type(start) is not type(step) and type(number) is int and abs(number) > MAX_INDEX:
+            fall_back()
     if isinstance(start, int) and isinstance(step, int) and type(start) is not int:
         start = operator.index(start) if operator.index(step) == 1 else start  # a C integer
     return endless(_count(start, step))
@@ -298,12 +295,8 @@ def groupby(iterable: Iterable[Any], key: Any = None) -> Any:
             still_valid(keyed)
 
     for stop in range(1, len(items) + 1):
-        if stop == len(items) or not _is_same_key(keys[start], keys[stop]):
+        if stop == len(items) or not same_item(keys[start], keys[stop]):
             yield keys[start], group(items[start:stop], start)
             still_valid(column)
             still_valid(keyed)
             start = newest[0] = stop
-
-
-def _is_same_key(one: Any, other: Any) -> Any:
-    return in_another_order(lambda: same_item(one, other))

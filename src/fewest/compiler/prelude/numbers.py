@@ -21,7 +21,7 @@ from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.values.abstract import MISSING
 
 
-@implements(int, keywords=True)
+@implements(int, keywords=True, raises=TypeError)
 def int_(value: Any, /, base: int = MISSING) -> Any:
     if isinstance(value, str):
         return parse_integer(value, 10 if base is MISSING else base)

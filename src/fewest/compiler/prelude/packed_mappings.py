@@ -23,7 +23,7 @@ def contains(mapping: Any, state: Any) -> Any:
     return _find(mapping, state)[0] >= 0
 
 
-@implements(PackedMapping.__getitem__)
+@implements(PackedMapping.__getitem__, raises=KeyError)
 def item(mapping: Any, state: Any) -> Any:
     cost, has_floats, has_integers = _find(mapping, state)
     if not cost >= 0:

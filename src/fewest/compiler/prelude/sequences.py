@@ -127,7 +127,7 @@ def count(items: Any, wanted: Any) -> Any:
     return within(sum(same_item(item, wanted) for item in items), 0, len(items))
 
 
-@implements(*methods_named(ROWS, "index"))
+@implements(*methods_named(ROWS, "index"), raises=ValueError)
 def index(items: Any, wanted: Any, start: int = 0, stop: int = MISSING) -> Any:
     if start or stop is not MISSING:
         row = tuple(items)
@@ -139,7 +139,7 @@ def index(items: Any, wanted: Any, start: int = 0, stop: int = MISSING) -> Any:
 
 
 for _name, _method in (("__contains__", contains), ("count", count), ("index", index)):
-    implements(*methods_named(BYTES, _name))(_seeking_a_byte(_method))
+    implements(*methods_named(BYTES, _name), raises=ValueError)(_seeking_a_byte(_method))
 
 
 def find(items: Any, wanted: Any) -> Any:
@@ -216,7 +216,7 @@ def assign_slice(items: Any, start: Any, stop: Any, step: Any, iterable: Any) ->
         items[position] = new[taken]
 
 
-@implements(*methods_named(LISTS, "__delitem__"))
+@implements(*methods_named(LISTS, "__delitem__"), raises=IndexError)
 def delete(items: Any, where: Any) -> None:
     if not isinstance(where, slice):
         pop_item(items, where)
@@ -267,12 +267,12 @@ def _require_short(items: Any) -> None:
         fall_back()
 
 
-@implements(*methods_named(LISTS, "remove"))
+@implements(*methods_named(LISTS, "remove"), raises=ValueError)
 def remove(items: Any, item: Any) -> None:
     pop_item(items, items.index(item))
 
 
-@implements(collections.deque.popleft)
+@implements(collections.deque.popleft, raises=IndexError)
 def popleft(items: Any) -> Any:
     return pop_item(items, 0)
 

@@ -61,14 +61,14 @@ def contains(members: Any, item: Any) -> Any:
     return position_of(members, item) >= 0
 
 
-@implements(set.remove)
+@implements(set.remove, raises=KeyError)
 def remove(members: Any, item: Any) -> None:
     if item not in members:
         raise KeyError
     exclude(members, item)
 
 
-@implements(ONLY_ITEM)
+@implements(ONLY_ITEM, raises=ValueError)
 @commutes
 def only_item(members: Any) -> Any:
     if len(members) != 1:

@@ -121,10 +121,9 @@ def _merge(items: Any, start: Any, middle: Any, stop: Any, precedes: Any) -> Non
 
 
 def _precedes(a: Any, b: Any, reverse: Any) -> Any:
-    """CPython makes other comparisons, and an error may leave its list half sorted."""
     if isinstance(a, (set, frozenset)):
         refuse("sorting sets, which have no total order", "sort with key=sorted")
-    return in_another_order(lambda: bool(b < a if reverse else a < b))
+    return bool(b < a if reverse else a < b)
 
 
 def _require_order(keys: Any, items: Any, unordered: Any, reverse: Any, heaped: Any) -> None:

@@ -105,12 +105,12 @@ def rfind(text: str, part: str) -> Any:
     return -1 if position < 0 else within(len(text) - len(part) - position, 0, len(text))
 
 
-@implements(str.index)
+@implements(str.index, raises=ValueError)
 def index(text: str, *arguments: Any) -> Any:
     return _found(find(text, *arguments))
 
 
-@implements(str.rindex)
+@implements(str.rindex, raises=ValueError)
 def rindex(text: str, part: str) -> Any:
     return _found(rfind(text, part))
 
@@ -222,10 +222,8 @@ def split(text: Any, /, sep: str | None = None) -> Any:
 
 @implements(str.partition)
 def partition(text: Any, separator: Any) -> Any:
-    if kind_of(text) is not str or kind_of(separator) is not str:
+    if kind_of(text) is not str or kind_of(separator) is not str or not separator:
         fall_back()  # CPython may give back the very objects
-    if not separator:
-        raise ValueError
     position = find(text, separator)
     if position < 0:
         return text, "", ""

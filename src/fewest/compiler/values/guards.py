@@ -1,6 +1,6 @@
 """Truth values, and the checks that end a path where Python would raise or might differ."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from fewest.compiler.backend.builder import AbstractState, RangeFacts, builder, new_block
 from fewest.compiler.backend.ir import Guard
@@ -120,8 +120,19 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
 
 
 def _handler(error: type[BaseException] | None) -> object:
-    if error is not None:
+    if error is not None and builder.handlers and _is_declared(error):
         for caught, label in reversed(builder.handlers):
             if issubclass(error, caught):
                 return label
     return None
+
+
+def _is_declared(error: type[BaseException]) -> bool:
+    """A step of the prelude may raise where CPython does not, so each built-in lists its errors."""
+    declared: Any = BaseException
+    for site in reversed(builder.call_stack):
+        if hasattr(site, "is_rewritten"):
+            if not site.is_rewritten:
+                break
+            declared = getattr(site, "raises", ())
+    return issubclass(error, declared)

@@ -226,7 +226,8 @@ def _file_name(key: Hashable) -> str | None:
     if MAX_STORED_BYTES:
         with contextlib.suppress(LookupError):
             numpy = getattr(sys.modules.get("numpy"), "__version__", None)
-            text = ascii((key, sys.version, sys.flags.optimize, numpy, sources_stamp()))
+            flags = sys.flags.optimize, sys.flags.bytes_warning
+            text = ascii((key, sys.version, flags, numpy, sources_stamp()))
             return hashlib.sha256(text.encode()).hexdigest()[:40]
     return None
 
