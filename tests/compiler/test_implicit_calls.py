@@ -53,6 +53,13 @@ class Fussy:
     def __lt__(self, other): return 1 // self.n < other.n
     def __add__(self, step): return (1, 2)[self.n + step]
     __getitem__ = __add__
+class Rows(Fussy):
+    def __len__(self): return 1 // self.n
+    def __iter__(self): yield (1,)
+@dataclasses.dataclass(frozen=True)
+class Mute:
+    n: int
+    def __repr__(self): return "ab"[self.n]
 class Contrary(enum.IntEnum):
     NO = 0
     def __bool__(self): return True
@@ -73,13 +80,12 @@ RARE = """
     Fussy(i) < Fussy(1) ; len(sorted([Fussy(i), Fussy(1)])) ; (math.inf, 1.0)[i > 0].is_integer()
     Counter.update(defaultdict(float), row) is None ; len(Counter.copy(defaultdict(int)))
     min({(a, 1j), (b, 2j)})[0] ; next(itertools.count(1 << 64, i / 2)) > 0
-    len(list(zip(row, three, strict=Contrary.NO)))
+    len(list(zip(row, three, strict=Contrary.NO))) ; len(set().union(*Rows(i)))
 """
 
 
-def _caught(table):
+def _caught(table, errors="LookupError, ValueError, ArithmeticError, StopIteration"):
     uses = [each.strip() for line in table.strip().splitlines() for each in line.split(" ; ")]
-    errors = "LookupError, ValueError, ArithmeticError, StopIteration"
     return snippets("".join(f"try: yield {it}\nexcept ({errors}): yield -99\n\n" for it in uses))
 
 
@@ -89,6 +95,11 @@ def test_everyday_errors_are_caught_in_native_code():
 
 def test_other_errors_go_to_cpython():
     assert not differences(_caught(RARE), "import math" + CLASSES)[0]
+
+
+def test_the_message_of_a_caught_error_may_raise_another():
+    uses = "[Mute(0)].index(Mute(i)) ; deque([Mute(0)]).remove(Mute(i)) ; [0].remove(Mute(i))"
+    assert differences(_caught(uses, "ValueError"), CLASSES) == ({}, {})
 
 
 def test_compiling_does_not_print_the_value_of_a_member():

@@ -334,8 +334,9 @@ def unary(name: str, value: Value) -> Value:
         return numpy_scalars.unary(name, value, binary, lambda item: unary(name, item))
     if issubclass(value.kind, enum.Flag) and not overrides(value.kind, f"__{name}__"):
         return constant_fold(getattr(operator, name), [value], {}) or fail()
-    if name == "invert" and value.kind is bool and "__invert__" in vars(bool):
-        fail()  # from Python 3.12 it warns, which may be an error
+    warns = name == "invert" and value.kind is bool and sys.version_info >= (3, 12)
+    if warns and not builder.kernel_mode:
+        fail()  # a warning may be an error
     if issubclass(value.kind, int) and not overrides(value.kind, f"__{name}__"):
         value = as_number(value)
     if not _is_number(value):

@@ -14,7 +14,7 @@ from fewest.compiler.operations.dispatch import (
     primitive,
     run,
 )
-from fewest.compiler.operations.eager_iteration import all_items
+from fewest.compiler.operations.eager_iteration import all_items, ask_length
 from fewest.compiler.operations.reordering import runs_code
 from fewest.compiler.operations.sequences import item_at, items_of, sequence, subsequence
 from fewest.compiler.shapes.arrays import KnownEntries, Unordered, length_of
@@ -57,8 +57,10 @@ def spread(value: Value) -> Sequence[Value]:
 def call_starred(callee: Value, value: Value) -> Value:
     """`callee(*value)`. For a few built-ins, even the number of arguments may vary."""
     if type(callee) is BoundMethod and known(callee.function) in (set.union, frozenset.union):
+        run(ask_length, value)
         return call(Const(UNION_OF_ALL), [*callee.first, value], {})
     if type(callee) is BoundMethod and known(callee.function) in _DIFFERENCES:
+        run(ask_length, value)
         return call(Const(DIFFERENCE_OF_ALL), [*callee.first, value], {})
     if known(callee) is itertools.chain:
         value = _as_sequence(refine(value))

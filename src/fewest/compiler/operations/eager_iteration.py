@@ -8,11 +8,13 @@ from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.operations.builtins import is_indexable
 from fewest.compiler.operations.dispatch import call, is_stand_in, overrides, primitive
 from fewest.compiler.operations.iteration import Generator
+from fewest.compiler.operations.purity import has_written_repr
 from fewest.compiler.operations.reordering import (
     independent_items,
     reordering_would_show,
     without_effects,
 )
+from fewest.compiler.shapes.contained_types import kinds_within
 from fewest.compiler.values.abstract import NONE, Cell, Const, Items, Value, known, pair, wrap
 
 
@@ -59,12 +61,24 @@ def for_errors(function: Value, *arguments: Value) -> None:
 def ask_length(iterable: Value) -> None:
     """CPython calls `__len__` to size a list, once or more often, and drops the result."""
     if overrides(iterable.kind, "__len__") and not is_stand_in(iterable):
-        try:
-            without_handlers(Const(len), iterable)
-        except Unsupported as error:
-            if type(error) is Unsupported:
-                raise OnceCompiled(*error.args) from None
-            raise
+        _ask(len, iterable)
+
+
+@primitive(split=0)
+def ask_text(value: Value) -> None:
+    """CPython calls `repr` for the message of a ValueError, even one that is caught."""
+    is_caught = any(issubclass(ValueError, caught) for caught, _ in builder.handlers)
+    if is_caught and any(map(has_written_repr, kinds_within(value))):
+        _ask(repr, value)
+
+
+def _ask(function: Any, value: Value) -> None:
+    try:
+        without_handlers(Const(function), value)
+    except Unsupported as error:
+        if type(error) is Unsupported:
+            raise OnceCompiled(*error.args) from None
+        raise
 
 
 @primitive()

@@ -101,7 +101,7 @@ def runs_no_user_code(function: Any, choices: Sequence[Sequence[Any]]) -> bool:
             _note_inner_views(things)
         if name in _PRINTERS:
             shown = inner | {it for it in kinds if not _prints_its_name(it, name)}
-            if any(_has_written_values(it) for it in shown if issubclass(it, enum.Enum)):
+            if any(has_written_repr(it) for it in shown if issubclass(it, enum.Enum)):
                 return False
         if name in _HASHERS and any(map(objects.has_written_hash, kinds | inner)):
             return False
@@ -141,16 +141,32 @@ def _prints_its_name(kind: type, function: str) -> bool:
     return function in ("str", "format") and methods == [enum.Enum.__str__, enum.Enum.__format__]
 
 
-def _has_written_values(kind: Any, outer: tuple[type, ...] = ()) -> bool:
-    """Whether the `repr` of an enum's member, which shows its value, may run the user's code."""
-    if type(getattr(kind, "_value_repr_", None)) is types.FunctionType:
-        return True
-    within = objects.kinds_within(it._value_ for it in kind.__members__.values()) - {kind, *outer}
-    unused = _NEVER_CALLED | allow_list.ORDER_METHODS | allow_list.ARITHMETIC_METHODS
-    enums = (it for it in within if issubclass(it, enum.Enum))
-    return not all(_is_inert(it, unused) for it in within) or any(
-        _has_written_values(it, (kind, *outer)) for it in enums
-    )
+def has_written_repr(kind: Any, outer: tuple[type, ...] = ()) -> bool:
+    """Whether the `repr` of an instance may run the user's code, apart from that of its items."""
+    if issubclass(kind, enum.Enum) and kind not in outer:  # it shows the member's value
+        within = objects.kinds_within(it._value_ for it in kind.__members__.values())
+        if type(getattr(kind, "_value_repr_", None)) is types.FunctionType or any(
+            not (_is_data(it) or it in _CODE) or has_written_repr(it, (kind, *outer))
+            for it in within
+        ):
+            return True
+    method = allow_list.overridden_methods(kind).get("__repr__")
+    home = getattr(method, "__globals__", {}).get("__name__")
+    is_written = method is not None and home not in ("dataclasses", "reprlib", "collections")
+    return is_written or objects.has_computed_fields(kind)
+
+
+def _may_print_in_error(function: Any, arguments: Sequence[Any]) -> bool:
+    """Whether a search may fail, and then run the user's `__repr__` for its message."""
+    if type(function) is enum.EnumMeta:
+        members: list[Any] = list(function)
+        wanted, items = arguments[:1], members + [member._value_ for member in members]
+    elif function in (list.index, collections.deque.index, range.index):
+        is_whole = len(arguments) == 2 and type(arguments[0]) in objects.LISTS
+        wanted, items = arguments[1:2], arguments[0] if is_whole else []
+    else:
+        return False
+    return any(map(has_written_repr, objects.kinds_within(wanted))) and wanted[0] not in items
 
 
 def _note_inner_views(things: Sequence[Any]) -> None:
@@ -217,6 +233,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     ):
         if function is bytes.__mod__ or objects.kinds_within(arguments) & {frozenset, slice}:
             raise OnceCompiled("text that may show the sign of a zero", "use integers")
+        return NOT_FOLDED
+    if _may_print_in_error(function, arguments):
         return NOT_FOLDED
     if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
         return NOT_FOLDED

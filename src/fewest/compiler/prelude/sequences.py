@@ -18,7 +18,7 @@ from fewest.compiler.operations.builtins import (
 )
 from fewest.compiler.operations.comparisons import compares_silently, same_item
 from fewest.compiler.operations.dispatch import implements, methods_named
-from fewest.compiler.operations.eager_iteration import ask_length
+from fewest.compiler.operations.eager_iteration import ask_length, ask_text
 from fewest.compiler.operations.lane_search import quick_contains, quick_count, quick_index
 from fewest.compiler.operations.lists import (
     ASSIGN_SLICE,
@@ -131,11 +131,15 @@ def count(items: Any, wanted: Any) -> Any:
 def index(items: Any, wanted: Any, start: int = 0, stop: int = MISSING) -> Any:
     if start or stop is not MISSING:
         row = tuple(items)
-        return len(row[:start]) + row[start : None if stop is MISSING else stop].index(wanted)
-    position = find(items, wanted)
+        skipped, part = len(row[:start]), row[start : None if stop is MISSING else stop]
+    else:
+        skipped, part = 0, items
+    position = find(part, wanted)
     if position < 0:
+        if not isinstance(items, tuple):
+            ask_text(wanted)
         raise ValueError
-    return position
+    return skipped + position
 
 
 for _name, _method in (("__contains__", contains), ("count", count), ("index", index)):
@@ -269,7 +273,10 @@ def _require_short(items: Any) -> None:
 
 @implements(*methods_named(LISTS, "remove"), raises=ValueError)
 def remove(items: Any, item: Any) -> None:
-    pop_item(items, items.index(item))
+    position = find(items, item) if type(items) is list else items.index(item)
+    if position < 0:
+        raise ValueError
+    pop_item(items, position)
 
 
 @implements(collections.deque.popleft, raises=IndexError)
