@@ -267,3 +267,26 @@ def test_another_process_needs_no_compiler(tmp_path):
     assert run("2") == [b"7", b"True", b"True"]
     assert run("2") == [b"7", b"True", b"False"]
     assert run("3") == [b"4", b"True", b"True"]
+
+
+FEW, MORE = frozenset([7, 15, 23]), frozenset([15, 31])
+
+
+@pytest.mark.parametrize(
+    ("step", "is_kept"),
+    [
+        (lambda x: x in FEW | MORE, True),
+        (lambda x: len(FEW - MORE) + sorted(FEW ^ MORE)[0], True),
+        (lambda x: sum(x > each for each in FEW if each not in FEW & MORE), True),
+        (lambda x: tuple(FEW | MORE)[x % 4], False),
+        (lambda x: next(each for each in FEW | MORE if each > x % 9), False),
+    ],
+)
+def test_the_order_of_a_set_that_is_made_from_others_is_not_kept(step, is_kept, compiles):
+    def moves(x):
+        yield (x + 1 + step(x)) % 50
+
+    for _ in range(2):
+        compiles.clear()
+        assert fewest.distances(0, moves, engine="native").stats.engine == "native"
+    assert (not compiles) == is_kept

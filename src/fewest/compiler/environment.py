@@ -15,9 +15,6 @@ from fewest.compiler.premises import Premises
 GLOBAL = "global "
 """Comes before the name of a global or a built-in, to tell it from a cell's."""
 
-SET_SLOTS = "the slots of a set"
-"""Counts as an attribute. Equal sets in one order can give copies and unions in different ones."""
-
 _KEY = "environment"
 
 PROOF_VARIABLES: set[tuple[str, str]] = set()
@@ -49,6 +46,8 @@ class Environment:
         self.modules: set[str] = set()
         self.premises = Premises()
         self.cached_functions: list[Any] = []
+        self.derived_sets: dict[int, Any] = {}
+        """Those that were made from other sets while compiling, by id."""
         self.is_reusable = True
         """False if the code rests on something that no snapshot shows."""
         self.is_portable = True
@@ -69,8 +68,16 @@ class Environment:
         """These are the results of a function that was called while compiling, on those choices."""
         if made := [thing for thing in things if type(thing) in (set, frozenset)]:
             self.is_portable &= {int}.issuperset(map(type, chain(*made)))
-            if not {set, frozenset}.isdisjoint(map(type, chain(*choices))):
-                self.attributes.add(SET_SLOTS)
+            if given := {id(it) for it in chain(*choices) if type(it) in (set, frozenset)}:
+                self.derived_sets.update((id(it), it) for it in made if id(it) not in given)
+
+    def note_order(self, things: Iterable[Any]) -> None:
+        """The code relies on the order of any sets among these.
+
+        A snapshot shows that of a captured set, but not the history that decides its copy's.
+        """
+        if self.derived_sets and not self.derived_sets.keys().isdisjoint(map(id, things)):
+            self.is_reusable = False
 
     def is_subclass(self, kind: type, wanted: type) -> bool:
         """`issubclass`. A class can be registered with an abstract one at any time."""

@@ -78,6 +78,9 @@ def constant_fold(
     outcomes: _Outcomes = builder.unit.memo[key]
     if any(result is purity.NOT_FOLDED for result in outcomes.results):
         return None
+    if derived := environment().derived_sets.values():
+        for things in choices:
+            environment().note_order(purity.read_in_order(function, things, derived))
     environment().note_made(outcomes.results, choices)
     if made := purity.kind_made_once(function):
         builder.unit.memo[made, MADE_ONCE] = True

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fewest.compiler.backend.builder import builder, checkpoint
+from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, OverBudget, Unreachable, Unsupported
 from fewest.compiler.operations.arithmetic import as_index, binary
 from fewest.compiler.operations.control_flow import Label, loop
@@ -134,6 +135,7 @@ def _is_listable(thing: Any) -> bool:
 
 def _over_constant(thing: Any, consume: Consumer) -> None:
     objects.note_inspection(thing)
+    environment().note_order([thing])
     things = (
         thing if objects.is_sequence(type(thing)) else memoised(thing, "list", lambda: list(thing))
     )
@@ -149,6 +151,7 @@ def _over_unordered(value: Value, consume: Consumer) -> None:
     if type(inner) is Symbol:
         inner = sequence(inner)
     if type(inner) is CapturedContainer:
+        environment().note_order(inner.shape.examples())
         return _over_sequence(inner.keys(), _unchanged(value, consume))
     if issubclass(value.kind, dict):
         return over_entries(value, lambda entry: consume(entry.items[0]))  # type: ignore[attr-defined]

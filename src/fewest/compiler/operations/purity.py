@@ -7,7 +7,7 @@ import math
 import re
 import sys
 import types
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.errors import OnceCompiled
@@ -167,6 +167,22 @@ def _may_print_in_error(function: Any, arguments: Sequence[Any]) -> bool:
     else:
         return False
     return any(map(has_written_repr, objects.kinds_within(wanted))) and wanted[0] not in items
+
+
+_BLIND_TO_ORDER = (_HASHERS | _LEAVE_ITEMS_ALONE) - {"dict", "tuple", "list"} | {
+    *("__or__", "__and__", "__sub__", "__xor__"),
+    *("eq", "__eq__", "__lt__", "__le__", "__gt__", "__ge__"),
+}
+
+
+def read_in_order(function: Any, things: Sequence[Any], sets: Iterable[Any]) -> Iterable[Any]:
+    """The `sets` whose order may decide more than that of a new set, given these arguments."""
+    if (name := getattr(function, "__name__", "")) in _BLIND_TO_ORDER:
+        return ()
+    inner = _kinds_inside(things)
+    if name not in _LEAVE_ITEMS_ALONE and not inner.isdisjoint(objects.SETS):
+        return sets
+    return () if function is sorted and inner <= {int, str, tuple} else things
 
 
 def _note_inner_views(things: Sequence[Any]) -> None:

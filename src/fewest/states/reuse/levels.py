@@ -1,11 +1,10 @@
 """Find the sets and dicts in captured data, a level at a time, with no loop in Python over it."""
 
 import collections
-import ctypes
 import gc
 import types
 from collections.abc import Callable, Iterator
-from itertools import compress, count
+from itertools import compress
 from typing import Any
 
 from fewest.compiler.values import numpy_types, objects
@@ -34,16 +33,3 @@ def levels(
 
 def of_kinds(things: list[Any], kinds: set[type]) -> list[Any]:
     return list(compress(things, map(kinds.__contains__, map(type, things)))) if kinds else []
-
-
-def slots_of_sets(things: list[Any]) -> Iterator[list[int | None]]:
-    """For each set within some objects, the place of the item in each slot of a copy.
-
-    With the order of its own items, that decides the order of every set that is made from it.
-    """
-    for level, kinds in levels(things):
-        for members in of_kinds(level, kinds & {set, frozenset}):
-            copy, places = set(members), dict(zip(map(id, members), count()))
-            # A PySetObject goes on with fill, used, mask and table, whose entries are two words.
-            _, _, mask, table = (ctypes.c_size_t * 4).from_address(id(copy) + object.__basicsize__)
-            yield list(map(places.get, (ctypes.c_size_t * (2 * mask + 2)).from_address(table)[::2]))

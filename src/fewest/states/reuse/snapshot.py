@@ -18,11 +18,10 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from fewest.compiler.environment import GLOBAL, SET_SLOTS, Reads, default_name
+from fewest.compiler.environment import GLOBAL, Reads, default_name
 from fewest.model.packed_mapping import PackedMapping
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.anatomy import DATA, PARTS, SCALARS
-from fewest.states.reuse.levels import slots_of_sets
 from fewest.states.reuse.unchanged import Digest, DigestMemo
 
 Slot: TypeAlias = tuple[int, str]
@@ -97,8 +96,6 @@ class Snapshot:
             self._finish()
         if self._has_unread and "__dict__" in reads.attributes:
             self.is_verifiable = False
-        if SET_SLOTS in reads.attributes:
-            self._outline += map(str, slots_of_sets(self.roots()))
         self._pickler = None  # it refers back to the snapshot
         outline = "\n".join(self._outline).encode(errors="backslashreplace")
         self.structure = hashlib.sha256(outline).digest()
