@@ -5,6 +5,7 @@ from differential import compare, load
 
 import fewest
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 
 SPOT = """
 import dataclasses, functools
@@ -129,3 +130,45 @@ def test_a_hash_that_tells_equal_keys_apart(step, engine):
     moves = load(TYPED.format(step))["moves"]
     found = fewest.distances(0, moves, engine="native")
     assert (found, found.stats.engine) == (fewest.distances(0, moves, engine="python"), engine)
+
+
+HOLDER = """
+import math
+ONE_ORDER, OTHER_ORDER, ROW, TWIN = frozenset([8, 16]), frozenset([16, 8]), [1], [1]
+class Holder:
+    def __init__(self, n, it): self.n, self.it = n, it
+    def __eq__(self, other):
+        return isinstance(other, Holder) and self.n == other.n and self.it == other.it
+    def __hash__(self): return {}
+def moves(n):
+    yield 0, Holder(n, {}) in {{Holder(n, {})}}
+"""
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("hash(tuple(self.it))", "ONE_ORDER", "OTHER_ORDER"),
+        ("hash(self.it is ROW)", "ROW", "TWIN"),
+        ("hash(self.n)", "{1: 2, 3: 4}", "{3: 4, 1: 2}"),
+        ("hash((self.n, self.it * math.inf))", "n * 0.0", "n * 0.0"),
+        ("int(math.copysign(1, self.it))", "n * 0.0", "n * -0.0"),
+    ],
+)
+def test_a_hash_sees_no_more_than_equality_does(case):
+    with pytest.raises(OnceCompiled):
+        compare(HOLDER.format(*case), range(4))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("hash((self.n, self.it))", "ONE_ORDER", "OTHER_ORDER"),
+        ("hash(tuple(self.it))", "ROW", "TWIN"),
+        ("hash(self.n) ^ hash(self.it)", "n * 0.3", "0.6"),
+        ("hash(tuple(self.it))", "[k * 0.3 for k in range(n)]", "[0.0, 0.3]"),
+    ],
+)
+def test_a_hash_of_captured_parts_or_of_floats(case):
+    comparison = compare(HOLDER.format(*case), range(4), optimizes=False)
+    assert (comparison.faults, comparison.agreed) == ({}, 4)

@@ -6,6 +6,7 @@ from tables import ARGUMENTS, differences, snippets, source_of
 
 import fewest
 from fewest.compiler import Unsupported
+from fewest.compiler.errors import OnceCompiled
 
 ORDER_NEVER_MATTERS = """
     board = ["."] * 20
@@ -213,3 +214,31 @@ def test_an_error_that_hangs_on_the_order_is_left_to_the_python_engine():
     assert fewest.explore((frozenset([16, 8]), 0), moves, engine="native").total == 3
     with pytest.raises(ZeroDivisionError):
         fewest.explore((frozenset([8, 16]), 0), moves, engine="native")
+
+
+EQUAL_KEYS = """
+import collections, copy, dataclasses
+@dataclasses.dataclass(frozen=True)
+class Tagged:
+    x: int
+    tag: int = dataclasses.field(compare=False)
+ONE, OTHER, BY_SET = Tagged(1, 0), Tagged(1, 1), {{frozenset([7, 15]): 1}}
+def moves(n):
+    for key in {}:
+        yield 0, {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ("{range(0)} & {range(1, 1)}", "key.start"),
+        ("{ONE} & {OTHER}", "key.tag"),
+        ("collections.Counter(ONE if k > 7 else OTHER for k in {1, 8})", "key.tag"),
+        ("copy.deepcopy(BY_SET)", "tuple(key)"),
+        ("copy.deepcopy(set(BY_SET))", "tuple(key)"),
+    ],
+)
+def test_a_key_that_is_only_equal_to_cpythons(keys, shown):
+    with pytest.raises(OnceCompiled, match="a choice between equal"):
+        compare(EQUAL_KEYS.format(keys, shown), [0, 1])

@@ -64,6 +64,8 @@ from fewest.compiler.values.words import Word
 
 EQUAL_FOR_SAME = "equal for same"
 """Noted once a guard has taken one captured list, set or dict to be as good as an equal one."""
+IDENTITY_TESTED = "identity tested"
+"""Noted once `is` has compared two of them. A loop may run that after any later guard."""
 COPIED = "copied"
 """Noted with a frozen class once a deep copy of an instance has been made without an identity."""
 
@@ -114,8 +116,10 @@ def identical(left: Value, right: Value) -> Int:
     left, right = refine(left), refine(right)
     if not (kinds_of(left) & kinds_of(right)).isdisjoint(MUTABLE):
         environment().premises.tests_identity = True
-        if EQUAL_FOR_SAME in builder.unit.memo and Cell not in (type(left), type(right)):
-            raise OnceCompiled(*depends_on_set_order().args)
+        if Cell not in (type(left), type(right)):
+            builder.unit.memo[IDENTITY_TESTED] = True
+            if EQUAL_FOR_SAME in builder.unit.memo:
+                raise OnceCompiled(*depends_on_set_order().args)
     for kind in kinds_of(left) & kinds_of(right) if Cell not in (type(left), type(right)) else ():
         if kind is objects.VALUES or (kind, MADE_ONCE) in builder.unit.memo:
             raise OnceCompiled(f"`is` between {kind.__name__} values", "use ==")

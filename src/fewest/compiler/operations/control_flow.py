@@ -367,7 +367,7 @@ def _attempt(
     builder.state = before.copy(block)
     fixed_point.sealed = builder.state.sealed = before.sealed | fixed_point.sealed
     _assign(fixed_point.shapes, words[len(initial) :])
-    head = builder.state.slots.copy()
+    head, count = builder.state.slots.copy(), len(builder.accesses or ())
     try:
         with builder.using(loop_depth=builder.loop_depth + 1):
             words = iteration(words[: len(initial)])
@@ -380,6 +380,8 @@ def _attempt(
     if not fixed_point.lost_nothing(head):
         return False
     back, leaves = arrival
+    if builder.accesses:  # in the next iteration, each of them follows all the others
+        builder.accesses += [it for it in dict.fromkeys(builder.accesses[count:]) if it[0] in head]
     back.block.terminate(block)
     for node, word in zip(block.phis, [*words, *leaves], strict=True):
         node.sources.append((word, back.block))

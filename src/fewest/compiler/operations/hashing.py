@@ -8,25 +8,51 @@ import enum
 import sys
 import types
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, Unsupported, depends_on_set_order
 from fewest.compiler.operations.dispatch import PreludeHook, primitive, run
+from fewest.compiler.operations.purity import MUTABLE
+from fewest.compiler.operations.state_parts import all_parts
 from fewest.compiler.shapes.arrays import KnownEntries, UnorderedShape
-from fewest.compiler.shapes.base import Shape
+from fewest.compiler.shapes.base import Shape, Shaped
 from fewest.compiler.shapes.captured import ATTRIBUTE_ORDERS
-from fewest.compiler.shapes.contained_types import kinds_within, typed_paths_within
-from fewest.compiler.shapes.joins import shape_of, stored_shape
+from fewest.compiler.shapes.contained_types import (
+    holds_captured_set,
+    kinds_within,
+    known_within,
+    typed_paths_within,
+)
+from fewest.compiler.shapes.joins import key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.records import RecordShape
 from fewest.compiler.values import allow_list, objects
-from fewest.compiler.values.abstract import Const, Int, Items, Value, contents, known, refine, wrap
+from fewest.compiler.values.abstract import (
+    UNKNOWN,
+    Const,
+    Float,
+    Int,
+    Items,
+    Value,
+    contents,
+    known,
+    refine,
+    wrap,
+)
 from fewest.compiler.values.equal_objects import with_hashed_types
 from fewest.compiler.values.guards import fail
 from fewest.compiler.values.objects import has_written_hash
 
 CALL_HASHES = PreludeHook("the written __hash__ methods that hashing a value calls")
 _IS_HASHING = "is hashing"
+
+
+class _Hashing(NamedTuple):
+    doubts: int
+    """How many there were when it began."""
+    parts: list[Value]
+    """Those of the objects that are being hashed."""
 
 
 @primitive(split=0)
@@ -81,9 +107,13 @@ def call_written_hashes(value: Value) -> None:
     for kind in kinds:
         if type(kind.__hash__) is not types.FunctionType or issubclass(kind, (int, str)):
             raise OnceCompiled(f"the __hash__ of {kind.__name__}", "remove it")
-    hints, before = builder.unit.hints, builder.state.slots.copy()
-    was_hashing, doubts, rollback = hints.get(_IS_HASHING), builder.unit.doubts, checkpoint()
-    hints[_IS_HASHING] = True
+    if any(issubclass(kind, dict) for kind in kinds_within(value)):  # its code shows its order
+        raise OnceCompiled("a key that holds a dict", "use a frozenset of its items")
+    unit, hints, before = builder.unit, builder.unit.hints, builder.state.slots.copy()
+    was_hashing, doubts, rollback = hints.get(_IS_HASHING), unit.doubts, checkpoint()
+    guards = unit.guards_set_order, unit.guards_zero_sign
+    unit.guards_set_order = unit.guards_zero_sign = False
+    hints[_IS_HASHING] = was_hashing or _Hashing(doubts, [])
     try:
         with builder.using(handlers=()):  # CPython might not have made these calls
             run(hash_each_kind, value)
@@ -95,9 +125,12 @@ def call_written_hashes(value: Value) -> None:
         raise refusal from None
     finally:
         hints[_IS_HASHING] = was_hashing
+        if unit.guards_set_order or unit.guards_zero_sign:  # even if the guard is sure to fail
+            raise OnceCompiled("a __hash__ that may differ between equal objects", "hash a tuple")
+        unit.guards_set_order, unit.guards_zero_sign = guards
     if any(builder.state.slots.get(key, old) is not old for key, old in before.items()):
         raise OnceCompiled("a __hash__ that has side effects", "make it only hash attributes")
-    if builder.unit.doubts == doubts:
+    if unit.doubts == doubts:
         rollback()
 
 
@@ -108,7 +141,35 @@ def hash_each_kind(value: Value) -> None:
         raise depends_on_set_order()
     if known(holds_new_address(value)):
         raise OnceCompiled("the hash of a new object that has no __eq__", "hash its attributes")
+    if has_written_hash(value.kind):
+        value = _as_equality_sees(value)
+        builder.unit.hints[_IS_HASHING].parts.extend(all_parts(value))
     run(CALL_HASHES, value)
+
+
+def _as_equality_sees(value: Value) -> Value:
+    """A copy in which no captured set has an order, and no captured list an identity."""
+    has_lists = not objects.kinds_within(known_within(value)).isdisjoint(MUTABLE)
+    if not has_lists and not holds_captured_set(value):
+        return value
+    sealed = builder.state.sealed
+    copy: Value = key_shape(shape_of(value)).convert(value)
+    builder.state.sealed = sealed
+    return copy
+
+
+@primitive(split=0)
+def require_no_new_nan(value: Value) -> None:
+    """A NaN is hashed by its address, so one that a method makes gives equal objects two hashes.
+
+    A packed float is none, unless the guard that says so has failed.
+    """
+    doubts, own = builder.unit.hints[_IS_HASHING]
+    for part in all_parts(value):
+        is_packed = isinstance(part, Shaped) and float in kinds_within(part)
+        may_be = type(part) is Float and known(part) is UNKNOWN
+        if (may_be or (is_packed and builder.unit.doubts > doubts)) and part not in own:
+            raise OnceCompiled("a __hash__ that computes a float", "hash the attributes")
 
 
 def _shapes_within(value: Value) -> list[Shape]:

@@ -6,7 +6,7 @@ from types import FunctionType
 
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.errors import OnceCompiled, Unsupported, depends_on_set_order
-from fewest.compiler.operations.comparisons import EQUAL_FOR_SAME, same_in
+from fewest.compiler.operations.comparisons import EQUAL_FOR_SAME, IDENTITY_TESTED, same_in
 from fewest.compiler.operations.constant_folding import kinds_of
 from fewest.compiler.operations.dispatch import PreludeHook, find_method, primitive, run
 from fewest.compiler.operations.purity import MUTABLE
@@ -14,8 +14,7 @@ from fewest.compiler.operations.sequences import item_shape, sequence
 from fewest.compiler.operations.set_order import note_compared
 from fewest.compiler.shapes.arrays import Array, KnownEntries
 from fewest.compiler.shapes.base import Shape
-from fewest.compiler.shapes.contained_types import kinds_within, known_within
-from fewest.compiler.shapes.input_containers import InputContainerShape
+from fewest.compiler.shapes.contained_types import holds_captured_set, kinds_within, known_within
 from fewest.compiler.shapes.joins import join, join_all, key_shape, shape_of, stored_shape
 from fewest.compiler.shapes.packed import Packed
 from fewest.compiler.shapes.records import RecordShape, UnionShape
@@ -26,9 +25,7 @@ from fewest.compiler.values import allow_list, numpy_types, objects
 from fewest.compiler.values.abstract import (
     FALSE,
     TRUE,
-    UNKNOWN,
     Cell,
-    Items,
     Value,
     contents,
     known,
@@ -181,9 +178,11 @@ def _always_compare(kinds: set[type]) -> bool:
 @primitive(split=0)
 def indistinguishable(left: Value, right: Value) -> Value:
     """True only if two values are equal, of the same types throughout, and cannot change."""
-    if _holds_cells(left, right) or _holds_captured_set(left) or _holds_captured_set(right):
+    if _holds_cells(left, right) or holds_captured_set(left) or holds_captured_set(right):
         return FALSE
     if any(type(thing) in MUTABLE for each in (left, right) for thing in known_within(each)):
+        if IDENTITY_TESTED in builder.unit.memo:
+            return FALSE
         builder.unit.memo[EQUAL_FOR_SAME] = True
     try:
         shape = key_shape(join(shape_of(left), shape_of(right)))
@@ -192,22 +191,17 @@ def indistinguishable(left: Value, right: Value) -> Value:
     return same_in(shape, left, right, strict=True)
 
 
-def _holds_captured_set(value: Value) -> bool:
-    """A loop over such a set has CPython's order, in which an equal one may differ."""
-    if kinds_within(value).isdisjoint(objects.SETS):
-        return False
-    shapes = [shape_of(value)]
-    for shape in shapes:
-        shapes += [shape.item] if hasattr(shape, "item") else shape.parts
-    is_input = any(type(shape) is InputContainerShape for shape in shapes)
-    return is_input or not objects.kinds_within(known_within(value)).isdisjoint(objects.SETS)
+@primitive()
+def with_plain_keys(container: Value) -> Value:
+    """A new set or dict, where CPython's may hold other keys that are only equal to these.
 
-
-def _has_known_set(container: Value) -> bool:
+    Packed keys show no more than `==` does. Known ones may: the order of a set, a range's bounds.
+    """
     inner = contents(container)
-    inner = inner.entries() if type(inner) is KnownEntries else inner
-    members = inner.items if type(inner) is Items else ()
-    return any(known(it) is not UNKNOWN and _holds_captured_set(it) for it in members)
+    for key in inner.keys if type(inner) is KnownEntries else ():
+        if indistinguishable(key, key).known == 0:
+            raise OnceCompiled(f"a choice between equal {key.kind.__name__} keys", "use tuples")
+    return container
 
 
 def _equal_kinds(left: Value, right: Value) -> list[tuple[type, type]]:
@@ -229,8 +223,6 @@ def has_like_members(left: Value, right: Value) -> Value:
 @primitive(split=0)
 def require_like_members(left: Value, right: Value) -> None:
     """One of each two equal members is to be kept, and which may show if their types differ."""
-    if any(map(_has_known_set, (left, right))) and all(map(_holds_captured_set, (left, right))):
-        raise OnceCompiled(*depends_on_set_order().args)
     if not (pairs := _equal_kinds(left, right)):
         return
     one, other = (kind.__name__ for kind in pairs[0])

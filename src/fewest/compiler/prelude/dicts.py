@@ -35,7 +35,11 @@ from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
 from fewest.compiler.operations.reordering import unchanging
-from fewest.compiler.operations.tie_analysis import has_like_members, require_like_members
+from fewest.compiler.operations.tie_analysis import (
+    has_like_members,
+    require_like_members,
+    with_plain_keys,
+)
 from fewest.compiler.prelude.sorting import first_sorted
 from fewest.compiler.shapes.arrays import KnownEntries
 from fewest.compiler.shapes.base import memoised
@@ -261,10 +265,14 @@ def is_searched(view: Any, other: Any) -> Any:
     return is_long and most(len(other)) <= MAX_SHORT_SET and has_like_members(keys, other)
 
 
+def common_members(few: Any, many: Any) -> Any:
+    return with_plain_keys({item for item in few if item in many})
+
+
 def _on_views(method: Any) -> Any:
     def operate(view: Any, other: Any) -> Any:
         if method is set.intersection and is_searched(view, other):
-            return {item for item in other if item in view}
+            return common_members(other, view)
         return method(as_set(view), other)
 
     return operate
@@ -323,7 +331,7 @@ def counter(source: Any = None) -> Any:
     if not clear_unordered(keys):
         return _counted(keys)
     require_like_members(keys, keys)
-    return unordered(in_another_order(lambda: _counted(keys)))
+    return unordered(with_plain_keys(in_another_order(lambda: _counted(keys))))
 
 
 def _counted(source: Any) -> Any:

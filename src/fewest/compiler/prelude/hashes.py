@@ -14,6 +14,7 @@ from fewest.compiler.operations.hashing import (
     holds_written_hash,
     is_hashing,
     require_hashable,
+    require_no_new_nan,
 )
 
 
@@ -84,6 +85,7 @@ def call_hashes(value: Any) -> None:
 def hash_(value: Any) -> Any:
     if not is_hashing():
         refuse("a call to hash", "use the value itself, as a key or in a comparison")
+    require_no_new_nan(value)
     hash_each_kind(value)
     return Number()
 

@@ -28,6 +28,7 @@ from fewest.compiler.operations.dispatch import (
     run,
 )
 from fewest.compiler.operations.lists import finish
+from fewest.compiler.operations.tie_analysis import with_plain_keys
 from fewest.compiler.prelude.dicts import copy as copy_of_dict
 from fewest.compiler.prelude.dicts import items as items_of_dict
 from fewest.compiler.values import allow_list, numpy_types, objects
@@ -165,11 +166,12 @@ def _deep_part(part: Any) -> Any:
 
 
 def _deep_whole(part: Any) -> Any:
-    if isinstance(part, (set, frozenset, dict)):
-        require_plain_keys(part)
+    if not isinstance(part, (set, frozenset, dict)):
+        return _deep_copy(part)
+    require_plain_keys(part)
     if isinstance(part, frozenset):
-        return frozenset(set(part))  # CPython's copy may be in another order
-    return _deep_copy(part)
+        return frozenset(with_plain_keys(set(part)))  # CPython's copy may be in another order
+    return with_plain_keys(_deep_copy(part))
 
 
 _deep_copy = _copier("__deepcopy__", _deep_part)

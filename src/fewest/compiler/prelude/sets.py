@@ -17,8 +17,8 @@ from fewest.compiler.operations.dispatch import implements, methods_named
 from fewest.compiler.operations.eager_iteration import drained, in_another_order
 from fewest.compiler.operations.lists import clear_unordered
 from fewest.compiler.operations.reordering import independent_items, runs_code
-from fewest.compiler.operations.tie_analysis import LISTED, require_like_members
-from fewest.compiler.prelude.dicts import MAX_SHORT_SET, View, as_set, is_searched
+from fewest.compiler.operations.tie_analysis import LISTED, require_like_members, with_plain_keys
+from fewest.compiler.prelude.dicts import MAX_SHORT_SET, View, as_set, common_members, is_searched
 from fewest.compiler.prelude.iterables import commutes
 from fewest.compiler.values.objects import SETS, VIEWS
 
@@ -128,6 +128,7 @@ def intersection_update(members: Any, *others: Any) -> None:
     for kept in [_as_set(other) for other in others]:  # an error must leave the set as it was
         require_like_members(members, kept)
         difference_update(members, _outside(members, kept))
+        with_plain_keys(members)
 
 
 @implements(set.symmetric_difference_update)
@@ -155,7 +156,7 @@ def _operator(method: Any, in_place: bool = False) -> Any:
     def operate(members: Any, other: Any) -> Any:
         if not in_place and isinstance(other, (View, VIEWS[0], VIEWS[2])):
             if method is intersection and is_searched(other, members):
-                return _common(members, other)
+                return common_members(members, other)
             return method(set(members), as_set(other))
         if not isinstance(other, SETS):
             return _foreign(other)
@@ -176,12 +177,8 @@ def intersection(members: Any, *others: Any) -> Any:
     if not others:
         return copy(members)
     require_like_members(members, first := _as_set(others[0]))
-    intersection_update(common := _by_the_smaller(_common, members, first), *others[1:])
+    intersection_update(common := _by_the_smaller(common_members, members, first), *others[1:])
     return _like(members, common)
-
-
-def _common(few: Any, many: Any) -> Any:
-    return {item for item in few if item in many}
 
 
 def _by_the_smaller(combine: Any, members: Any, others: Any) -> Any:

@@ -8,6 +8,7 @@ from fewest.compiler.shapes.arrays import KnownEntries, Unordered
 from fewest.compiler.shapes.base import Shape, Shaped, memoised
 from fewest.compiler.shapes.captured import CapturedContainerShape, ColumnSliceShape
 from fewest.compiler.shapes.input_containers import InputContainerShape
+from fewest.compiler.shapes.joins import shape_of
 from fewest.compiler.shapes.records import RecordShape, UnionShape
 from fewest.compiler.shapes.symbols import SymbolShape
 from fewest.compiler.values import objects
@@ -53,6 +54,17 @@ def known_within(value: Value) -> list[Any]:
         found += getattr(shape, "options", None) or getattr(shape, "containers", ())
         shapes += [shape.item] if type(shape) is ColumnSliceShape else shape.parts
     return found
+
+
+def holds_captured_set(value: Value) -> bool:
+    """A loop over such a set has CPython's order, in which an equal one may differ."""
+    if kinds_within(value).isdisjoint(objects.SETS):
+        return False
+    shapes = [shape_of(value)]
+    for shape in shapes:
+        shapes += [shape.item] if hasattr(shape, "item") else shape.parts
+    is_input = any(type(shape) is InputContainerShape for shape in shapes)
+    return is_input or not objects.kinds_within(known_within(value)).isdisjoint(objects.SETS)
 
 
 def typed_paths_within(shape: Shape, path: Path) -> Iterator[tuple[Path, type]]:
