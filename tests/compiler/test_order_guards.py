@@ -2,7 +2,7 @@
 
 import pytest
 from differential import compare, load, why_not_native
-from tables import ARGUMENTS, differences, snippets, source_of
+from tables import ARGUMENTS, differences, faults_unless_refused, snippets, source_of
 
 import fewest
 from fewest.compiler import Unsupported
@@ -242,3 +242,17 @@ def moves(n):
 def test_a_key_that_is_only_equal_to_cpythons(keys, shown):
     with pytest.raises(OnceCompiled, match="a choice between equal"):
         compare(EQUAL_KEYS.format(keys, shown), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "yield divmod(math.inf, 1) == divmod(math.inf, 1)",
+        "yield len({divmod(math.inf, 1), divmod(math.inf, 1)})",
+        "yield len({complex('nan'), complex('nan')})",
+        "yield [ODD[0]].count(ODD[0])",
+        "yield ODD[i % 2] in ODD",
+    ],
+)
+def test_a_nan_within_a_constant(case):
+    assert not faults_unless_refused(case, "ODD = [complex('nan'), 0.5j]\n")

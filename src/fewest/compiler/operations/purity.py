@@ -255,6 +255,8 @@ def evaluate(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any
     if _could_explode(getattr(function, "__name__", "").strip("_"), arguments):
         return NOT_FOLDED
     result = function(*arguments, **keywords)
+    if type(result) is tuple and any(type(it) is float and it != it for it in result[:2]):
+        return NOT_FOLDED  # each `divmod` makes new NaNs, which containers tell apart
     return NOT_FOLDED if function in (sum, math.prod) and type(result) in MUTABLE else result
 
 

@@ -304,6 +304,8 @@ def require_allowed(thing: Any) -> None:
     kind = type(thing)
     if kind is collections.deque and thing.maxlen is not None:
         raise Unsupported("a deque with a maxlen", "use a tuple and slice it")
+    if kind is complex and thing != thing:
+        raise OnceCompiled("a complex NaN, which only its identity finds", "use None")
     # `isinstance` and `cast` take the aliases of `typing`. Their attributes are never read.
     if kind not in BUILT_IN and kind.__module__ != "typing":
         require_allowed_type(kind)
@@ -314,7 +316,7 @@ def require_allowed(thing: Any) -> None:
 def require_allowed_objects(kind: type, things: Iterable[Any]) -> None:
     """`require_allowed` for many objects of one type."""
     require_allowed_type(kind)
-    if kind is collections.deque or (issubclass(kind, tuple) and kind.__dictoffset__):
+    if kind in (collections.deque, complex) or (issubclass(kind, tuple) and kind.__dictoffset__):
         for thing in things:
             require_allowed(thing)
 
