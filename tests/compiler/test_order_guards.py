@@ -256,3 +256,12 @@ def test_a_key_that_is_only_equal_to_cpythons(keys, shown):
 )
 def test_a_nan_within_a_constant(case):
     assert not faults_unless_refused(case, "ODD = [complex('nan'), 0.5j]\n")
+
+
+def test_a_pair_whose_order_chooses_between_equal_sets():
+    case = (
+        "for p, q in itertools.combinations({n for n in (1, 8)}, 2):\n"
+        "    chosen = ONE if p < q else OTHER\n"
+        "yield tuple(chosen)"
+    )
+    assert not faults_unless_refused(case, "ONE, OTHER = frozenset([8, 16]), frozenset([16, 8])\n")

@@ -12,10 +12,11 @@ from fewest.compiler.errors import OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.control_flow import Label
 from fewest.compiler.operations.dispatch import run
 from fewest.compiler.operations.state_parts import all_parts
+from fewest.compiler.shapes.contained_types import holds_captured_set
 from fewest.compiler.shapes.joins import shape_of, stored_shape
 from fewest.compiler.values.abstract import NONE, Cell, Int, Items, Untracked, Value, pair, wrap
 
-_LOG = "log of the dry run"
+_LOG, _LOSSY = "log of the dry run", "lossy"
 
 
 def is_logged(target: Cell | None, item: Callable[[], Value]) -> bool:
@@ -24,8 +25,17 @@ def is_logged(target: Cell | None, item: Callable[[], Value]) -> bool:
     number = 0 if target is None else target.created_at
     if log is None or number >= log.created_at:
         return False
-    run(list.append, log, pair(Int(number), item()))
+    if _is_more_than_its_copy(value := item(), log):  # a long log holds only copies
+        builder.unit.memo[log, _LOSSY] = True
+    run(list.append, log, pair(Int(number), value))
     return True
+
+
+def _is_more_than_its_copy(value: Value, log: Cell) -> bool:
+    """A copy does not tell which object it is, nor the order of a captured set."""
+    cells = [it for it in all_parts(value) if type(it) is Cell]
+    has_older = any(it.created_at < log.created_at for it in cells)
+    return has_older or len(set(cells)) < len(cells) or holds_captured_set(value)
 
 
 class Outcome:
@@ -52,10 +62,8 @@ class Outcome:
         variables = [pair(wrap(name), changed[name]) for name in sorted(changed)]
         parts = Int(label.created_at if label else 0), slots.get(label, NONE), self._log, *variables
         summary = Items(tuple, parts)
-        cells = [it for it in all_parts(summary) if type(it) is Cell]
-        has_older = any(it.created_at < self._log.created_at for it in cells)
-        if has_older or len(set(cells)) < len(cells):
-            raise OnceCompiled(*depends_on_set_order().args)  # a copy does not tell which it is
+        if (self._log, _LOSSY) in builder.unit.memo or _is_more_than_its_copy(summary, self._log):
+            raise OnceCompiled(*depends_on_set_order().args)
         return stored_shape(shape_of(summary)).convert(summary)  # type: ignore[no-any-return]
 
 
