@@ -1,5 +1,6 @@
 """Effects of code that was all compiled, once an overflow has given it other objects."""
 
+import re
 import runpy
 
 import pytest
@@ -8,7 +9,7 @@ import fewest
 from fewest.search.history import History
 
 RULES = """
-import collections, numpy as np
+import collections, functools, numpy as np
 bonus, table, seen, queue = [0], {{0: 0}}, {{0}}, collections.deque([0])
 array, ballast = np.zeros(1, int), [{ballast}]
 def bump(numbers):
@@ -31,24 +32,37 @@ class Lever:
     def __add__(self, other):
         bonus[0] += 1
     __getitem__ = __add__
+class Wildcard:
+    def __eq__(self, other):
+        bonus[0] += 1
+@functools.cache
+def cached():
+    return [0]
 def pull(it):
     it.extra = 1
+lazy, wildcard = collections.defaultdict(int), Wildcard()
 lever, pushers = Lever(), (abs, bonus.append)
 def moves(x):
     big = (x == {at}) * 9223372036854775807 * 4 > 1 << 63
     either(True, 0, 0), either(False, 0, 0)
     {effect}
-    extra = bonus[-1] + table[0] + len(seen) + queue[0] + int(array[0]) + lever.extra
+    extra = bonus[-1] + table[0] + len(seen) + queue[0] + {reading}
     return [x + 1 + (extra + ballast[x % len(ballast)]) * (x > 1000)] if x < 2000 else []
 """
 EFFECTS = (
     *(f"bump(either(big, {it}, [0]))" for it in ("bonus", "table", "queue", "array")),
     *("put(either(big, seen, set()))", "pull(either(big, lever, Lever()))"),
     *("either(big, noisy, abs)(x)", "pushers[big](1)"),
+    "either(big, lazy, table)[0]",
+    "view = either(big, array, [0])[:]; view[0] = 1",
+    "either(big, wildcard, 0) == 0",
+    "bump(either(big, cached(), [0])); x += cached()[0] * (x > 1000)",
     "row = either(big, bonus, []); row += [1]",
     "x == {at} and lever + (0 if big else x + None)",
     "x == {at} and lever[0 if big else x + None]",
 )
+READINGS = {"array": "int(array[0])", "lazy": "len(lazy)", "lever": "lever.extra"}
+"""Merely reading these calls for a check, which would hide a fault in the other cases."""
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +78,9 @@ def early_switch(monkeypatch):
     ],
 )
 def test_an_effect_of_compiled_code_on_other_objects(effect, at, ballast, tmp_path):
-    source = RULES.format(effect=effect.format(at=at), at=at, ballast="0, " * ballast)
+    reading = next((text for name, text in READINGS.items() if name in effect), "0")
+    fields = {"at": at, "ballast": "0, " * ballast, "reading": reading}
+    source = RULES.format(effect=effect.format(at=at), **fields)
     (file := tmp_path / "rules.py").write_text(source)
 
     def explore(engine):
@@ -72,7 +88,7 @@ def test_an_effect_of_compiled_code_on_other_objects(effect, at, ballast, tmp_pa
 
     census = explore("auto")
     assert census.total == explore("python").total < 1400
-    assert "only CPython" in census.stats.reason or "began again" in census.stats.reason
+    assert re.search("only CPython|began again|no longer give", census.stats.reason)
 
 
 def test_an_overflow_beside_writes_to_scratch_data_stays_native():

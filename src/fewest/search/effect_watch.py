@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.premises import Place, place_of_code
 from fewest.compiler.source_locations import PACKAGE, Site
-from fewest.states.hazards import needs_compiling
+from fewest.states.hazards import EQUALITY_METHODS, is_users
 from fewest.states.reuse import anatomy
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _INSTRUCTIONS = {
 }
 """How their names begin, for each kind of site."""
 
-_CALLED_AT_ANY_TIME = "__del__", "<module>", "__annotate__"
+_CALLED_AT_ANY_TIME = *EQUALITY_METHODS, "__del__", "<module>", "__annotate__"
 
 
 class _Stop(BaseException):
@@ -105,7 +105,7 @@ class EffectWatch:
         if self._compiled is None or place_of_code(code) in self._compiled:
             return False
         is_own = code.co_filename.startswith(PACKAGE) or code.co_name in _CALLED_AT_ANY_TIME
-        return not is_own and needs_compiling(code, frame.f_globals)
+        return not is_own and is_users(code, frame.f_globals)
 
     def _is_within_rules(self, frame: FrameType) -> bool:
         """A search also runs code that is no rule, such as a score or the `__lt__` of a cost."""

@@ -6,9 +6,10 @@ to a helper that had only been given scratch ones. No place in the code shows th
 
 import gc
 import types
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from operator import is_
+from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
 from fewest.compiler.errors import OnceCompiled
@@ -18,8 +19,11 @@ from fewest.states.reuse import anatomy
 _Result = TypeVar("_Result")
 
 _CONTAINERS = list, set, deque, bytearray
+_CODE = types.FunctionType, types.BuiltinFunctionType, types.MethodType
 _ABSENT = object()
-_QUICK_ITEMS = 2000
+_QUICK_ITEMS = 300
+_PATIENCE = 50
+"""Comparing data takes about four times as long as copying it."""
 
 
 class _Globals(NamedTuple):
@@ -39,23 +43,24 @@ class UndoLog:
         self._things += (
             _Globals(it.__globals__, anatomy.names_in(it.__code__)) for it in functions
         )
+        self._things = [it for it in self._things if type(it) not in _CODE or self._has_data(it)]
         self._before: list[list[Any]] | None = None
-        self._is_large = False
+        self._due = 0.0
 
-    def run(
-        self, call: Callable[[], _Result], may_wait: Callable[[_Result], bool] | None = None
-    ) -> _Result:
-        """What a call gives. If the data is large, a result may leave `close` to the caller."""
+    def run(self, call: Callable[[], _Result], may_wait: bool = False) -> _Result:
+        """What a call gives. If it `may_wait`, the caller must `close` the log in the end.
+
+        Calls then share a check of large data, so that checks take a tenth of the time at most.
+        """
         if self._before is None:
+            started = perf_counter()
             self._before = list(map(self._contents, self._things))
-            self._is_large = sum(map(_size, self._things, self._before)) > _QUICK_ITEMS
-        waits = False
+            is_large = sum(map(_size, self._things, self._before)) > _QUICK_ITEMS
+            self._due = started + _PATIENCE * (perf_counter() - started) if is_large else 0.0
         try:
-            result = call()
-            waits = self._is_large and may_wait is not None and may_wait(result)
-            return result
+            return call()
         finally:
-            if not waits:
+            if not may_wait or perf_counter() >= self._due:
                 self.close()
 
     def is_changed_by(self, call: Callable[[], object]) -> bool:
@@ -78,9 +83,14 @@ class UndoLog:
         for thing, old in zip(self._things, before, strict=False):
             new = self._contents(thing)
             has_room = self._may_grow and isinstance(thing, dict) and len(new) > len(old)
+            if has_room and type(thing) is defaultdict:
+                has_room = _are_defaults(thing.default_factory, new[len(old) + 1 :: 2])
             is_same = old == new if _is_array(thing) else all(map(is_, old, new))
             if not is_same or not (has_room or len(new) == len(old)):
                 yield thing, old
+
+    def _has_data(self, thing: Any) -> bool:
+        return any(each is not _ABSENT for each in self._contents(thing))
 
     def _contents(self, thing: Any) -> list[Any]:
         if isinstance(thing, dict):
@@ -126,6 +136,12 @@ class UndoLog:
                     base.__delattr__(thing, name)
                 elif value is not now:
                     base.__setattr__(thing, name, value)
+
+
+def _are_defaults(factory: Any, values: list[Any]) -> bool:
+    """A factory of the user's might have an effect, so only built-in ones are asked."""
+    is_built_in = isinstance(factory, type) and anatomy.is_in_c(factory)
+    return not is_built_in or values == [factory()] * len(values)
 
 
 def _is_library(thing: Any) -> bool:

@@ -1,6 +1,7 @@
 """The functions that a fallback might find in captured data, where compiled code found others."""
 
 import types
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +11,15 @@ from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.snapshot import ROOT, Snapshot
 
-_PROVED_APART = "__eq__", "__ne__", "__hash__"
+EQUALITY_METHODS = "__eq__", "__ne__", "__hash__"
 _CONSTRUCTORS = "__init__", "__post_init__"
 _WRAPPED = "fget", "fset", "fdel", "__func__"
 
 
-def needs_compiling(code: types.CodeType, scope: dict[str, Any]) -> bool:
-    """Whether it is a function of the user's that only compiling it can show to be pure."""
+def is_users(code: types.CodeType, scope: dict[str, Any]) -> bool:
+    """Whether the user wrote a function."""
     is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
-    return not (is_generated or code.co_name in _PROVED_APART or anatomy.is_library(scope))
+    return not (is_generated or anatomy.is_library(scope))
 
 
 def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, has_inputs: bool) -> None:
@@ -26,10 +27,15 @@ def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, has_input
     compiled = frozenset().union(*(rule.hazards.compiled for rule in rules))
     has_strangers = has_inputs or not data.is_verifiable
     has_writes = any(rule.hazards.has_writes for rule in rules)
+    has_writes |= defaultdict in data.kinds and not any(rule.skips_writes for rule in rules)
+    has_writes |= any(kind.__name__ == "ndarray" for kind in data.kinds)  # a slice is no copy
     for thing in _within_reach(data, compiled):
         if type(thing) is types.FunctionType:
             is_new = place_of_code(thing.__code__) not in compiled
-            has_strangers |= is_new and needs_compiling(thing.__code__, thing.__globals__)
+            if is_new and is_users(thing.__code__, thing.__globals__):
+                # Sets and dicts call these all the time, so they are let run.
+                has_writes |= thing.__code__.co_name in EQUALITY_METHODS
+                has_strangers |= thing.__code__.co_name not in EQUALITY_METHODS
         elif type(thing) in anatomy.PARTS and callable(thing):
             has_writes |= getattr(thing, "__name__", "") in WRITING_NAMES
     for rule in rules:

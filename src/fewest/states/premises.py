@@ -68,16 +68,29 @@ def check_premises(
     """Raise `OnceCompiled` unless they hold."""
     if premises.recursion_depth:
         _require_frames(premises.recursion_depth)
-    found = (thing for thing in snapshot.things if type(thing) is _CACHED)
-    for cached in dict.fromkeys([*helpers, *found]):
-        if place_of(cached.__wrapped__) not in premises.cached:
-            continue
+    for cached in _caches(premises, snapshot, helpers):
         cached_function(cached)  # the rules may have been compiled for a cache that looks the same
         if cached.cache_info().currsize:
             check = _CacheCheck(cached, premises, snapshot.reads)
             if snapshot.is_verifiable and "." in cached.__qualname__.rpartition("<locals>.")[2]:
                 check.drop_other_instances(snapshot)
             check.run(caller)
+
+
+def check_caches_again(premises: Premises, snapshot: Snapshot, helpers: Sequence[Any]) -> None:
+    """Their entries were right when the search began, so clearing them undoes any change since."""
+    try:
+        check_premises(premises, snapshot, helpers, None)
+    except OnceCompiled:
+        for cached in _caches(premises, snapshot, helpers):
+            cached.cache_clear()
+        raise
+
+
+def _caches(premises: Premises, snapshot: Snapshot, helpers: Iterable[Any]) -> list[Any]:
+    found = (thing for thing in snapshot.things if type(thing) is _CACHED)
+    unique = dict.fromkeys([*helpers, *found])
+    return [cached for cached in unique if place_of(cached.__wrapped__) in premises.cached]
 
 
 @_refusing_faults()

@@ -116,6 +116,13 @@ class PackedRules:
         snapshot = snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
         return snapshot.digest if snapshot.is_verifiable else None
 
+    def check_caches(self) -> None:
+        """Raises `OnceCompiled` if a fallback has changed an entry, once its cache is cleared."""
+        if (premises := self._unbound["moves"].premises).cached:
+            from fewest.states.premises import check_caches_again
+
+            check_caches_again(premises, self._lookup.snapshot(), self._lookup.cached_functions)
+
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]
 

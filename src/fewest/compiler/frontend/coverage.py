@@ -62,6 +62,7 @@ def _has_writes(tree: Any, updates: Container[ast.AST]) -> bool:
     made |= {it.target for it in nodes if type(it) is ast.AnnAssign and _is_new(it.value)}
     made -= {it.targets[0] for it in nodes if type(it) is ast.Assign and it.targets[1:]}
     fresh = scope_of(tree).locals - _variables([it for it in nodes if it not in made])
+    fresh = fresh if _MAKERS.isdisjoint(_variables(nodes)) else frozenset()
     fresh |= {"self"} if getattr(tree, "name", "") in ("__init__", "__post_init__") else set()
     for node in nodes:
         match node:

@@ -89,6 +89,8 @@ def _in_one_order(query: Query[Answer], engine: NativeEngine) -> Answer:
         else:
             engine.settle_doubts()
             return result
+        finally:
+            engine.settle_effects()
 
 
 def _at_a_goal(result: Answer, problem: Problem, monitor: SearchMonitor) -> Answer:

@@ -198,7 +198,13 @@ class NativeEngine:
         if self._expander is not None:
             self._expander.settle_doubts()
 
+    def settle_effects(self) -> None:
+        """Raise `Unsupported` if a fallback has changed the rules' data, once that is undone."""
+        if self._expander is not None:
+            self._expander.watch.settle()
+
     def _new_expander(self, both_ends: bool = False) -> Expander:
+        self.settle_effects()
         self._expander = Expander(self.problem, self.monitor, self._samples, both_ends=both_ends)
         return self._expander
 

@@ -103,7 +103,7 @@ class Expander:
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._unpacking = UnpackingCheck(self.rules)
-        self._watch = FallbackWatch(self.rules, self._unpacking, may_give_up)
+        self.watch = FallbackWatch(self.rules, self._unpacking, may_give_up)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = self._had_own_order = False
@@ -217,14 +217,14 @@ class Expander:
     ) -> tuple[list[Step], Exception | None]:
         """The fallback for moves: a state's steps, and the error that ended them, if any."""
         self._count_fallback()
-        return self.checked_steps(state, name, widens=True)
+        return self.checked_steps(state, name)
 
     def checked_steps(
-        self, state: State, name: str = "moves", *, widens: bool = False
+        self, state: State, name: str = "moves"
     ) -> tuple[list[Step], Exception | None]:
         """The same for a search that is over, and so would gain nothing by giving up."""
         expand = partial(self.problem.expand, state, self._functions[name][0])
-        steps, error = self._watch.expand(name, state, expand, widens)
+        steps, error = self.watch.run(name, state, expand)
         if any(map(self._unpacking.applies_to, self._functions)):
             children = [step[0] for step in steps]
             self._unpacking.check(name, state, children, has_raised=error is not None)
@@ -253,7 +253,7 @@ class Expander:
     def judge(self, name: str, state: State) -> tuple[Any, Exception | None]:
         """What CPython gives for the goal's predicate, the heuristic or the key, or its error."""
         call = partial(_judged, self.problem, name, state)
-        return self._watch.judge(name, state, call) if self.has(name) else call()
+        return self.watch.run(name, state, call) if self.has(name) else call()
 
     def pack(
         self, states: Iterable[State], *, are_keys: bool = False
@@ -270,7 +270,7 @@ class Expander:
 
     def widen(self, states: Sequence[State], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. The caller repacks what it holds."""
-        self._watch.settle()
+        self.watch.before_widening()
         self._had_own_order |= not self.keeps_order
         with self.monitor.supervisor.compiling():
             repack = self.rules.widen(states, keys)
@@ -287,7 +287,6 @@ class Expander:
 
     def settle_doubts(self) -> None:
         """Make the checks that wait for a widening, in a search that has ended without one."""
-        self._watch.settle()
         if misfits := self._unpacking.awaited_states():
             self.after_widening = None
             try:

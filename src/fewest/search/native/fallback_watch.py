@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from fewest.compiler import Unsupported
 from fewest.model.moves import State
 from fewest.search.effect_watch import EffectWatch, undo_log_of
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.unpacking_check import UnpackingCheck
-from fewest.search.problem import Problem, Step
+from fewest.search.problem import Problem
 from fewest.states.rules import PackedRules
 
 if TYPE_CHECKING:
     from fewest.search.undo_log import UndoLog
 
 _Result = TypeVar("_Result")
-_Steps: TypeAlias = tuple[list[Step], Exception | None]
 
 
 class FallbackWatch:
@@ -25,45 +24,39 @@ class FallbackWatch:
     def __init__(self, rules: PackedRules, unpacking: UnpackingCheck, can_take_over: bool) -> None:
         self._rules, self._unpacking, self._can_take_over = rules, unpacking, can_take_over
         self._watches: dict[str, EffectWatch] = {}
+        self._has_written = False
 
     @cached_property
     def _undo_log(self) -> "UndoLog":
         return undo_log_of(self._rules)
 
-    def expand(self, name: str, state: State, call: Callable[[], _Steps], widens: bool) -> _Steps:
-        """Run moves. If the caller `widens` for steps that do not fit, checks may wait for that."""
-
-        def must_widen(result: _Steps) -> bool:
-            return widens and not self._rules.layout.holds([step[0] for step in result[0]])
-
-        return self._run(name, state, call, must_widen)
-
-    def judge(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
-        """Run any other rule. It has yet to be compiled for a state outside the layout."""
+    def run(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
+        """What a call gives that puts a state to a rule."""
         rule = self._rules.compiled(name)
-        if (rule.skipped_sites or rule.hazards.has_writes) and not self._rules.layout.holds(
-            [state]
-        ):
-            return self._undo_log.run(call, lambda _: True)
-        return self._run(name, state, call, None)
+        is_open = name not in ("moves", "back") and (
+            rule.skipped_sites or rule.hazards.are_possible
+        )
+        if is_open and not self._rules.layout.holds([state]):  # it is yet to be compiled for that
+            return self._undo_log.run(call, may_wait=True)
+        if rule.hazards.may_diverge and rule.hazards.has_writes:
+            self._has_written = True
+            return self._undo_log.run(partial(self._traced, name, state, call), may_wait=True)
+        return self._traced(name, state, call)
 
     def settle(self) -> None:
-        """Make the checks that have waited, before a widening or at the end."""
-        self._watches.clear()
+        """Make the checks that have waited. It is due before any result counts, however it ends."""
         if "_undo_log" in vars(self):
-            vars(self).pop("_undo_log").close()
+            try:
+                self._undo_log.close()
+            finally:
+                has_written, self._has_written = self._has_written, False
+                if has_written:
+                    self._rules.check_caches()
 
-    def _run(
-        self,
-        name: str,
-        state: State,
-        call: Callable[[], _Result],
-        may_wait: Callable[[_Result], bool] | None,
-    ) -> _Result:
-        hazards = self._rules.compiled(name).hazards
-        if hazards.may_diverge and hazards.has_writes:
-            return self._undo_log.run(partial(self._traced, name, state, call), may_wait)
-        return self._traced(name, state, call)
+    def before_widening(self) -> None:
+        self.settle()
+        self._watches.clear()
+        vars(self).pop("_undo_log", None)
 
     def _traced(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
         rule = self._rules.compiled(name)

@@ -65,6 +65,8 @@ class RuleSearcher:
             except _Widened:
                 self._bind()
                 continue
+            finally:
+                self._expander.watch.settle()
             if not states and self._error is not None:
                 raise self._error
             path = list(map(self._expander.layout.unpack, states))
