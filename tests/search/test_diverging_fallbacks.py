@@ -2,11 +2,14 @@
 
 import re
 import runpy
+import threading
 
 import pytest
 
 import fewest
+from fewest.compiler.errors import OnceCompiled
 from fewest.search.history import History
+from fewest.search.undo_log import UndoLog
 
 RULES = """
 import collections, functools, numpy as np
@@ -68,6 +71,13 @@ READINGS = {"array": "int(array[0])", "lazy": "len(lazy)", "lever": "lever.extra
 @pytest.fixture(autouse=True)
 def early_switch(monkeypatch):
     monkeypatch.setattr(History, "is_due", lambda *_: True)
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_threads(monkeypatch):
+    """Those of the test runner and of other tests would keep changes from being undone."""
+    listed, earlier = threading.enumerate, set(threading.enumerate())
+    monkeypatch.setattr(threading, "enumerate", lambda: list(set(listed()) - earlier))
 
 
 @pytest.mark.parametrize(
@@ -139,3 +149,17 @@ def test_a_search_on_disk_raises_if_its_callback_changes_data(tmp_path):
 
     with pytest.raises(fewest.NotCompilable, match="changes data"):
         fewest.explore(0, moves, workdir=tmp_path, progress=callback)
+
+
+def test_what_another_thread_changes_during_a_fallback_is_not_undone():
+    orders, is_done = [], threading.Event()
+    log = UndoLog([lambda: orders], may_grow=False)
+    other = threading.Thread(target=is_done.wait)
+    other.start()
+    try:
+        with pytest.raises(OnceCompiled):
+            log.run(lambda: orders.append(1))
+    finally:
+        is_done.set()
+        other.join()
+    assert orders == [1]

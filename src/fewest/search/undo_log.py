@@ -5,6 +5,7 @@ to a helper that had only been given scratch ones. No place in the code shows th
 """
 
 import gc
+import threading
 import types
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -73,7 +74,7 @@ class UndoLog:
         """Raises `OnceCompiled` if anything has changed, once that is as it was."""
         before, self._before = self._before, None
         if changes := list(self._changes(before or [])):
-            for thing, old in changes:
+            for thing, old in changes if _is_only_thread() else ():
                 self._restore(thing, old)
             raise OnceCompiled(
                 "a change to captured data that only CPython comes to", "keep the rules pure"
@@ -136,6 +137,12 @@ class UndoLog:
                     base.__delattr__(thing, name)
                 elif value is not now:
                     base.__setattr__(thing, name, value)
+
+
+def _is_only_thread() -> bool:
+    """Otherwise a change may be another thread's, which must not be lost."""
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    return all(each.name in ("fewest", "fewest-llvm") for each in others)
 
 
 def _are_defaults(factory: Any, values: list[Any]) -> bool:
