@@ -84,6 +84,9 @@ MAY_BE_REFUSED = """
 """
 
 STATEMENTS = """
+    counts = Counter({1: math.inf * a})
+    yield counts == counts
+
     try:
         first, second = (source := Counted())
     except ValueError:
@@ -170,6 +173,7 @@ def test_cpython_decides_where_the_order_of_a_set_shows(case):
         "yield int(n in {math.nan, 1})",
         "yield len(Counter(True if x == 8 else x for x in one_and_eight()))",
         "it = Counted()\nyield [it.up, it.down].index(it.down)",
+        "yield [defaultdict(int, {1: (n + 1) % 99}) for _ in range(n + 1)][0][1]",
     ],
 )
 def test_what_the_first_release_compiled_is_still_answered(case):

@@ -1,5 +1,7 @@
 """Loops over sets that compile under a guard, and generators that are chosen at run time."""
 
+import contextlib
+
 import pytest
 from differential import compare, load, why_not_native
 from tables import ARGUMENTS, differences, faults_unless_refused, snippets, source_of
@@ -265,3 +267,38 @@ def test_a_pair_whose_order_chooses_between_equal_sets():
         "yield tuple(chosen)"
     )
     assert not faults_unless_refused(case, "ONE, OTHER = frozenset([8, 16]), frozenset([16, 8])\n")
+
+
+REGISTER = """
+def register():
+    value = 0
+    def put(new):
+        nonlocal value
+        value = new
+    return lambda: value, put
+def find(items, getters):
+    get, put = register()
+    getters.append(get)
+    for {} in items:
+        {}
+def moves(n):
+    members, getters = {{n + 1, n + 8, n + 16}}, []
+    try:
+        find({}, getters)
+    except LookupError:
+        pass
+    yield 0, getters[0]()
+"""
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("x", "if x > 3: put(x); return", "members"),
+        ("x", "if x > 3: put(x); raise LookupError", "members"),
+        ("x, _", "put(x); return", "itertools.combinations(members - {n + 16}, 2)"),
+    ],
+)
+def test_an_early_exit_that_leaves_its_item_in_a_closure(parts):
+    with contextlib.suppress(Unsupported):
+        assert not compare("import itertools" + REGISTER.format(*parts), list(range(8))).faults

@@ -13,7 +13,7 @@ from hypothesis import strategies
 
 import fewest
 
-REFUSALS = {"Unsupported", "NeedsUnrolling", "AmbiguousStates", "TooDeep", "SharedInLoop", "refuse"}
+REFUSALS = {"Unsupported", "NeedsUnrolling", "AmbiguousStates", "TooDeep", "LostAlias", "refuse"}
 
 
 def test_every_refusal_has_advice():

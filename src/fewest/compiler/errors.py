@@ -21,8 +21,8 @@ class OnceCompiled(Unsupported):
     """The first release compiled such rules regardless, so `engine="native"` may not raise."""
 
 
-class SharedInLoop(NeedsUnrolling, OnceCompiled):
-    """A loop has moved an object to another cell, and the old one is still in use."""
+class LostAlias(NeedsUnrolling, OnceCompiled):
+    """An object was moved or copied, and the rules need the one that it was."""
 
 
 class AmbiguousStates(OnceCompiled):

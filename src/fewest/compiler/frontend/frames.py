@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import itertools
+import math
 from collections.abc import Callable, Hashable, Iterator
 from types import CodeType
 from typing import Any
@@ -38,6 +39,8 @@ class Frame:
         self.scope, self.function, self.parent = scope, function, parent
         self.created_at = builder.unit.next_id()
         self.finished = False
+        self.shared_at = math.inf
+        """When the first inner function was made, through which variables may outlive it."""
         self.end = Label()
         self.loops: list[tuple[Label, Label]] = []
         self.consume: Callable[[Value], None] | None = None

@@ -40,6 +40,7 @@ class TooDeep(Unsupported):
 
 class Call(Statements):
     def nested(self, node: Any) -> Value:
+        self.shared_at = min(self.shared_at, builder.unit.next_id())
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             arguments = node.args
             defaults = [self.visit(default) for default in arguments.defaults]

@@ -315,8 +315,8 @@ def _equal_compounds(left: Value, right: Value) -> Int:
         return FALSE
     if left.kind is right.kind and objects.is_atom(left.kind):
         return identical(left, right)  # type: ignore[no-any-return]
-    if left is right and type(left) is Cell and left.kind in allow_list.BUILT_IN:
-        return TRUE
+    if left is right and type(left) is Cell and left.kind in (*allow_list.LISTS, set, dict):
+        return TRUE  # these try identity on their items, as a Counter does not
     a, b = contents(left), contents(right)
     if Unordered in (type(a), type(b)) and not issubclass(a.kind, dict):
         raise depends_on_set_order()

@@ -11,6 +11,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled, depends_on_set_order
 from fewest.compiler.operations.control_flow import Label
 from fewest.compiler.operations.dispatch import run
+from fewest.compiler.operations.set_order import outlives
 from fewest.compiler.operations.state_parts import all_parts
 from fewest.compiler.shapes.contained_types import holds_captured_set
 from fewest.compiler.shapes.joins import shape_of, stored_shape
@@ -52,11 +53,11 @@ class Outcome:
     def summary(self) -> Value:
         """A copy of all that the code after this path can learn from it."""
         slots, label = builder.state.slots, self.label
-        limit = (label or self._log).created_at
+        limits = (label or self._log).created_at, self._log.created_at
         changed = {
             (key[0].created_at, key[1]): value
             for key, value in slots.items()
-            if type(key) is tuple and key[0].created_at < limit and not _is_finished(key)
+            if type(key) is tuple and outlives(key, *limits) and not _is_finished(key)
             if value is not self._before.get(key)
         }
         variables = [pair(wrap(name), changed[name]) for name in sorted(changed)]

@@ -76,6 +76,13 @@ def created_at(key: Any) -> int:
     return 0 if key is OUTPUT else (key[0] if type(key) is tuple else key).created_at
 
 
+def outlives(key: Any, exit_at: int, start: int) -> bool:
+    """Whether the code at an exit may read a slot that a loop, begun at `start`, has written."""
+    if type(key) is not tuple or key[0].created_at < exit_at:
+        return True
+    return key[0].shared_at < start and key[1] in key[0].scope.pinned
+
+
 def _is_declared_commutative(key: Any) -> bool:
     return type(key) is tuple and key[0].scope.commutes
 
@@ -143,7 +150,7 @@ def _checked(loop: Callable[[Consumer], None], consume: Consumer, has_one_exit: 
         raise depends_on_set_order()
     if exits and any(key is not OUTPUT for key in carried):
         raise depends_on_set_order()
-    outcomes = () if has_one_exit else {_outcome(*jump, before, uses) for jump in exits}
+    outcomes = () if has_one_exit else {_outcome(*jump, before, uses, start) for jump in exits}
     if outcomes and (carried or len(outcomes) > 1):
         raise depends_on_set_order(ExitsDiffer)
     if not finished:
@@ -160,15 +167,13 @@ def _commutes(accesses: set[Hashable]) -> bool:
 
 
 def _outcome(
-    label: Any, state: AbstractState, before: dict[Any, Value], uses: dict[Any, Any]
+    label: Any, state: AbstractState, before: dict[Any, Value], uses: dict[Any, Any], start: int
 ) -> Hashable:
     """All that an early exit tells the code after it, which must be constants."""
     with builder.using(state=state):
         if label.drop_dead:
             label.drop_dead()
-        outliving = [
-            key for key in uses if type(key) is not tuple or key[0].created_at < label.created_at
-        ]
+        outliving = [key for key in uses if outlives(key, label.created_at, start)]
         changed = [
             key
             for key in (label, *outliving)

@@ -10,7 +10,7 @@ from typing import Any
 
 from fewest.compiler.backend.builder import RangeFacts, builder
 from fewest.compiler.backend.ir import Operand
-from fewest.compiler.errors import NeedsUnrolling, OnceCompiled, SharedInLoop, Unsupported
+from fewest.compiler.errors import LostAlias, NeedsUnrolling, OnceCompiled, Unsupported
 from fewest.compiler.values import allow_list, numpy_types
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
@@ -188,8 +188,8 @@ class Cell(Value):
         return contents
 
 
-def shared_in_loop(kind: type) -> SharedInLoop:
-    return SharedInLoop(
+def shared_in_loop(kind: type) -> LostAlias:
+    return LostAlias(
         f"a {kind.__name__} that a loop shares between two names", "copy it, or use a tuple"
     )
 
@@ -198,6 +198,8 @@ def changed_after_storing(value: Value) -> Unsupported:
     if type(value) is Cell and (role := builder.unit.memo.get((value, "sealed as"))):
         return OnceCompiled(f"a change to {role}", "change a copy")
     kind = value.kind
+    if kind.__name__ == "defaultdict":
+        return LostAlias("indexing a stored defaultdict, which may add a key", "use get")
     return NeedsUnrolling(
         f"a change to a {kind.__name__} that is part of a state or of another container",
         "change a copy",
