@@ -87,6 +87,12 @@ STATEMENTS = """
     counts = Counter({1: math.inf * a})
     yield counts == counts
 
+    load = defaultdict(int, {a: 1})
+    yield load.keys().isdisjoint(x for x in (91, 93) if load[x] == 0)
+
+    load = defaultdict(int, {a: 1})
+    yield len(load.keys() & (x for x in (91, 93) if load[x] == 0))
+
     try:
         first, second = (source := Counted())
     except ValueError:

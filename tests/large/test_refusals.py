@@ -271,6 +271,20 @@ def test_rules_that_do_not_compile_leave_the_folder_usable(tmp_path):
     assert fewest.explore(0, spaces.scrambles, workdir=tmp_path, max_cost=1).layers == (1, 1)
 
 
+def test_rules_that_the_first_release_compiled_are_searched_in_memory(tmp_path):
+    class Ring:
+        size = 3
+
+        def __del__(self):
+            pass
+
+    ring = Ring()
+    census = fewest.explore(0, lambda x: [(x + 1) % ring.size], workdir=tmp_path)
+    assert (census.layers, census.stats.engine) == ((1, 1, 1), "python")
+    assert "__del__" in census.stats.reason
+    assert fewest.explore(0, spaces.scrambles, workdir=tmp_path, max_cost=1).layers == (1, 1)
+
+
 def test_states_that_outgrow_64_bits(tmp_path, listed):
     with pytest.raises(fewest.NotCompilable, match="more than 64 bits"):
         fewest.explore(1, lambda x: [x * 1024], workdir=tmp_path)

@@ -138,19 +138,6 @@ def test_an_effect_of_a_goal_at_a_state_outside_the_layout():
     assert cost("auto") == cost("python") == 3002
 
 
-def test_a_search_on_disk_raises_if_its_callback_changes_data(tmp_path):
-    steps = [1]
-
-    def moves(x):
-        return [x + steps[0]] if x < 20 else []
-
-    def callback(progress):
-        steps[0] += 1
-
-    with pytest.raises(fewest.NotCompilable, match="changes data"):
-        fewest.explore(0, moves, workdir=tmp_path, progress=callback)
-
-
 def test_what_another_thread_changes_during_a_fallback_is_not_undone():
     orders, is_done = [], threading.Event()
     log = UndoLog([lambda: orders], may_grow=False)

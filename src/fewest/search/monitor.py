@@ -1,11 +1,9 @@
 """The limits, the progress and the statistics of a running search."""
 
 import math
-import operator
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
 from operator import attrgetter
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -71,8 +69,6 @@ class SearchMonitor(MemoryBudget):
     """Whether the caller gave a limit on states, time or memory."""
     has_harmless_callbacks = False
     """Whether those that are not compiled have proved to leave the rules' data alone."""
-    run_callback: Callable[[Callable[[], object]], object] = operator.call
-    """A search that cannot go back to Python checks here that its data stays the same."""
     supervisor = Supervisor()
 
     milestone: float = math.inf
@@ -218,7 +214,6 @@ class SearchMonitor(MemoryBudget):
         if self._bar is not None:
             self._bar.close()
         elif callable(self._progress):
-            self.run_callback = operator.call
             self._report(self.seconds)
 
     def _report(self, seconds: float) -> None:
@@ -226,7 +221,7 @@ class SearchMonitor(MemoryBudget):
             return
         progress = Progress(self.bound, self.states, seconds, max(self.reserved, self._grown))
         if callable(self._progress):
-            self.run_callback(partial(self._progress, progress))
+            self._progress(progress)
         if seconds < SLOW_SECONDS:
             return
         self.explain()

@@ -64,12 +64,6 @@ class UndoLog:
             if not may_wait or perf_counter() >= self._due:
                 self.close()
 
-    def is_changed_by(self, call: Callable[[], object]) -> bool:
-        """For a call whose changes are the user's own business, and stay."""
-        before = list(map(self._contents, self._things))
-        call()
-        return any(self._changes(before))
-
     def close(self) -> None:
         """Raises `OnceCompiled` if anything has changed, once that is as it was."""
         before, self._before = self._before, None

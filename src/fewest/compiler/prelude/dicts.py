@@ -34,7 +34,7 @@ from fewest.compiler.operations.eager_iteration import in_another_order
 from fewest.compiler.operations.hashing import require_hashable
 from fewest.compiler.operations.iteration import entries
 from fewest.compiler.operations.lists import clear_unordered, unordered
-from fewest.compiler.operations.reordering import unchanging
+from fewest.compiler.operations.reordering import runs_code, unchanging
 from fewest.compiler.operations.tie_analysis import (
     has_like_members,
     require_like_members,
@@ -269,11 +269,18 @@ def common_members(few: Any, many: Any) -> Any:
     return with_plain_keys({item for item in few if item in many})
 
 
+def _on_a_copy(method: Any, view: Any, other: Any) -> Any:
+    """CPython may ask the dict itself, which a generator could change meanwhile."""
+    if runs_code(other):
+        return in_another_order(method, as_set(view), other)
+    return method(as_set(view), other)
+
+
 def _on_views(method: Any) -> Any:
     def operate(view: Any, other: Any) -> Any:
         if method is set.intersection and is_searched(view, other):
             return common_members(other, view)
-        return method(as_set(view), other)
+        return _on_a_copy(method, view, other)
 
     return operate
 
@@ -291,7 +298,7 @@ for _name, _method in (
 def isdisjoint(view: Any, other: Any) -> Any:
     if is_searched(view, other):
         return not {item for item in other if item in view}
-    return as_set(view).isdisjoint(other)
+    return _on_a_copy(set.isdisjoint, view, other)
 
 
 @implements(dict.keys)

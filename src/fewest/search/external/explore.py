@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from fewest.compiler import Unsupported, reason_for
+from fewest.compiler.errors import OnceCompiled
 from fewest.model.errors import ClusterError, InvalidRules, LimitReached, NotCompilable
 from fewest.model.moves import State
 from fewest.model.options import Options, bytes_in
 from fewest.model.results import Census, LazyStates
+from fewest.search import queries
 from fewest.search.assumptions import AssumptionChecker
+from fewest.search.engines import ask
 from fewest.search.external.breadth_first import ExternalSearch
 from fewest.search.external.executor import Executor, LocalExecutor, ShardLost
 from fewest.search.external.manifest import Manifest
@@ -20,6 +23,7 @@ from fewest.search.external.workdir import MANIFEST, Workdir
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.expander import Expander
 from fewest.search.problem import Problem
+from fewest.search.python.engine import PythonEngine
 from fewest.states.fingerprint import SUPPLEMENT, Fingerprint
 from fewest.states.layout import Layout
 from fewest.states.layout_format import describe, restore
@@ -32,14 +36,24 @@ MAX_LOSSES = 3
 """How many times in one layer a cluster may lose a worker."""
 
 
+class _StaysInPython(Unsupported):
+    """The first release searched such rules in files, so the call still answers, but in memory."""
+
+
 def explore(problem: Problem, options: Options) -> Census:
     """The size of each layer, resuming from the workdir if there is one."""
     monitor = SearchMonitor(options)
-    is_local = options.get("cluster") is None
+    is_local, fresh = options.get("cluster") is None, monitor.save()
     monitor.begin("native", "breadth-first", "disk" if is_local else "cluster")
     try:
         with contextlib.closing(monitor), contextlib.ExitStack() as stack:
-            return _Exploration(problem, options, monitor, stack).census()
+            try:
+                return _Exploration(problem, options, monitor, stack).census()
+            except _StaysInPython as refusal:
+                stack.close()
+                monitor.restore(fresh)
+                monitor.reason = str(refusal)
+            return ask(queries.explore, PythonEngine(problem, monitor))
     except Unsupported as error:
         name = "a workdir" if is_local else "a cluster"
         reason = reason_for(error, problem.moves)
@@ -137,7 +151,10 @@ class _Exploration:
         is_new = not self._manifest.layers
         stored = None if is_new else self._layout()
         # The Python engine cannot take over a search in files, however many fallbacks there are.
-        expander = Expander(self._problem, self._monitor, layout=stored, may_give_up=False)
+        try:
+            expander = Expander(self._problem, self._monitor, layout=stored, may_give_up=False)
+        except OnceCompiled as error:
+            raise _StaysInPython(reason_for(error, self._problem.moves)) from None
         layout = describe(expander.layout, self._fingerprint)
         self._executor = executor = self._start_executor()
         if is_new:

@@ -22,7 +22,7 @@ from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
 from fewest.search.monitor import SearchMonitor
-from fewest.search.native.fallback_watch import FallbackWatch, watch_callback
+from fewest.search.native.fallback_watch import FallbackWatch
 from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
 from fewest.search.native.sampling import Sampler
@@ -95,8 +95,6 @@ class Expander:
             )
         if may_give_up and not monitor.has_harmless_callbacks:
             _require_harmless_callbacks(problem, monitor, self.layout)
-        elif not may_give_up and monitor.callback is not None:
-            watch_callback(problem, monitor, self.rules)
         supervisor.on_compiled(self.rules)
         if problem.key is None:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))

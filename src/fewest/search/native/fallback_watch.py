@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from fewest.compiler import Unsupported
 from fewest.model.moves import State
 from fewest.search.effect_watch import EffectWatch, undo_log_of
-from fewest.search.monitor import SearchMonitor
 from fewest.search.native.unpacking_check import UnpackingCheck
-from fewest.search.problem import Problem
 from fewest.states.rules import PackedRules
 
 if TYPE_CHECKING:
@@ -79,17 +77,3 @@ class FallbackWatch:
             if self._rules.footprint() != before:
                 raise
             return result
-
-
-def watch_callback(problem: Problem, monitor: SearchMonitor, rules: PackedRules) -> None:
-    """Make a search that Python cannot take over raise, if its callback does change the data."""
-    from fewest.search.callbacks import may_change_rules
-
-    def run(callback: Callable[[], object]) -> None:
-        if log.is_changed_by(callback):
-            raise Unsupported(
-                "a callback for progress that changes data of the rules", "keep those apart"
-            )
-
-    if may_change_rules(monitor.callback, problem):
-        log, monitor.run_callback = undo_log_of(rules), run
