@@ -323,8 +323,10 @@ def _equal_compounds(left: Value, right: Value) -> Int:
     if a.kind is not left.kind or b.kind is not right.kind:
         raise unknown_equality(left.kind)
     is_silent = is_silently_comparable(a, b)
-    if not is_silent and a.kind is not b.kind and issubclass(a.kind, (tuple, dict)):
-        fail()  # CPython asks a subclass first, and so compares the items the other way round
+    if not is_silent and a.kind is not b.kind and issubclass(a.kind, dict):
+        fail()
+    if not is_silent and a.kind in b.kind.__mro__[1:] and issubclass(a.kind, tuple):
+        left, right, a, b = right, left, b, a  # CPython asks a subclass first
     for packed, other in (a, b), (b, a):
         packable = is_silent and isinstance(other, (Const, Symbol, Items, Packed))
         if isinstance(packed, Packed) and packable and is_key_shape(packed.shape):
