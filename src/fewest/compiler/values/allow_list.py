@@ -76,6 +76,7 @@ _CLASS_NAMES = (_SPECIAL_METHODS | _COPY_HOOKS | _ORDINARY_NAMES).union(vars(_Em
     " init_subclass class_getitem orig_bases parameters type_params dataclass_params"
     " abstractmethods subclasshook protocol_attrs non_callable_proto_members"
     " callable_proto_members_only new_member signature final deprecated wrapped version author"
+    " sizeof html rich rich_repr rich_console rich_measure"
 )
 """The only special names that a class may define. So it cannot hook into reading attributes."""
 _METACLASSES = type, abc.ABCMeta, enum.EnumMeta, type(typing.Protocol)
