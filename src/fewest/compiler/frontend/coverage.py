@@ -26,15 +26,17 @@ def excuse(node: ast.AST) -> None:
     builder.unit.met.update(ast.walk(node))
 
 
-def note_ending(node: ast.AST) -> None:
+def note_ending(node: ast.AST) -> bool:
     """An error that ends the search should not wait for one in Python to get there.
 
     But some calls are compiled without the handlers around them, and a subroutine knows no caller.
+    So this returns whether the error may be caught.
     """
     may_be_in_try = builder.depth != 0 or ast.Try in map(type, builder.call_stack)
     fate = _CAUGHT if builder.handlers else _UNSURE if may_be_in_try else _UNCAUGHT
     endings = builder.unit.hints.setdefault(_ENDINGS, {})
     endings[node] = max(fate, endings.get(node, fate))
+    return fate != _UNCAUGHT
 
 
 def note_update(node: ast.AugAssign) -> None:

@@ -26,6 +26,8 @@ from fewest.compiler.values import memory
 from fewest.compiler.values.abstract import NONE, UNBOUND, UNKNOWN, Cell, Value, known, wrap
 from fewest.compiler.values.guards import fail
 
+_IN_MESSAGES = ast.Constant, ast.Name, ast.Load, ast.JoinedStr, ast.FormattedValue
+
 
 class Statements(Patterns):
     returns_to: Consumer | None = None
@@ -290,17 +292,20 @@ class Statements(Patterns):
 
     def on_Raise(self, node: ast.Raise) -> None:
         error = node.exc
-        note_ending(node)
-        if not builder.handlers or node.cause:
+        if not note_ending(node) or node.cause:
             fail()
         arguments: list[ast.expr] = []
         if isinstance(error, ast.Call) and not error.keywords:
             arguments, error = error.args, error.func
-        kind: Any = known(self.load(error.id)) if isinstance(error, ast.Name) else None
-        if not _is_plain_error(kind):
+        # With no handler here, it is compiled only to show that CPython may run it unwatched.
+        parts = (part for argument in arguments for part in ast.walk(argument))
+        if not builder.handlers and not all(isinstance(it, _IN_MESSAGES) for it in parts):
             fail()
         rollback, met = checkpoint(), builder.unit.met.copy()
         try:
+            kind: Any = known(self.load(error.id)) if isinstance(error, ast.Name) else None
+            if not _is_plain_error(kind):
+                fail()
             for argument in arguments:  # nothing reads them, but they may raise
                 self.visit(argument)
         except Unsupported:
@@ -308,7 +313,7 @@ class Statements(Patterns):
             builder.unit.met = met
             fail()
         builder.unit.met.update((error, node.exc))
-        fail(kind if issubclass(kind, Exception) else None)
+        fail(kind if builder.handlers and issubclass(kind, Exception) else None)
 
     def on_Try(self, node: ast.Try) -> None:
         if node.finalbody:
