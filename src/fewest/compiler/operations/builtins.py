@@ -7,14 +7,20 @@ import types
 import typing
 from typing import Any
 
-from fewest.compiler.backend.builder import builder
+from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import wide_integers
 from fewest.compiler.operations.arithmetic import as_index, as_number
 from fewest.compiler.operations.comparisons import truth
 from fewest.compiler.operations.constant_folding import constant_fold
-from fewest.compiler.operations.dispatch import call_special, find_method, is_stand_in, primitive
+from fewest.compiler.operations.dispatch import (
+    call,
+    call_special,
+    find_method,
+    is_stand_in,
+    primitive,
+)
 from fewest.compiler.operations.iteration import Generator
 from fewest.compiler.operations.sequences import pick
 from fewest.compiler.shapes.arrays import Unordered
@@ -113,6 +119,26 @@ def defines(value: Value, name: Value) -> Value:
 def special(value: Value, name: Value, *arguments: Value) -> Value:
     """Call a special method. CPython asks the class for it, and never the instance."""
     return call_special(value, known(name), *arguments)  # type: ignore[no-any-return]
+
+
+@primitive()
+def special_or_fall_back(value: Value, name: Value, *arguments: Value) -> Value:
+    """Call a special method that may never be needed, so one that does not compile is skipped."""
+    unit = builder.unit
+    rollback, met, inlined = checkpoint(), unit.met.copy(), unit.inlined.copy()
+    try:
+        return call_special(value, known(name), *arguments)  # type: ignore[no-any-return]
+    except Unsupported:
+        rollback()
+        unit.met, unit.inlined = met, inlined
+        guards.fail()
+
+
+@primitive(split=0)
+def call_back(function: Value, *arguments: Value) -> Value:
+    """Call what the rules gave a built-in. Its errors are caught as if a lambda had called it."""
+    with builder.inside(guards.CALLBACK):
+        return call(function, arguments, {})
 
 
 @primitive()

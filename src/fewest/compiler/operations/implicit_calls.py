@@ -45,8 +45,12 @@ def unobserved(name: str, action: Callable[[], Value]) -> Value:
     cells = [key for key, old in slots if type(key) is Cell and type(old) is not Untracked]
     with builder.using(handlers=()):
         result, accesses = with_older_accesses(action)
-    # A loop may have moved an object to another cell, and changed it there.
-    has_moved = Untracked in map(type, map(builder.state.slots.get, cells))
-    if has_moved or any(access != "read" for _, access in accesses):
+    if any(access != "read" for _, access in accesses):
         raise OnceCompiled(f"a method {name} that has side effects", "call a named method")
+    # A loop may have moved an object to another cell, and changed it there.
+    if Untracked in map(type, map(builder.state.slots.get, cells)):
+        raise OnceCompiled(
+            f"a method {name} whose loop replaces an older object, which could hide side effects",
+            "start the loop from a copy",
+        )
     return result

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from fewest.compiler.errors import depends_on_set_order
 from fewest.compiler.operations.arithmetic import fall_back
 from fewest.compiler.operations.builtins import (
+    call_back,
     defines,
     int_max,
     int_min,
@@ -206,7 +207,7 @@ def _keyed_best(beats: Any, items: Any, key: Any) -> Any:
     doubtful: Any = []
     outer, is_tied = innermost_loop_over_set(), False
     for item in items:
-        score = key(item)
+        score = call_back(key, item)
         if is_doubtful(score, doubtful, innermost_loop_over_set() != outer):
             doubtful.append(for_comparing(score))
         if best is MISSING or beats(score, best[0]):
@@ -328,19 +329,19 @@ def _backwards(items: Any, length: Any) -> Any:
 @implements(map)
 def map_(function: Any, first: Iterable[Any], *others: Iterable[Any]) -> Any:
     if others:
-        return (function(*items) for items in zip(first, *others, strict=False))
-    return (function(item) for item in first)
+        return (call_back(function, *items) for items in zip(first, *others, strict=False))
+    return (call_back(function, item) for item in first)
 
 
 @implements(filter)
 def filter_(function: Any, iterable: Iterable[Any]) -> Any:
-    return (item for item in iterable if (item if function is None else function(item)))
+    return (item for item in iterable if (item if function is None else call_back(function, item)))
 
 
 @implements(functools.reduce)
 def reduce(function: Any, iterable: Any, result: Any = MISSING) -> Any:
     for item in iterable:
-        result = item if result is MISSING else function(result, item)
+        result = item if result is MISSING else call_back(function, result, item)
     if result is MISSING:
         fall_back()
     return result

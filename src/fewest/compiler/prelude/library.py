@@ -14,7 +14,7 @@ from fewest.compiler.backend.builder import builder
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.operations.aliasing import part_names, require_plain_keys, require_tree
 from fewest.compiler.operations.arithmetic import fall_back
-from fewest.compiler.operations.builtins import defines, is_scratch, refuse
+from fewest.compiler.operations.builtins import call_back, defines, is_scratch, refuse
 from fewest.compiler.operations.comparisons import COPIED, compares_silently
 from fewest.compiler.operations.constant_folding import Keywords
 from fewest.compiler.operations.construction import MEMBER_BY_VALUE
@@ -45,7 +45,9 @@ def itemgetter(*indices: Any) -> Any:
 
 
 def _items(indices: Any, items: Any) -> Any:
-    return items[indices[0]] if len(indices) == 1 else tuple([items[index] for index in indices])
+    if len(indices) == 1:
+        return call_back(operator.getitem, items, indices[0])
+    return tuple([call_back(operator.getitem, items, index) for index in indices])
 
 
 @implements(operator.attrgetter)

@@ -7,6 +7,9 @@ from fewest.compiler.backend.ir import Guard
 from fewest.compiler.errors import Unreachable, Unsupported
 from fewest.compiler.values.abstract import FALSE, TRUE, Int
 
+CALLBACK = "callback"
+"""In the call stack, where a built-in calls a function that the rules gave it."""
+
 
 def from_bit(bit: str) -> Int:
     """The bool held in a one-bit register."""
@@ -131,6 +134,8 @@ def _is_declared(error: type[BaseException]) -> bool:
     """A step of the prelude may raise where CPython does not, so each built-in lists its errors."""
     declared: Any = BaseException
     for site in reversed(builder.call_stack):
+        if site is CALLBACK:
+            break
         if hasattr(site, "is_rewritten"):
             if not site.is_rewritten:
                 break
