@@ -70,7 +70,6 @@ def _stats(expression, depth=8):
 @pytest.mark.parametrize(
     "expression",
     [
-        "GRID[n] + GRID[7]",
         "sum(map(TABLE.__getitem__, (n, 1)))",
         "min((n, 1), key=TABLE.__getitem__) + len(tuple(filter(ROW.index, (n,))))",
         "functools.reduce(operator.floordiv, (9, n)) + operator.itemgetter(n)(ROW)",
@@ -84,7 +83,7 @@ def test_no_state_falls_back(expression):
     assert (stats.engine, stats.fallbacks) == ("native", 0)
 
 
-@pytest.mark.parametrize("expression", ["step(n)", "STRICT[n]", "FILLING[n % 4]"])
+@pytest.mark.parametrize("expression", ["step(n)", "GRID[n]", "STRICT[n]", "FILLING[n % 4]"])
 def test_the_search_stays_native(expression):
     assert _stats(expression).engine == "native"
 

@@ -1,5 +1,6 @@
 """Effects of code that was all compiled, once an overflow has given it other objects."""
 
+import collections
 import re
 import runpy
 import threading
@@ -102,23 +103,41 @@ def test_an_effect_of_compiled_code_on_other_objects(effect, at, ballast, tmp_pa
 
 
 def test_an_overflow_beside_writes_to_scratch_data_stays_native():
-    memo, steps = {}, [1]
+    steps = [1]
 
     def bump(numbers):
         numbers[0] += 1
 
-    def half(x):
-        if x not in memo:
-            memo[x] = x // 2
-        return memo[x]
-
     def moves(x):
-        bump(scratch := [(x % 100 == 99) * 9223372036854775807 * 4 % 2, half(x)])
+        bump(scratch := [(x % 100 == 99) * 9223372036854775807 * 4 % 2, x // 2])
         return [x + scratch[0] * steps[0]] if x < 2000 else []
 
     census = fewest.explore(0, moves)
     assert (census.total, census.stats.engine) == (2001, "native")
     assert census.stats.fallbacks > 0
+
+
+@pytest.mark.parametrize("kind", ["defaultdict", "memo"])
+def test_an_overflow_that_picks_a_dict_which_native_code_did_not_fill(kind):
+    def cost(engine):
+        filled = {} if kind == "memo" else collections.defaultdict(int)
+        tables = {-2: 0}, filled
+
+        def remembered(x):
+            if x not in filled:
+                filled[x] = x // 5000
+            return filled[x]
+
+        height = remembered if kind == "memo" else lambda x: filled[x]
+
+        def moves(x):
+            yield x + 1 + height(x)
+            if x - 1 in tables[((x == 900) * 9223372036854775807 * 4).bit_length() > 64]:
+                yield 1000
+
+        return fewest.solve(0, moves, 1000, engine=engine).cost
+
+    assert cost("native") == cost("python") == 901
 
 
 def test_an_effect_of_a_goal_at_a_state_outside_the_layout():

@@ -7,7 +7,7 @@ import types
 import typing
 from typing import Any
 
-from fewest.compiler.backend.builder import builder, checkpoint
+from fewest.compiler.backend.builder import builder
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.compiler.operations import wide_integers
@@ -119,19 +119,6 @@ def defines(value: Value, name: Value) -> Value:
 def special(value: Value, name: Value, *arguments: Value) -> Value:
     """Call a special method. CPython asks the class for it, and never the instance."""
     return call_special(value, known(name), *arguments)  # type: ignore[no-any-return]
-
-
-@primitive()
-def special_or_fall_back(value: Value, name: Value, *arguments: Value) -> Value:
-    """Call a special method that may never be needed, so one that does not compile is skipped."""
-    unit = builder.unit
-    rollback, met, inlined = checkpoint(), unit.met.copy(), unit.inlined.copy()
-    try:
-        return call_special(value, known(name), *arguments)  # type: ignore[no-any-return]
-    except Unsupported:
-        rollback()
-        unit.met, unit.inlined = met, inlined
-        guards.fail()
 
 
 @primitive(split=0)

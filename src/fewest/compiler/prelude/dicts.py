@@ -13,7 +13,6 @@ from fewest.compiler.operations.builtins import (
     refuse,
     refuse_once_compiled,
     special,
-    special_or_fall_back,
     written_by_user,
 )
 from fewest.compiler.operations.comparisons import same_item
@@ -134,8 +133,6 @@ def get_item(mapping: Any, key: Any) -> Any:
         return _as_captured(_default(mapping))
     if isinstance(mapping, (collections.defaultdict, collections.Counter)):
         return special(mapping, "__missing__", key)
-    if written_by_user(mapping, "__missing__"):
-        return special_or_fall_back(mapping, "__missing__", key)
     if kind_of(mapping) is not dict:
         fall_back()
     raise KeyError

@@ -100,7 +100,7 @@ class Expander:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
-        self._unpacking = UnpackingCheck(self.rules)
+        self._unpacking = UnpackingCheck(self.rules, may_give_up)
         self.watch = FallbackWatch(self.rules, self._unpacking, may_give_up)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
