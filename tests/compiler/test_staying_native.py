@@ -8,16 +8,11 @@ import fewest
 DEFINITIONS = """
 import functools, operator, typing
 TABLE, ROW, SEEN = {0: 5, 1: 7, 2: 1, 3: 9}, [4, 2, 1], []
-class Grid(dict):
-    def __missing__(self, key): return key %% self.width
 class Filling(dict):
     def __missing__(self, key):
         self[key] = len(self)
         return self[key]
-class Strict(dict):
-    def __missing__(self, key): raise KeyError(key)
-GRID, FILLING, STRICT = Grid(TABLE), Filling(TABLE), Strict(TABLE)
-GRID.width = 3
+FILLING = Filling(TABLE)
 @functools.cache
 def step(n):
     if n == 3: raise ValueError("no")
@@ -83,7 +78,7 @@ def test_no_state_falls_back(expression):
     assert (stats.engine, stats.fallbacks) == ("native", 0)
 
 
-@pytest.mark.parametrize("expression", ["step(n)", "GRID[n]", "STRICT[n]", "FILLING[n % 4]"])
+@pytest.mark.parametrize("expression", ["step(n)", "FILLING[n % 4]"])
 def test_the_search_stays_native(expression):
     assert _stats(expression).engine == "native"
 
@@ -92,3 +87,20 @@ def test_the_search_stays_native(expression):
 def test_an_effect_still_goes_to_python(expression):
     # It comes late, after the steps that CPython takes before compiling.
     assert _stats(expression, 8300).engine == "python"
+
+
+def test_a_missing_key_draws_from_an_iterator_only_once():
+    def cost(engine):
+        class Lazy(dict):
+            def __missing__(self, key):
+                self[key] = next(numbers)
+                return self[key]
+
+        numbers, table = iter(range(1, 9)), Lazy(dict.fromkeys(range(2500), 1))
+
+        def moves(x):
+            yield x + 1, table[min(x, 2500)]
+
+        return fewest.solve(0, moves, goal=3000, weighted=True, engine=engine).cost
+
+    assert cost("native") == cost("python") == 3000

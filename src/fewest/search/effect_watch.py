@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.premises import Place, place_of_code
 from fewest.compiler.source_locations import PACKAGE, Site
-from fewest.states.hazards import LOOKUP_METHODS, is_users
+from fewest.states.hazards import EQUALITY_METHODS, is_users
 from fewest.states.reuse import anatomy
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _INSTRUCTIONS = {
 }
 """How their names begin, for each kind of site."""
 
-_CALLED_AT_ANY_TIME = *LOOKUP_METHODS, "__del__", "<module>", "__annotate__"
+_CALLED_AT_ANY_TIME = *EQUALITY_METHODS, "__del__", "<module>", "__annotate__"
 
 
 class _Stop(BaseException):

@@ -11,7 +11,7 @@ from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.snapshot import ROOT, Snapshot
 
-LOOKUP_METHODS = "__eq__", "__ne__", "__hash__", "__missing__"
+EQUALITY_METHODS = "__eq__", "__ne__", "__hash__"
 _CONSTRUCTORS = "__init__", "__post_init__"
 _WRAPPED = "fget", "fset", "fdel", "__func__"
 
@@ -34,8 +34,8 @@ def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, has_input
             is_new = place_of_code(thing.__code__) not in compiled
             if is_new and is_users(thing.__code__, thing.__globals__):
                 # Sets and dicts call these all the time, so they are let run.
-                has_writes |= thing.__code__.co_name in LOOKUP_METHODS
-                has_strangers |= thing.__code__.co_name not in LOOKUP_METHODS
+                has_writes |= thing.__code__.co_name in EQUALITY_METHODS
+                has_strangers |= thing.__code__.co_name not in EQUALITY_METHODS
         elif type(thing) in anatomy.PARTS and callable(thing):
             has_writes |= getattr(thing, "__name__", "") in WRITING_NAMES
     for rule in rules:
