@@ -29,6 +29,7 @@ def evens(items):
         if item % 2 == 0:
             yield item
 def push(items, item):
+    assert len(items) < 9999  # or a loop over it might never end
     items.append(item)
     return len(items)
 """
