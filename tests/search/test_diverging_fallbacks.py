@@ -3,19 +3,17 @@
 import collections
 import re
 import runpy
-import threading
 
 import pytest
 
 import fewest
-from fewest.compiler.errors import OnceCompiled
+from fewest.search import depth_first_tiering
 from fewest.search.history import History
-from fewest.search.undo_log import UndoLog
 
 RULES = """
 import collections, functools, numpy as np
 bonus, table, seen, queue = [0], {{0: 0}}, {{0}}, collections.deque([0])
-array, ballast = np.zeros(1, int), [{ballast}]
+array, objects = np.zeros(1, int), np.zeros(1, object)
 def bump(numbers):
     numbers[0] += 1
 def put(items):
@@ -50,13 +48,14 @@ def moves(x):
     big = (x == {at}) * 9223372036854775807 * 4 > 1 << 63
     either(True, 0, 0), either(False, 0, 0)
     {effect}
-    extra = bonus[-1] + table[0] + len(seen) + queue[0] + {reading}
-    return [x + 1 + (extra + ballast[x % len(ballast)]) * (x > 1000)] if x < 2000 else []
+    extra = bonus[-1] + table[0] + abs(len(seen) - 1) + queue[0] + {reading}
+    return [x + 1 + extra * (x > 1000)] if x < 2000 else []
 """
 EFFECTS = (
     *(f"bump(either(big, {it}, [0]))" for it in ("bonus", "table", "queue", "array")),
     *("put(either(big, seen, set()))", "pull(either(big, lever, Lever()))"),
     *("either(big, noisy, abs)(x)", "pushers[big](1)"),
+    *("bump(either(big, objects, [0]))", "either(big, seen, [0]).pop()"),
     "either(big, lazy, table)[0]",
     "view = either(big, array, [0])[:]; view[0] = 1",
     "either(big, wildcard, 0) == 0",
@@ -66,6 +65,7 @@ EFFECTS = (
     "x == {at} and lever[0 if big else x + None]",
 )
 READINGS = {"array": "int(array[0])", "lazy": "len(lazy)", "lever": "lever.extra"}
+READINGS["objects"] = "objects[0]"
 """Merely reading these calls for a check, which would hide a fault in the other cases."""
 
 
@@ -74,47 +74,77 @@ def early_switch(monkeypatch):
     monkeypatch.setattr(History, "is_due", lambda *_: True)
 
 
-@pytest.fixture(autouse=True)
-def no_earlier_threads(monkeypatch):
-    """Those of the test runner and of other tests would keep changes from being undone."""
-    listed, earlier = threading.enumerate, set(threading.enumerate())
-    monkeypatch.setattr(threading, "enumerate", lambda: list(set(listed()) - earlier))
-
-
 @pytest.mark.parametrize(
-    ("effect", "at", "ballast"),
-    [
-        *((effect, 900, 1) for effect in EFFECTS),
-        *((EFFECTS[0], 5, 1), (EFFECTS[6], 5, 1), (EFFECTS[0], 900, 3000)),
-    ],
+    ("effect", "at"), [*((effect, 900) for effect in EFFECTS), (EFFECTS[0], 5), (EFFECTS[6], 5)]
 )
-def test_an_effect_of_compiled_code_on_other_objects(effect, at, ballast, tmp_path):
+def test_an_effect_of_compiled_code_on_other_objects(effect, at, tmp_path):
     reading = next((text for name, text in READINGS.items() if name in effect), "0")
-    fields = {"at": at, "ballast": "0, " * ballast, "reading": reading}
-    source = RULES.format(effect=effect.format(at=at), **fields)
+    source = RULES.format(effect=effect.format(at=at), at=at, reading=reading)
     (file := tmp_path / "rules.py").write_text(source)
 
     def explore(engine):
         return fewest.explore(0, runpy.run_path(str(file))["moves"], engine=engine)
 
     census = explore("auto")
-    assert census.total == explore("python").total < 1400
+    assert census.total == explore("python").total != 2001
     assert re.search("only CPython|began again|no longer give", census.stats.reason)
 
 
-def test_an_overflow_beside_writes_to_scratch_data_stays_native():
+def bump(numbers):
+    numbers[0] += 1
+
+
+def side(x, at):
+    """1, except at one state, where an overflow makes it 0."""
+    return 1 - (x == at) * 2**62 * 2 // 2**62 // 2
+
+
+@pytest.mark.parametrize("how", [{}, {"heuristic": lambda x: 0}, {"key": lambda x: -x}])
+def test_states_that_only_outgrow_their_layout_stay_native_beside_writes(how):
     steps = [1]
 
-    def bump(numbers):
-        numbers[0] += 1
-
     def moves(x):
-        bump(scratch := [(x % 100 == 99) * 9223372036854775807 * 4 % 2, x // 2])
-        return [x + scratch[0] * steps[0]] if x < 2000 else []
+        bump(scratch := [0, x * x])
+        return [x + scratch[0] * steps[0] if x < 3000 else 2 * x]
 
-    census = fewest.explore(0, moves)
-    assert (census.total, census.stats.engine) == (2001, "native")
-    assert census.stats.fallbacks > 0
+    path = fewest.solve(0, moves, lambda x: x > 3000 << 15, engine="native", **how)
+    assert (path.cost, path.stats.engine, path.stats.fallbacks > 0) == (3016, "native", True)
+
+
+def test_an_overflow_in_rules_that_change_nothing_stays_native():
+    steps = [1, 1]
+    census = fewest.explore(0, lambda x: [x + steps[side(x, 900)]] if x < 2000 else [])
+    assert (census.total, census.stats.engine, census.stats.fallbacks > 0) == (2001, "native", True)
+
+
+@pytest.mark.parametrize("at", [5, 2500])
+@pytest.mark.parametrize("how", [{}, {"engine": "native"}, {"depth_first": True, "within": 2}])
+def test_an_overflow_that_picks_an_iterator(at, how, monkeypatch):
+    monkeypatch.setattr(depth_first_tiering, "PYTHON_NODES", 100)
+
+    def cost(**options):
+        numbers = iter(range(1, 99))
+
+        def moves(x):
+            yield x + 1, 1 + next((numbers, iter([0]))[side(x, at)])
+
+        options |= {"heuristic": lambda x: 3001 - x - (x > at), "check_claims": False}
+        return fewest.solve(0, moves, 3000, weighted=True, **options).cost
+
+    assert cost(**how) == cost(**how | {"engine": "python"})
+
+
+def test_a_workdir_takes_an_overflow_that_changes_nothing(tmp_path):
+    def explore(mine, folder):
+        def moves(x):
+            bump((mine, [0])[side(x, 900)] if folder == "changed" else [side(x, 900)])
+            return [x + 1 + mine[0]] if x < 1000 else []
+
+        return fewest.explore(0, moves, workdir=tmp_path / folder)
+
+    assert explore([0], "same").stats.store == "disk"
+    with pytest.raises(fewest.NotCompilable, match="a change to captured data"):
+        explore([0], "changed")
 
 
 @pytest.mark.parametrize("kind", ["defaultdict", "memo"])
@@ -155,17 +185,3 @@ def test_an_effect_of_a_goal_at_a_state_outside_the_layout():
         return fewest.solve((0, 0), moves, is_goal, engine=engine).cost
 
     assert cost("auto") == cost("python") == 3002
-
-
-def test_what_another_thread_changes_during_a_fallback_is_not_undone():
-    orders, is_done = [], threading.Event()
-    log = UndoLog([lambda: orders], may_grow=False)
-    other = threading.Thread(target=is_done.wait)
-    other.start()
-    try:
-        with pytest.raises(OnceCompiled):
-            log.run(lambda: orders.append(1))
-    finally:
-        is_done.set()
-        other.join()
-    assert orders == [1]

@@ -227,7 +227,23 @@ def test_an_effect_that_only_cpython_comes_to(place, effect, tmp_path):
     tracer = sys.gettrace()
     census = fewest.explore(0, rules["moves"])
     assert (census.total, census.stats.engine, sys.gettrace()) == (551, "python", tracer)
-    assert "only CPython comes to" in census.stats.reason
+    assert "only CPython" in census.stats.reason
+
+
+@pytest.mark.parametrize("effect", ["total = 1", "total += 1", "globals().update(total=1)"])
+@pytest.mark.parametrize("engine", ["auto", "native"])
+def test_tracing_stops_skipped_code_in_rules_that_change_no_object(effect, engine, tmp_path):
+    source = f"""
+total = 0
+def moves(x):
+    global total
+    if (x == 500) * (1 << 62) * 4 >= 1 << 63:
+        {effect}
+    return [x + 1 + total] if x < 600 else []
+"""
+    (file := tmp_path / "rules.py").write_text(source)
+    census = fewest.explore(0, runpy.run_path(str(file))["moves"], engine=engine)
+    assert (census.total, census.stats.engine) == (551, "python")
 
 
 @pytest.mark.parametrize("numbered", [0, 1000])

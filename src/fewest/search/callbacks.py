@@ -14,13 +14,12 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, pairwise
 from typing import Any
 
+from fewest.compiler.effects import WRITING_METHODS
 from fewest.search.problem import Problem
 from fewest.states.reuse import anatomy
 
 _FIXED: tuple[Any, ...] = (tuple, frozenset, *anatomy.VIEWS)
 _MUTABLE = list, dict, set, deque, bytearray
-_READING_METHODS = {name for kind in (*_FIXED, bytes) for name in dir(kind)}
-_WRITING_METHODS = {name for kind in _MUTABLE for name in dir(kind)} - _READING_METHODS
 _READING_PACKAGES = {
     *("builtins", "cmath", "collections", "dataclasses", "datetime", "decimal", "enum", "fewest"),
     *("fractions", "functools", "io", "itertools", "logging", "math", "re", "sys", "time"),
@@ -89,7 +88,7 @@ def _actions(code: types.CodeType) -> frozenset[tuple[bool, str, Any]]:
 def _writes_to_variable(first: dis.Instruction, second: dis.Instruction) -> bool:
     is_method = second.opname in ("LOAD_ATTR", "LOAD_METHOD") and not second.is_jump_target
     is_variable = first.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-    return is_variable and is_method and second.argval in _WRITING_METHODS
+    return is_variable and is_method and second.argval in WRITING_METHODS
 
 
 def _is_long_and_flat(thing: Any) -> bool:
@@ -136,7 +135,7 @@ class Reach:
             while level:
                 level = self._parts(level)
             level = [part for owner in self._objects for part in self._attributes(owner)]
-        self.may_write |= not self.loaded.isdisjoint(_WRITING_METHODS | _CHANGING_ANYTHING)
+        self.may_write |= not self.loaded.isdisjoint(WRITING_METHODS | _CHANGING_ANYTHING)
         self.may_write |= bool(self.written and self.assigned)  # the variable may get another
         self.is_open |= not self.loaded.isdisjoint(_REACHING_ANYTHING | _CHANGING_ANYTHING)
 
@@ -184,7 +183,7 @@ class Reach:
         if self._is_library(function):
             name = getattr(function, "__name__", "")
             is_reading = _package_of(function) in _READING_PACKAGES
-            self.may_write |= not is_reading or name in _WRITING_METHODS | _CHANGING_ANYTHING
+            self.may_write |= not is_reading or name in WRITING_METHODS | _CHANGING_ANYTHING
             self.is_open |= name in _REACHING_ANYTHING | _CHANGING_ANYTHING
 
     def _meet_function(self, function: Any) -> list[Any]:

@@ -1,16 +1,17 @@
 """IDA* on the user's own states: in CPython at first, and in native code from a fixed count on."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from fewest.compiler import Unsupported, reason_for
 from fewest.compiler.errors import OnceCompiled
 from fewest.model.errors import NotCompilable
-from fewest.model.moves import Cost
+from fewest.model.moves import Cost, State
 from fewest.model.results import Path
 from fewest.search.depth_first import STORE, Iteration, IterativeDeepening, Searcher, Weights
-from fewest.search.effect_watch import repeat_watched
+from fewest.search.effect_watch import repeat_watched, unchecked_states
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.reordering import Reordered, Restarts
 from fewest.search.native.workers import WorkerPool
@@ -59,7 +60,7 @@ class _TieredSearcher:
         )
         self._at_first = monitor.expanded, monitor.max_memory
         self._thresholds: list[Cost] = []
-        self._may_compile = monitor.wanted_engine == "auto"
+        self._python.visited = [] if monitor.wanted_engine == "auto" else None
         monitor.begin("native" if self._searcher is None else "python", weights.algorithm, STORE)
 
     @property
@@ -83,12 +84,12 @@ class _TieredSearcher:
 
     def _offer(self) -> None:
         """Leave the iteration for native code. After a refusal, it goes on where it was."""
-        if not self._may_compile or self._monitor.generated < PYTHON_NODES:
+        if (visited := self._python.visited) is None or self._monitor.generated < PYTHON_NODES:
             return
-        self._may_compile = False
+        self._python.visited = None
         try:
-            searcher, rules = self._compile()
-            if not self._repeats(rules):
+            searcher, rules = self._compile(visited)
+            if not self._repeats(rules, visited):
                 raise not_repeatable()
         except Unsupported as error:
             self._monitor.engine = "python"
@@ -97,7 +98,7 @@ class _TieredSearcher:
             self._searcher = searcher
             raise _Pause
 
-    def _repeats(self, rules: "PackedRules") -> bool:
+    def _repeats(self, rules: "PackedRules", visited: list[State]) -> bool:
         """Whether the iterations so far go the same way again. See `repetition`."""
         monitor = quiet_monitor(self._monitor)
         monitor.expanded, monitor.max_memory = self._at_first
@@ -108,14 +109,21 @@ class _TieredSearcher:
 
         second = PythonDepthFirst(self._problem, monitor, self._weights, pause)
         monitor.max_seconds = monitor.max_memory = math.inf
-        with suppress(_Pause, Exception):
-            repeat_watched(rules, lambda: list(map(second.iterate, self._thresholds)), False)
+
+        def iterate_again() -> None:
+            with suppress(_Pause, Exception):
+                for threshold in self._thresholds:
+                    second.iterate(threshold)
+
+        repeat_watched(rules, visited, iterate_again)
         return second.progress() == self._python.progress()
 
-    def _compile(self) -> "tuple[Searcher, PackedRules]":
+    def _compile(self, visited: Iterable[State] = ()) -> "tuple[Searcher, PackedRules]":
         from fewest.search.native.depth_first.rules import RuleSearcher
         from fewest.search.native.expander import Expander
 
         expander = Expander(self._problem, self._monitor, self._python.samples)
+        if misfits := unchecked_states(expander.rules, visited):
+            expander.widen(misfits)
         self._monitor.engine = "native"
         return RuleSearcher(expander, self._weights, self._pool, self._restarts), expander.rules

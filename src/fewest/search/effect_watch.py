@@ -7,18 +7,15 @@ trace function, for those rules that have such code.
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from fewest.compiler.effects import Site
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.premises import Place, place_of_code
-from fewest.compiler.source_locations import PACKAGE, Site
-from fewest.states.hazards import EQUALITY_METHODS, is_users
-from fewest.states.reuse import anatomy
+from fewest.model.moves import State
 
 if TYPE_CHECKING:
-    from fewest.search.undo_log import UndoLog
     from fewest.states.rules import PackedRules
 
 _Result = TypeVar("_Result")
@@ -31,8 +28,6 @@ _INSTRUCTIONS = {
 }
 """How their names begin, for each kind of site."""
 
-_CALLED_AT_ANY_TIME = *EQUALITY_METHODS, "__del__", "<module>", "__annotate__"
-
 
 class _Stop(BaseException):
     """Passes by the handlers that hold the rules' own errors."""
@@ -43,36 +38,46 @@ def run_watched(sites: Sequence[Site], call: Callable[[], _Result]) -> _Result:
     return EffectWatch(tuple(sites)).run(call) if sites else call()
 
 
+def unchecked_states(rules: "PackedRules", states: Iterable[State]) -> list[State]:
+    """Those that the layout must hold before `repeat_watched`, which knows of no others."""
+    if not any(rule.is_open for rule in rules.plain):
+        return []
+    return [state for state in states if rules.layout.pack_often(state) is None]
+
+
 def repeat_watched(
-    rules: "PackedRules | None", call: Callable[[], object], is_in_layout: bool = True
+    rules: "PackedRules | None", states: Iterable[State], call: Callable[[], object]
 ) -> None:
-    """Make a call that runs the rules. Raises `OnceCompiled` rather than repeat an effect.
+    """Make a call that runs the rules at these states, but raise rather than repeat an effect.
 
     Tracing is slow, so it is kept for skipped code that the states of the layout may come to.
     """
     plain = [] if rules is None else rules.plain
+    if rules is not None and (hazardous := [rule for rule in plain if rule.is_hazardous]):
+        from fewest.search.native.rule_runner import RuleRunner
+
+        layout, runner = rules.layout, RuleRunner()
+        packed: list[Any] = list(map(layout.pack_often, states))
+        if None in packed or not all(runner.is_sure(it, packed, layout.words) for it in hazardous):
+            raise hazardous_state()
     sites = (site for rule in plain for site in rule.skipped_sites)
-    open_sites = tuple(site for site in sites if not (is_in_layout and site.is_switched_off))
-    hazards = [it.hazards for it in plain if it.hazards.may_diverge or not is_in_layout]
-    watched = functools.partial(run_watched, open_sites, call)
-    if rules is not None and any(each.are_possible for each in hazards):
-        undo_log_of(rules).run(watched)
-    else:
-        watched()
+    run_watched([site for site in sites if not site.is_switched_off], call)
 
 
-def undo_log_of(rules: "PackedRules") -> "UndoLog":
-    from fewest.search.undo_log import UndoLog
-
-    return UndoLog(rules.roots, any(rule.skips_writes for rule in rules.plain))
+def hazardous_state() -> OnceCompiled:
+    """The refusal of a fallback that might do harm where no tracing could stop it."""
+    return OnceCompiled(
+        "a state that only CPython can decide, in rules that might then change or misread data",
+        "keep numbers within 64 bits, and avoid raising errors",
+    )
 
 
 class EffectWatch:
-    """For the sites that the compiler skipped, and any function but the `compiled`."""
+    """For the sites that the compiler skipped."""
 
-    def __init__(self, sites: tuple[Site, ...], compiled: frozenset[Place] | None = None) -> None:
-        self._sites, self._compiled = sites, compiled
-        self._tracers: dict[int, tuple[Any, bool, CodeType]] = {}
+    def __init__(self, sites: tuple[Site, ...]) -> None:
+        self._sites = sites
+        self._tracers: dict[int, tuple[Any, CodeType]] = {}
         self._reached: str | None = None
 
     def run(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -95,24 +100,8 @@ class EffectWatch:
     def _enter(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
         if (known := self._tracers.get(id(code))) is None:
-            known = self._tracers[id(code)] = self._tracer(code), self._is_stranger(frame), code
-        if known[1] and self._is_within_rules(frame):
-            self._stop(code.co_filename, code.co_firstlineno)
+            known = self._tracers[id(code)] = self._tracer(code), code
         return known[0]
-
-    def _is_stranger(self, frame: FrameType) -> bool:
-        code = frame.f_code
-        if self._compiled is None or place_of_code(code) in self._compiled:
-            return False
-        is_own = code.co_filename.startswith(PACKAGE) or code.co_name in _CALLED_AT_ANY_TIME
-        return not is_own and is_users(code, frame.f_globals)
-
-    def _is_within_rules(self, frame: FrameType) -> bool:
-        """A search also runs code that is no rule, such as a score or the `__lt__` of a cost."""
-        caller = frame.f_back
-        while caller is not None and anatomy.is_library(caller.f_globals):
-            caller = caller.f_back
-        return caller is not None and place_of_code(caller.f_code) in (self._compiled or ())
 
     def _stop(self, file: str, line: int) -> None:
         self._reached = f"{file}:{line}"

@@ -10,8 +10,9 @@ from copy import copy
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from fewest.compiler.errors import Unsupported
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.model.moves import Cost, State
+from fewest.runtime import jit
 from fewest.search.effect_watch import repeat_watched
 from fewest.search.engines import Query
 from fewest.search.monitor import SearchMonitor
@@ -51,15 +52,20 @@ class RepeatCheck:
     def __init__(self, query: Query[object], problem: Problem, first: PythonEngine) -> None:
         self._query, self._problem, self._first = query, problem, first
 
-    def passes(self, rules: "PackedRules | None") -> bool:
-        """Whether it is repeatable, with rules that have proved pure in one way or another."""
+    def refusal(self, rules: "PackedRules | None") -> Unsupported | None:
+        """None if it is repeatable, with rules that have proved pure in one way or another."""
         first, started = self._first, perf_counter()
-        if first.position != self._position:
-            is_unchanged = self._footprint is not None and self._footprint == _footprint(rules)
-            if is_unchanged or self._repeats(rules):
+        try:
+            if first.position != self._position:
+                is_unchanged = self._footprint is not None and self._footprint == _footprint(rules)
+                if not (is_unchanged or self._repeats(rules)):
+                    return not_repeatable()
                 self._position = first.position
-        self.seconds += perf_counter() - started
-        return first.position == self._position
+        except OnceCompiled as refusal:
+            return refusal
+        finally:
+            self.seconds += perf_counter() - started
+        return None
 
     def resume(self, rules: "PackedRules | None") -> None:
         """The search goes on for a while, and should not have to be repeated again."""
@@ -70,9 +76,12 @@ class RepeatCheck:
         """Whether a second search comes to where the first is waiting, or has ended."""
         second = _Repetition(self._problem, self._first)
         try:
-            repeat_watched(rules, lambda: self._query(second))
+            with jit.without_waiting(lambda: False):
+                repeat_watched(rules, self._first.reached(), lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
+        except OnceCompiled:
+            raise
         except Exception:
             return False
         return self._first.progress() == second.progress()

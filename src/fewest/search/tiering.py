@@ -26,6 +26,7 @@ from fewest.search.python.engine import PythonEngine
 from fewest.search.supervisor import Supervisor
 
 if TYPE_CHECKING:
+    from fewest.compiler import Unsupported
     from fewest.search.repetition import RepeatCheck
     from fewest.states.rules import PackedRules
 
@@ -147,13 +148,10 @@ class _Tiering(Supervisor, Generic[Answer]):
 
     def on_compiled(self, rules: "PackedRules") -> None:
         self._rules, self._must_repeat = rules, True
-        # What was skipped is known only for the states of the layout.
-        is_open = any(rule.skipped_sites or rule.hazards.are_possible for rule in rules.plain)
-        if self._python is not None and is_open:
-            from fewest.states.quick_packing import quick_packer
+        if self._python is not None:
+            from fewest.search.effect_watch import unchecked_states
 
-            pack = quick_packer(rules.layout.shape, rules.layout.pack)
-            if misfits := [state for state in self._python.reached() if pack(state) is None]:
+            if misfits := unchecked_states(rules, self._python.reached()):
                 with self.compiling():
                     rules.widen(misfits)
         if not _is_compiling():  # or else LLVM is first given the kernels too
@@ -161,18 +159,19 @@ class _Tiering(Supervisor, Generic[Answer]):
 
     def while_searching(self) -> None:
         must_repeat, self._must_repeat = self._must_repeat, False
-        if must_repeat and not self.may_start_again():
-            from fewest.search.repetition import not_repeatable
-
-            is_late = self._monitor.seconds > self._monitor.max_seconds
-            raise _Postponed if is_late else not_repeatable()
+        if must_repeat and (refusal := self._obstacle()) is not None:
+            raise _Postponed if self._monitor.seconds > self._monitor.max_seconds else refusal
 
     def may_start_again(self) -> bool:
+        return self._obstacle() is None
+
+    def _obstacle(self) -> "Unsupported | None":
+        """Why the search may not start again, if there is a reason."""
         if self._python is not None and self._repeat_check is None:
             from fewest.search.repetition import RepeatCheck
 
             self._repeat_check = RepeatCheck(self._query, self._problem, self._python)
-        return self._repeat_check is None or self._repeat_check.passes(self._rules)
+        return None if self._repeat_check is None else self._repeat_check.refusal(self._rules)
 
     def _offer(self, seen: Collection[State]) -> None:
         """The Python search has reached these states: try native code if it is time."""

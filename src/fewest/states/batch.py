@@ -22,7 +22,8 @@ class Batch(Struct):
     key or a repacked state in the words of result i.
 
     Where native code cannot be sure, the state gets no result, and its index is among the first
-    `fallback_count` of `fallbacks`, in rising order: CPython must be asked instead.
+    `fallback_count` of `fallbacks`, in rising order: CPython must be asked instead. Scalar code
+    also gives `misfit_count`: at how many of those it was sure, but a result did not fit.
     """
 
     states: Words
@@ -35,6 +36,7 @@ class Batch(Struct):
     fallback_count: int
     code: int
     context: int
+    misfit_count: int
 
     def run(self) -> int:
         """How many states were dealt with: at least one, and all unless moves fill `results`."""

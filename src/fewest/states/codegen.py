@@ -15,8 +15,10 @@ from fewest.compiler.backend.builder import (
     stack_words,
 )
 from fewest.compiler.backend.if_conversion import if_convert
-from fewest.compiler.backend.ir import SPECULATIVE, CountResult, Parameter
+from fewest.compiler.backend.ir import MISFIT, SPECULATIVE, CountResult, Parameter
+from fewest.compiler.backend.output_guards import defer_output_guards
 from fewest.compiler.backend.printer import assembly_of
+from fewest.compiler.effects import Site
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import NeedsUnrolling, Unreachable, Unsupported
 from fewest.compiler.frontend.coverage import hazards, skipped_sites
@@ -44,7 +46,7 @@ from fewest.compiler.operations.set_order import OUTPUT
 from fewest.compiler.operations.state_parts import note_state
 from fewest.compiler.shapes import ranges
 from fewest.compiler.shapes.base import FitCheck
-from fewest.compiler.source_locations import Site, blame_function
+from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import allow_list, floats, integers, objects
 from fewest.compiler.values.abstract import FALSE, ZERO, Cell, Float, Int, Items, Value, known
 from fewest.compiler.values.guards import fail, guard, guard_output
@@ -70,7 +72,7 @@ MAX_SUCCESSORS = MAX_RESULTS // 4
 
 @primitive()
 def _apply_rule(*addresses: Value) -> Value:
-    """How many results one state has, or -1 if CPython must say."""
+    """How many results one state has, or a negative number if CPython must say."""
     pointers = [("ptr", builder.to_pointer(address_in(each).ref)) for each in addresses]
     return Int(builder.call("rule", "i64", *pointers))
 
@@ -84,7 +86,7 @@ def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena
     context, states, results, costs = Words(batch.context), batch.states, batch.results, batch.costs
     ends, fallbacks, count = batch.ends, batch.fallbacks, batch.count
     context[context_slots.FUEL] = MAX_FUEL
-    done = produced = fallback = 0
+    done = produced = fallback = misfits = 0
     while done < count:
         if arena:
             _clear_arena(context)
@@ -95,6 +97,7 @@ def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena
         if made < 0:
             fallbacks[fallback] = done
             fallback += 1
+            misfits += made == MISFIT
         else:
             produced += made
         if many:
@@ -105,7 +108,7 @@ def _run_batch(batch: Batch, *, words: int, result_words: int, many: bool, arena
             or context[context_slots.FUEL] < MAX_FUEL // 2
         ):
             break
-    batch.produced, batch.fallback_count = produced, fallback
+    batch.produced, batch.fallback_count, batch.misfit_count = produced, fallback, misfits
     return done
 
 
@@ -173,6 +176,7 @@ class RuleCompiler:
         sizes = {"words": self.layout.words, "result_words": words}
         with driver.compiler_session():
             if_convert(self._function, unit.next_id)
+            defer_output_guards(self._function, unit.next_id)
             define_kernel(unit, ENTRY, _run_batch, [Batch], options | sizes)
         return self._rule(assembly_of(unit.module), words)
 
@@ -380,8 +384,10 @@ class RuleCompiler:
             rollback()
             guard_output(FALSE)
             return Word(0, self.target.bits)
-        guard_output(fit.ok)
-        if ranges.has_ranges(self.target.shape):
+        if not ranges.has_ranges(self.target.shape):
+            guard_output(fit.ok)
+        else:
+            guard(fit.ok)  # only then can the code be decoded
             ranges.guard_canonical(self.target.shape.value_of(code))
         return code
 

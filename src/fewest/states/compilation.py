@@ -5,11 +5,11 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from fewest.compiler.effects import Site
 from fewest.compiler.environment import Environment
 from fewest.compiler.errors import AmbiguousStates
 from fewest.compiler.operations import wide_integers
 from fewest.compiler.shapes.captured import SHARED
-from fewest.compiler.source_locations import Site
 from fewest.states.codegen import RuleCompiler
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout

@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fewest.compiler.effects import Hazards, Site
 from fewest.compiler.premises import Premises
-from fewest.compiler.source_locations import Hazards, Site
 from fewest.runtime import context_slots, jit
 from fewest.runtime.lowlevel import Floats, HalfWords, Words
 from fewest.states.batch import MAX_RESULTS, MAX_STATES, Batch
@@ -66,9 +66,19 @@ class CompiledRule:
         self._code: jit.Code | None = None
 
     @property
+    def is_hazardous(self) -> bool:
+        """Whether CPython might do harm that no tracing stops, at a state that it is unsure of."""
+        return self.hazards.may_diverge and self.hazards.are_possible
+
+    @property
     def is_watched(self) -> bool:
         """Whether a fallback might have an effect."""
-        return bool(self.skipped_sites) or (self.hazards.may_diverge and self.hazards.are_possible)
+        return bool(self.skipped_sites) or self.is_hazardous
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the function might have one at a state outside the layout."""
+        return bool(self.skipped_sites) or self.hazards.are_possible
 
     @property
     def level(self) -> jit.OptLevel:

@@ -1,45 +1,43 @@
-"""The functions that a fallback might find in captured data, where compiled code found others."""
+"""What a fallback might find in captured data, where compiled code found something else."""
 
 import types
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from fewest.compiler.effects import WRITING_NAMES
 from fewest.compiler.premises import Place, place_of_code
-from fewest.compiler.source_locations import WRITING_NAMES
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.snapshot import ROOT, Snapshot
 
-EQUALITY_METHODS = "__eq__", "__ne__", "__hash__"
 _CONSTRUCTORS = "__init__", "__post_init__"
 _WRAPPED = "fget", "fset", "fdel", "__func__"
-
-
-def is_users(code: types.CodeType, scope: dict[str, Any]) -> bool:
-    """Whether the user wrote a function."""
-    is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
-    return not (is_generated or anatomy.is_library(scope))
 
 
 def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, has_inputs: bool) -> None:
     """`has_inputs` says that they are given objects which the snapshot leaves out."""
     compiled = frozenset().union(*(rule.hazards.compiled for rule in rules))
-    has_strangers = has_inputs or not data.is_verifiable
-    has_writes = any(rule.hazards.has_writes for rule in rules)
-    has_writes |= defaultdict in data.kinds and not any(rule.skips_writes for rule in rules)
-    has_writes |= any(kind.__name__ == "ndarray" for kind in data.kinds)  # a slice is no copy
-    for thing in _within_reach(data, compiled):
-        if type(thing) is types.FunctionType:
-            is_new = place_of_code(thing.__code__) not in compiled
-            if is_new and is_users(thing.__code__, thing.__globals__):
-                # Sets and dicts call these all the time, so they are let run.
-                has_writes |= thing.__code__.co_name in EQUALITY_METHODS
-                has_strangers |= thing.__code__.co_name not in EQUALITY_METHODS
-        elif type(thing) in anatomy.PARTS and callable(thing):
-            has_writes |= getattr(thing, "__name__", "") in WRITING_NAMES
-    for rule in rules:
-        rule.hazards = rule.hazards._replace(has_strangers=has_strangers, has_writes=has_writes)
+    if (
+        has_inputs
+        or not data.is_verifiable
+        or any(rule.hazards.are_possible or rule.skips_writes for rule in rules)
+        # Indexing the one may add a key, and a slice of the other is no copy.
+        or any(kind is defaultdict or kind.__name__ == "ndarray" for kind in data.kinds)
+        or any(_may_write(thing, compiled) for thing in _within_reach(data, compiled))
+    ):
+        for rule in rules:
+            rule.hazards = rule.hazards._replace(are_possible=True)
+
+
+def _may_write(thing: Any, compiled: frozenset[Place]) -> bool:
+    """Whether it is a function of the user's that was not checked, or a built-in that writes."""
+    if type(thing) is types.FunctionType:
+        code, scope = thing.__code__, thing.__globals__
+        is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
+        return not (place_of_code(code) in compiled or is_generated or anatomy.is_library(scope))
+    is_built_in = type(thing) in anatomy.PARTS and callable(thing)
+    return is_built_in and getattr(thing, "__name__", "") in WRITING_NAMES
 
 
 def _within_reach(data: Snapshot, compiled: frozenset[Place]) -> list[Any]:

@@ -163,6 +163,13 @@ class Layout:
         return chain.from_iterable(map(self.unpack_all, batches))
 
     @cached_property
+    def pack_often(self) -> Callable[[Any], int | None]:
+        """`pack`, several times as quick once it has been made."""
+        from fewest.states.quick_packing import quick_packer
+
+        return quick_packer(self.shape, Layout(self.shape, self.overflow).pack)
+
+    @cached_property
     def find_often(self) -> Callable[[Any], int | None]:
         """`find`, several times as quick once it has been made."""
         from fewest.states.quick_packing import quick_packer

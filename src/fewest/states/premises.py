@@ -77,16 +77,6 @@ def check_premises(
             check.run(caller)
 
 
-def check_caches_again(premises: Premises, snapshot: Snapshot, helpers: Sequence[Any]) -> None:
-    """Their entries were right when the search began, so clearing them undoes any change since."""
-    try:
-        check_premises(premises, snapshot, helpers, None)
-    except OnceCompiled:
-        for cached in _caches(premises, snapshot, helpers):
-            cached.cache_clear()
-        raise
-
-
 def _caches(premises: Premises, snapshot: Snapshot, helpers: Iterable[Any]) -> list[Any]:
     found = (thing for thing in snapshot.things if type(thing) is _CACHED)
     unique = dict.fromkeys([*helpers, *found])

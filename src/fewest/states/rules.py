@@ -4,12 +4,14 @@ The compiler is imported and run only if no earlier call has left rules that ser
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fewest.compiler.effects import Site
 from fewest.compiler.environment import Environment
 from fewest.compiler.errors import UnsuitableLayout, Unsupported
-from fewest.compiler.source_locations import Site, blame_function
+from fewest.compiler.source_locations import blame_function
 from fewest.compiler.values import allow_list, objects
 from fewest.model.errors import LimitReached
 from fewest.runtime import processor
@@ -50,6 +52,7 @@ class PackedRules:
 
     layout: Layout
     key_layout: Layout
+    _ahead: "PackedRules | None" = None
 
     def __init__(
         self,
@@ -103,9 +106,9 @@ class PackedRules:
         return list(map(self.compiled, self._rules.functions))
 
     @property
-    def roots(self) -> list[Any]:
-        """The objects from which the rules get at all their data."""
-        return [*self._rules.callables, *self._starts[:MAX_EXAMPLES]]
+    def has_native_memos(self) -> bool:
+        """Whether CPython has a cache or a dict that native code leaves as it is."""
+        return any(rule.skips_writes or rule.premises.cached for rule in self.plain)
 
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
@@ -115,13 +118,6 @@ class PackedRules:
 
         snapshot = snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
         return snapshot.digest if snapshot.is_verifiable else None
-
-    def check_caches(self) -> None:
-        """Raises `OnceCompiled` if a fallback has changed an entry, once its cache is cleared."""
-        if (premises := self._unbound["moves"].premises).cached:
-            from fewest.states.premises import check_caches_again
-
-            check_caches_again(premises, self._lookup.snapshot(), self._lookup.cached_functions)
 
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]
@@ -146,10 +142,28 @@ class PackedRules:
             self._compiled_rules[name] = self._unbound[name].bound_to(self._tables)
         return self._compiled_rules[name]
 
+    def look_ahead(self, states: Sequence[Any]) -> "PackedRules":
+        """A copy for a layout that holds these states too. The next widening builds on it."""
+        ahead = self._ahead or copy(self)
+        if not ahead.layout.holds(states):
+            ahead._make_room(states, ())
+        self._ahead = ahead
+        return ahead
+
     def widen(self, states: Sequence[Any], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. Every rule is replaced."""
         from fewest.states.compilation import repacker
 
+        old, old_keys, ahead = self.layout, self.key_layout, vars(self).pop("_ahead", None)
+        if ahead is not None:
+            vars(self).update(vars(ahead))
+        if ahead is None or not (self.layout.holds(states) and self.key_layout.holds(keys)):
+            self._make_room(states, keys)
+        with _Blame(self._rules):
+            repack_keys = repacker(old_keys, self.key_layout) if self._rules.key else None
+            return Repack(repacker(old, self.layout), repack_keys)
+
+    def _make_room(self, states: Sequence[Any], keys: Sequence[Any]) -> None:
         with _Blame(self._rules):
             self._widenings += 1
             if self._widenings > MAX_WIDENINGS:
@@ -165,8 +179,6 @@ class PackedRules:
                     raise
                 self._lookup.discard()
                 raise UnsuitableLayout(*error.args) from error
-            repack_keys = repacker(old_keys, self.key_layout) if self._rules.key else None
-            return Repack(repacker(old, self.layout), repack_keys)
 
     def _start(
         self,

@@ -9,7 +9,16 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from fewest.compiler.backend.instructions import BlockWriter, InstructionWriter, make_instruction
-from fewest.compiler.backend.ir import Block, Function, Module, Operand, Parameter, Phi, Type
+from fewest.compiler.backend.ir import (
+    UNSURE,
+    Block,
+    Function,
+    Module,
+    Operand,
+    Parameter,
+    Phi,
+    Type,
+)
 from fewest.compiler.errors import OverBudget, Unreachable, Unsupported
 
 MAX_INSTRUCTIONS = 60_000
@@ -186,7 +195,7 @@ def compiling(
     with builder.lock, settings:
         builder.state = AbstractState(new_block(), {}, {}, frozenset())
         function.entry.terminate(builder.state.block)
-        BlockWriter(function.fallback, unit.next_id).ret(-1)
+        BlockWriter(function.fallback, unit.next_id).ret(UNSURE)
         yield function
         unit.module.functions.append(function)
 

@@ -144,7 +144,7 @@ class _IfConverter:
 
     def _predicated(self, statement: Statement, reached: str) -> Statement:
         if isinstance(statement, Guard):
-            return Guard(self._writer.select(reached, statement.bit, "true", "i1"))
+            return statement._replace(bit=self._writer.select(reached, statement.bit, "true", "i1"))
         if isinstance(statement, CountResult):
             return CountResult(statement.counter, self._both(reached, statement.bit))
         if statement.opcode == "load" and statement.operands[0] not in self._valid_pointers:

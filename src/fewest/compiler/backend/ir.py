@@ -15,6 +15,9 @@ Type: TypeAlias = str
 FALLBACK = "fallback"
 """The label of the block in which a function leaves its arguments to CPython."""
 
+UNSURE, MISFIT = -1, -2
+"""What a function returns from that block, and what a rule does if only a result did not fit."""
+
 INVARIANT = "invariant"
 """The detail of a load from memory that never changes."""
 
@@ -45,6 +48,8 @@ class Guard(NamedTuple):
     """Go to the fallback block unless this one-bit operand is true."""
 
     bit: Operand
+    is_on_output: bool = False
+    """Whether it only checks that a result fits, so that later code assumes nothing."""
 
 
 class CountResult(NamedTuple):

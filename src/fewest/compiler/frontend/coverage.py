@@ -10,10 +10,10 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from fewest.compiler.backend.builder import CompilationUnit, builder
+from fewest.compiler.effects import WRITING_NAMES, Hazards, Site
 from fewest.compiler.frontend.scopes import bound_names, scope_of
 from fewest.compiler.frontend.source import nested_codes
 from fewest.compiler.premises import place_of_code
-from fewest.compiler.source_locations import WRITING_NAMES, Hazards, Site
 
 _ENDINGS, _UPDATES = "endings", "updates of containers"
 _NEW_OBJECTS = ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Constant

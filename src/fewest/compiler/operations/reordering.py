@@ -24,8 +24,12 @@ from fewest.compiler.values.abstract import Cell, Untracked, Value, known, wrap
 
 def without_effects(action: Callable[[], Value]) -> tuple[Value, dict[Any, Value]]:
     """The result of some code, and the older slots that it reads, with their values."""
-    before = builder.state.slots.copy()
-    result, accesses = with_older_accesses(action)
+    before, unit = builder.state.slots.copy(), builder.unit
+    doubts = unit.doubts
+    try:
+        result, accesses = with_older_accesses(action)
+    finally:
+        unit.may_diverge |= unit.doubts > doubts  # CPython may never come to an error in it
     after = builder.state.slots  # nothing can use an untracked cell, such as a spent generator's
     older = [
         (key, access)

@@ -88,7 +88,7 @@ def guard(truth: Int, error: type[BaseException] | None = None) -> None:
         builder.state = yes
     elif not builder.kernel_mode:
         builder.unit.doubts += 1
-        builder.unit.may_diverge |= error is None
+        builder.unit.may_diverge |= not _ends_the_call(error)
         builder.state.block.statements.append(Guard(bit_of(truth)))
         builder.state.facts = _combined(builder.state.facts, truth.if_true)
 
@@ -104,7 +104,7 @@ def guard_output(truth: Int) -> None:
     """A guard that a result fits. CPython goes on regardless, so later code assumes nothing."""
     if not truth.known:
         builder.unit.doubts += 1
-        builder.state.block.statements.append(Guard(bit_of(truth)))
+        builder.state.block.statements.append(Guard(bit_of(truth), is_on_output=True))
 
 
 def fail(error: type[BaseException] | None = None) -> NoReturn:
@@ -117,9 +117,14 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
         )
     else:
         builder.unit.doubts += 1
-        builder.unit.may_diverge |= error is None
+        builder.unit.may_diverge |= not _ends_the_call(error)
         builder.state.block.terminate(builder.function.fallback)
     raise Unreachable
+
+
+def _ends_the_call(error: type[BaseException] | None) -> bool:
+    """In a loop over a set, CPython may leave before it comes to the item that raises."""
+    return error is not None and not builder.unordered_since and _is_declared(error)
 
 
 def _handler(error: type[BaseException] | None) -> object:

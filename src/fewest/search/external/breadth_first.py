@@ -130,7 +130,6 @@ class ExternalSearch:
         self._checkpoint(layout=layout, runs=runs)
 
     def _checkpoint(self, **changes: Any) -> None:
-        self._expander.watch.settle()
         self._manifest = dataclasses.replace(self._manifest, **changes)
         self._total = sum(self._manifest.layers)
         self._executor.each(Shard.keep, self._manifest.runs)

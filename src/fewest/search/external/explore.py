@@ -36,10 +36,6 @@ MAX_LOSSES = 3
 """How many times in one layer a cluster may lose a worker."""
 
 
-class _StaysInPython(Unsupported):
-    """The first release searched such rules in files, so the call still answers, but in memory."""
-
-
 def explore(problem: Problem, options: Options) -> Census:
     """The size of each layer, resuming from the workdir if there is one."""
     monitor = SearchMonitor(options)
@@ -49,10 +45,10 @@ def explore(problem: Problem, options: Options) -> Census:
         with contextlib.closing(monitor), contextlib.ExitStack() as stack:
             try:
                 return _Exploration(problem, options, monitor, stack).census()
-            except _StaysInPython as refusal:
+            except OnceCompiled as refusal:  # the first release gave an answer for such rules
                 stack.close()
                 monitor.restore(fresh)
-                monitor.reason = str(refusal)
+                monitor.reason = reason_for(refusal, problem.moves)
             return ask(queries.explore, PythonEngine(problem, monitor))
     except Unsupported as error:
         name = "a workdir" if is_local else "a cluster"
@@ -150,11 +146,8 @@ class _Exploration:
         """Start the shards, and search on from the last checkpoint."""
         is_new = not self._manifest.layers
         stored = None if is_new else self._layout()
-        # The Python engine cannot take over a search in files, however many fallbacks there are.
-        try:
-            expander = Expander(self._problem, self._monitor, layout=stored, may_give_up=False)
-        except OnceCompiled as error:
-            raise _StaysInPython(reason_for(error, self._problem.moves)) from None
+        # The Python engine may not have room for a search in files, however many fallbacks it has.
+        expander = Expander(self._problem, self._monitor, layout=stored, may_give_up=False)
         layout = describe(expander.layout, self._fingerprint)
         self._executor = executor = self._start_executor()
         if is_new:

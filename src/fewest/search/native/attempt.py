@@ -78,19 +78,9 @@ def _with_native_engine(
 def _in_one_order(query: Query[Answer], engine: NativeEngine) -> Answer:
     while True:
         try:
-            result = ask(query, engine)
+            return ask(query, engine)
         except Reordered:
             engine.monitor.fallbacks = 0
-        except Exception as error:
-            is_cut_short = isinstance(error, LimitReached) and error.limit != "max_cost"
-            if not (is_cut_short or isinstance(error, Unsupported)):
-                engine.settle_doubts()
-            raise
-        else:
-            engine.settle_doubts()
-            return result
-        finally:
-            engine.settle_effects()
 
 
 def _at_a_goal(result: Answer, problem: Problem, monitor: SearchMonitor) -> Answer:

@@ -54,7 +54,6 @@ class NativeEngine:
 
     _max_numbered: float = math.inf
     _allowance = 1
-    _expander: Expander | None = None
 
     def __init__(
         self, problem: Problem, monitor: SearchMonitor, samples: list[State], *, any_tie_order: bool
@@ -193,20 +192,8 @@ class NativeEngine:
         if "pool" in vars(self):
             self.pool.close()
 
-    def settle_doubts(self) -> None:
-        """Raise `Unsupported` unless the search that has ended could rely on all its fallbacks."""
-        if self._expander is not None:
-            self._expander.settle_doubts()
-
-    def settle_effects(self) -> None:
-        """Raise `Unsupported` if a fallback has changed the rules' data, once that is undone."""
-        if self._expander is not None:
-            self._expander.watch.settle()
-
     def _new_expander(self, both_ends: bool = False) -> Expander:
-        self.settle_effects()
-        self._expander = Expander(self.problem, self.monitor, self._samples, both_ends=both_ends)
-        return self._expander
+        return Expander(self.problem, self.monitor, self._samples, both_ends=both_ends)
 
     def _require_tie_order(self, expander: Expander) -> None:
         if not (self.any_tie_order or expander.keeps_order):

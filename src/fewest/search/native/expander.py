@@ -12,12 +12,12 @@ Every native search expands its states through an `Expander`, so each policy sta
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 from time import perf_counter
 from typing import Any
 
 from fewest.compiler import Unsupported
-from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.errors import MixedTypes, OnceCompiled, UnsuitableLayout
 from fewest.model.moves import Cost, Move, State
 from fewest.search.assumptions import AssumptionChecker
 from fewest.search.best_first import StateRegistry
@@ -27,7 +27,6 @@ from fewest.search.native.ranking_policy import RankingPolicy
 from fewest.search.native.rule_timing import TIMED_STATES, is_quicker
 from fewest.search.native.sampling import Sampler
 from fewest.search.native.spot_check import SpotChecker
-from fewest.search.native.unpacking_check import UnpackingCheck
 from fewest.search.problem import Problem, Step
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
@@ -100,8 +99,8 @@ class Expander:
             self.ranking = RankingPolicy(self.layout, partial(_walk, self.rules))
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
-        self._unpacking = UnpackingCheck(self.rules, may_give_up)
-        self.watch = FallbackWatch(self.rules, self._unpacking, may_give_up)
+        self._look_ahead = partial(_look_ahead, self.rules, monitor)
+        self._watch = FallbackWatch(self.rules, self._look_ahead, may_give_up)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = self._had_own_order = False
@@ -222,36 +221,30 @@ class Expander:
     ) -> tuple[list[Step], Exception | None]:
         """The same for a search that is over, and so would gain nothing by giving up."""
         expand = partial(self.problem.expand, state, self._functions[name][0])
-        steps, error = self.watch.run(name, state, expand)
-        if any(map(self._unpacking.applies_to, self._functions)):
-            children = [step[0] for step in steps]
-            self._unpacking.check(name, state, children, has_raised=error is not None)
-            # The caller may have CPython judge these states too.
-            for other, each in product(filter(self.has, _JUDGES), (state, *children)):
-                self._unpacking.check(other, each)
-        return steps, error
+        return self._watch.run(name, state, expand)
 
-    def check_verdict(self, state: State) -> None:
-        """CPython has put the goal's predicate to an unpacked state, and the search may end."""
-        self._unpacking.check("goal", state)
+    def prepare_to_judge(self, states: Iterable[State]) -> None:
+        """Compile once for all these states, where `judge` might do so for each."""
+        if any(map(self._watch.applies_to, filter(self.has, _JUDGES))):
+            misfits = self.pack(states)[1]
+            if misfits:
+                self._look_ahead(misfits)
 
     def test_in_python(self, state: State) -> tuple[bool, Exception | None]:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""
         self._count_fallback()
-        self._unpacking.check("goal", state)
         verdict, error = self.judge("goal", state)
         return bool(verdict), error
 
     def estimate_in_python(self, state: State) -> tuple[Cost | None, Exception | None]:
         """The fallback for the heuristic: its estimate, or else its error."""
         self._count_fallback()
-        self._unpacking.check("heuristic", state)
         return self.judge("heuristic", state)
 
     def judge(self, name: str, state: State) -> tuple[Any, Exception | None]:
         """What CPython gives for the goal's predicate, the heuristic or the key, or its error."""
         call = partial(_judged, self.problem, name, state)
-        return self.watch.run(name, state, call) if self.has(name) else call()
+        return self._watch.run(name, state, call) if self.has(name) else call()
 
     def pack(
         self, states: Iterable[State], *, are_keys: bool = False
@@ -268,11 +261,10 @@ class Expander:
 
     def widen(self, states: Sequence[State], keys: Sequence[Any] = ()) -> Repack:
         """Make room for these states and keys. The caller repacks what it holds."""
-        self.watch.before_widening()
         self._had_own_order |= not self.keeps_order
         with self.monitor.supervisor.compiling():
             repack = self.rules.widen(states, keys)
-        self._unpacking.note_widening()
+        self._watch.note_widening()
         if self.problem.key is None:
             self.ranking.note_widening(self.layout, states)
         else:
@@ -282,15 +274,6 @@ class Expander:
         if self.after_widening is not None:
             self.after_widening(self)
         return repack
-
-    def settle_doubts(self) -> None:
-        """Make the checks that wait for a widening, in a search that has ended without one."""
-        if misfits := self._unpacking.awaited_states():
-            self.after_widening = None
-            try:
-                self.widen(misfits)
-            except Unsupported as error:
-                raise OnceCompiled(*error.args) from error
 
     def is_spot_check_due(self) -> bool:
         """Whether another spot check would keep them within their small share of the time."""
@@ -333,6 +316,18 @@ def _require_harmless_callbacks(problem: Problem, monitor: SearchMonitor, layout
         if culprit is not None:
             raise OnceCompiled(f"{culprit} that may change data of the rules", "keep those apart")
     monitor.has_harmless_callbacks = True
+
+
+def _look_ahead(rules: PackedRules, monitor: SearchMonitor, states: Sequence[State]) -> PackedRules:
+    try:
+        with monitor.supervisor.compiling():
+            return rules.look_ahead(states)
+    except (MixedTypes, UnsuitableLayout):
+        raise
+    except Unsupported as error:  # a search that ends at such a state never needed to pack it
+        refusal = OnceCompiled(*error.args)
+        refusal.place = error.place
+        raise refusal from error
 
 
 def _judged(problem: Problem, name: str, state: State) -> tuple[Any, Exception | None]:

@@ -1,79 +1,98 @@
-"""Run a rule in CPython during a native search, unless that has an effect."""
+"""Decide whether CPython may stand in for a rule at a state, and watch it while it does.
 
-from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
+It always may where the rule is sure of the state, and only a result does not fit. Elsewhere it may
+leave the compiled paths, and three things can go wrong. It may come to code that was skipped, where
+tracing stops it. It may do harm with compiled code and other values, or show what unpacking has
+lost. Nothing could stop it in time there, so the search goes back to Python without running it.
+"""
 
-from fewest.compiler import Unsupported
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.model.moves import State
-from fewest.search.effect_watch import EffectWatch, undo_log_of
-from fewest.search.native.unpacking_check import UnpackingCheck
-from fewest.states.rules import PackedRules
+from fewest.search.effect_watch import EffectWatch, hazardous_state
+from fewest.search.native.rule_runner import RuleRunner
+from fewest.search.native.unpacking_check import doubt_about, may_doubt
+from fewest.states.rules import CompiledRule, PackedRules
 
-if TYPE_CHECKING:
-    from fewest.search.undo_log import UndoLog
-
-_Result = TypeVar("_Result")
+Outcome: TypeAlias = tuple[Any, Exception | None]
+"""What a rule gave, and the error that it raised, if any."""
 
 
 class FallbackWatch:
-    """Its calls raise `Unsupported`, and then the data is as it was if Python `can_take_over`."""
+    """Its calls raise `Unsupported`, and if that is `OnceCompiled`, the rules' data is as it was.
 
-    def __init__(self, rules: PackedRules, unpacking: UnpackingCheck, can_take_over: bool) -> None:
-        self._rules, self._unpacking, self._can_take_over = rules, unpacking, can_take_over
-        self._watches: dict[str, EffectWatch] = {}
-        self._has_written = False
+    `look_ahead` gives the rules for a layout that holds some more states.
+    """
 
-    @cached_property
-    def _undo_log(self) -> "UndoLog":
-        return undo_log_of(self._rules)
+    def __init__(
+        self,
+        rules: PackedRules,
+        look_ahead: Callable[[Sequence[State]], PackedRules],
+        can_take_over: bool,
+    ) -> None:
+        self._rules, self._look_ahead, self._can_take_over = rules, look_ahead, can_take_over
+        self._runner = RuleRunner()
+        self._watches: dict[CompiledRule, EffectWatch] = {}
+        self._applies: dict[str, bool] = {}
 
-    def run(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
+    def applies_to(self, name: str) -> bool:
+        """Whether anything could go wrong with a rule, in this layout or outside it."""
+        if name not in self._applies:
+            rule = self._rules.compiled(name)
+            self._applies[name] = rule.is_open or may_doubt(rule, self._rules.layout.shape)
+        return self._applies[name]
+
+    def run(self, name: str, state: State, call: Callable[[], Outcome]) -> Outcome:
         """What a call gives that puts a state to a rule."""
-        rule = self._rules.compiled(name)
-        is_open = name not in ("moves", "back") and (
-            rule.skipped_sites or rule.hazards.are_possible
-        )
-        if is_open and not self._rules.layout.holds([state]):  # it is yet to be compiled for that
-            return self._undo_log.run(call, may_wait=True)
-        if rule.hazards.may_diverge and rule.hazards.has_writes:
-            self._has_written = True
-            return self._undo_log.run(partial(self._traced, name, state, call), may_wait=True)
-        return self._traced(name, state, call)
-
-    def settle(self) -> None:
-        """Make the checks that have waited. It is due before any result counts, however it ends."""
-        if "_undo_log" in vars(self):
-            try:
-                self._undo_log.close()
-            finally:
-                has_written, self._has_written = self._has_written, False
-                if has_written:
-                    self._rules.check_caches()
-
-    def before_widening(self) -> None:
-        self.settle()
-        self._watches.clear()
-        vars(self).pop("_undo_log", None)
-
-    def _traced(self, name: str, state: State, call: Callable[[], _Result]) -> _Result:
-        rule = self._rules.compiled(name)
-        sites, hazards = rule.skipped_sites, rule.hazards
-        has_strangers = hazards.may_diverge and hazards.has_strangers
-        if not (sites or has_strangers):
+        if not self.applies_to(name):
             return call()
-        if name not in self._watches:
-            compiled = frozenset().union(*(it.hazards.compiled for it in self._rules.plain))
-            self._watches[name] = EffectWatch(sites, compiled if has_strangers else None)
+        rules = self._rules
+        if (packed := rules.layout.pack(state)) is None:
+            rules = self._look_ahead([state])
+            packed = rules.layout.pack(state)
+        rule, words = rules.compiled(name), rules.layout.words
+        doubt = doubt_about(rule, state) if may_doubt(rule, rules.layout.shape) else None
+        if doubt is None and not rule.is_hazardous:
+            return self._traced(rule, call)
+        if packed is not None and self._runner.is_sure(rule, [packed], words):
+            return call()
+        if doubt is not None and (name not in ("moves", "back") or rule.is_hazardous):
+            raise doubt
+        if rule.is_hazardous:
+            return self._unless_changed(call, hazardous_state())
         try:
-            return self._watches[name].run(call)
-        except Unsupported:
-            del self._watches[name]
-            self._unpacking.check(name, state)  # which may know a better reason
-            if self._can_take_over or (before := self._rules.footprint()) is None:
-                raise
-            # No Python search will need the data as it was, so it is enough to look afterwards.
-            result = call()
-            if self._rules.footprint() != before:
-                raise
-            return result
+            outcome = self._traced(rule, call)
+        except OnceCompiled as refusal:
+            raise doubt or refusal from None
+        if (doubt := doubt_about(rule, state, has_raised=outcome[1] is not None)) is not None:
+            raise doubt
+        return outcome
+
+    def note_widening(self) -> None:
+        self._runner.clear()
+        self._watches, self._applies = {}, {}
+
+    def _traced(self, rule: CompiledRule, call: Callable[[], Outcome]) -> Outcome:
+        if not rule.skipped_sites:
+            return call()
+        if rule not in self._watches:
+            self._watches[rule] = EffectWatch(rule.skipped_sites)
+        try:
+            return self._watches[rule].run(call)
+        except OnceCompiled as refusal:
+            del self._watches[rule]
+            return self._unless_changed(call, refusal)
+
+    def _unless_changed(self, call: Callable[[], Outcome], refusal: OnceCompiled) -> Outcome:
+        """A search in files may be too large for Python, so it looks for a change afterwards."""
+        rules = self._rules
+        if self._can_take_over or rules.has_native_memos or (before := rules.footprint()) is None:
+            raise refusal
+        outcome = call()
+        if rules.footprint() != before:
+            raise Unsupported(
+                "a change to captured data that only CPython comes to", "keep the rules pure"
+            )
+        return outcome

@@ -11,8 +11,8 @@ from contextlib import suppress
 from itertools import count, islice
 from typing import Any, NamedTuple
 
+from fewest.compiler.effects import Site
 from fewest.compiler.errors import MixedTypes, OnceCompiled, UnsuitableLayout
-from fewest.compiler.source_locations import Site
 from fewest.model.moves import Cost, State
 from fewest.search.effect_watch import run_watched
 from fewest.search.monitor import SearchMonitor
@@ -42,10 +42,11 @@ class Sampler:
     def first_states(self, skipped: Sequence[Site]) -> list[State]:
         """The states reached first. An error or a limit ends the list, and is met again.
 
-        So does a handler that the compiler has skipped, since it might have an effect.
+        So does a handler that the compiler has skipped, since it might have an effect. Rules
+        whose data has no digest are not run at all, since a change to it could go unnoticed.
         """
         self._skipped = skipped
-        if self._monitor.supervisor.may_sample():
+        if self._monitor.supervisor.may_sample() and self._digest() is not None:
             self._log = self._run(self._monitor.max_seconds)
         return [*self._problem.starts, *(self._log.states if self._log else ())]
 
@@ -60,8 +61,8 @@ class Sampler:
             return
         from fewest.search.repetition import not_repeatable
 
-        before = self._digest() if self._skipped and error is None else None
-        if self._run(math.inf) != self._log or (before and before != self._digest()):
+        before = self._digest()
+        if self._run(math.inf) != self._log or before != self._digest():
             raise not_repeatable() from None
 
     def _digest(self) -> bytes | None:

@@ -17,7 +17,7 @@ from fewest.model.errors import brief
 from fewest.model.moves import State
 from fewest.runtime import jit
 from fewest.search.history import kept_for
-from fewest.search.native.single_states import SingleStateRunner
+from fewest.search.native.rule_runner import RuleRunner
 from fewest.search.problem import Problem
 from fewest.states.batch import Batch
 from fewest.states.compiled_rule import CompiledRule
@@ -59,7 +59,7 @@ class SpotChecker:
     ) -> None:
         self._problem, self._rules, self._may_give_up = problem, rules, may_give_up
         self._schedule = kept_for(problem.moves, _Schedule) if is_shared else _Schedule()
-        self._runner = SingleStateRunner()
+        self._runner = RuleRunner()
         judges = {"goal": problem.is_goal, "heuristic": problem.heuristic, "key": problem.key}
         self._judges = {name: judge for name, judge in judges.items() if judge is not None}
 

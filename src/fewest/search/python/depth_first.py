@@ -33,6 +33,8 @@ class PythonDepthFirst:
         """A transposition table: the least cost of some states, and the iteration that had it."""
         self.samples: list[State] = []
         """The first states that were expanded."""
+        self.visited: list[State] | None = None
+        """If it is made a list, then all the states that are judged."""
         self._iteration = 0
         self._error: Exception | None = None
 
@@ -53,6 +55,8 @@ class PythonDepthFirst:
             try:
                 if (identity := problem.identify(state)) in path or self._is_repeat(identity, cost):
                     continue
+                if self.visited is not None:
+                    self.visited.append(state)
                 estimate = 0 if problem.heuristic is None else problem.estimate(state)
                 if estimate == math.inf:
                     continue

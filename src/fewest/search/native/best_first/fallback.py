@@ -46,11 +46,11 @@ def expand(side: Side, source: int) -> list[Successor] | None:
     """The successors of a state, or None if it is a goal that ends the search."""
     problem, state = side.expander.problem, side.states[source]
     if problem.is_goal is not None and not side.min_step and _is_goal(side, state):
-        side.expander.check_verdict(state)
         side.note_goal(source)
         if not side.finds_all:
             return None
     steps, failure = side.expander.expand_in_python(state, side.rule)
+    side.expander.prepare_to_judge(step[0] for step in steps)
     successors = []
     for child, _, cost in steps:
         if type(cost) not in (int, float, bool) or EXACT_BELOW <= cost < math.inf:

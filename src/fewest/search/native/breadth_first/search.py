@@ -11,6 +11,7 @@ is simply expanded again.
 import ctypes
 import heapq
 import sys
+from collections.abc import Iterable
 from time import perf_counter
 
 from fewest.model.moves import State
@@ -210,20 +211,17 @@ class BreadthFirstSearch:
 
     def _expand_in_python(self, parents: list[int]) -> tuple[list[State], Exception | None]:
         """Add the successors that pack. Returns those that do not, and the first error."""
-        layout, failure = self._expander.layout, None
+        expander, failure = self._expander, None
         too_wide: dict[State, None] = {}
         children: list[int] = []
         generated = 0
         for parent in parents:
-            steps, error = self._expander.expand_in_python(layout.unpack(parent))
-            if self._is_goal is not None:
-                is_goal = self._passes_test if self._expander.has("goal") else self._is_goal
-                goals, test_error = first_goal((step[0] for step in steps), is_goal)
-                if goals:
-                    raise GoalFound
-                error = test_error or error
-            failure = failure or error
-            packed, newcomers = self._expander.pack(step[0] for step in steps)
+            steps, error = expander.expand_in_python(expander.layout.unpack(parent))
+            states = [step[0] for step in steps]
+            packed, newcomers = expander.pack(states)
+            waiting = set(map(id, newcomers))
+            test_error = self._look_for_goal(it for it in states if id(it) not in waiting)
+            failure = failure or test_error or error
             children += packed
             generated += len(steps)
             too_wide |= dict.fromkeys(newcomers)
@@ -231,16 +229,29 @@ class BreadthFirstSearch:
                 self.closed.add(children)
                 children = []
             self._poll()
+        expander.prepare_to_judge(too_wide)
+        test_error = self._look_for_goal(too_wide)
         self.closed.add(children)
         if not too_wide and len(parents) == len(self._pipeline.move_fallbacks):
             self._monitor.generated += generated
-        return list(too_wide), failure
+        return list(too_wide), failure or test_error
 
-    def _passes_test(self, state: State) -> bool:
-        verdict, error = self._expander.judge("goal", state)
-        if error is not None:
-            raise error
-        return bool(verdict)
+    def _look_for_goal(self, states: Iterable[State]) -> Exception | None:
+        """Raise `GoalFound` if one of them is a goal, or else give the test's first error."""
+        if self._is_goal is None:
+            return None
+        if not self._expander.has("goal"):
+            goals, failure = first_goal(states, self._is_goal)
+            if goals:
+                raise GoalFound
+            return failure
+        failure = None
+        for state in states:
+            is_goal, error = self._expander.judge("goal", state)
+            if is_goal:
+                raise GoalFound
+            failure = failure or error
+        return failure
 
     def _leads_further(self) -> bool:
         """Whether a move from the last layer may reach a new state."""

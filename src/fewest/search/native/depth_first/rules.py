@@ -65,8 +65,6 @@ class RuleSearcher:
             except _Widened:
                 self._bind()
                 continue
-            finally:
-                self._expander.watch.settle()
             if not states and self._error is not None:
                 raise self._error
             path = list(map(self._expander.layout.unpack, states))
@@ -158,6 +156,7 @@ class RuleSearcher:
             raise Unsupported(_NOT_WHOLE, "scale the costs to small integers")
         moves, keys = data.batches["moves"], list[Any]()
         if expander.has("key"):
+            expander.prepare_to_judge(step[0] for step in steps)
             steps, keys = self._with_keys(steps)
         children = self._pack([step[0] for step in steps])
         write_states(moves.results.address, children, expander.layout.words)
