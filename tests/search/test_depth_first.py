@@ -239,3 +239,14 @@ def test_weighted_a_star_keeps_the_path_that_it_knew_at_a_limit():
         fewest.solve(0, moves, -1, **how)
     known = caught.value.partial
     assert (known.states, known.lower_bound) == ((0, -1), caught.value.lower_bound)
+
+
+def test_integer_costs_stay_native_after_the_same_rules_have_run_on_floats():
+    def solve(cost, extra):
+        table = [[(1, cost), (2, cost + extra)], [(2, cost)], [(0, cost)]]
+        how = {"heuristic": lambda n: 0, "depth_first": type(cost) is int, "engine": "native"}
+        path = fewest.solve(0, lambda n: table[n], 2, weighted=True, **how)
+        return path.cost, path.stats.engine
+
+    found = [solve(cost, extra) for extra, cost in enumerate((1, 2, 0.5, 1.5, 1))]
+    assert found == [(cost, "native") for cost in (1, 3, 1.0, 3.0, 2)]

@@ -34,7 +34,7 @@ class MixedTypes(Unsupported):
 
 
 class UnsuitableLayout(Unsupported):
-    """A layout from an earlier call could not be widened. A new search may well succeed."""
+    """A layout from an earlier call does not serve this one. A new search may well succeed."""
 
 
 class DependsOnSetOrder(Unsupported):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from fewest.compiler import Unsupported, reason_for
-from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.errors import OnceCompiled, UnsuitableLayout
 from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
@@ -76,6 +76,8 @@ class _TieredSearcher:
                 return self._searcher.iterate(threshold)
             except _Pause:
                 pass
+            except UnsuitableLayout:
+                self._searcher = None
             except Unsupported as error:
                 reason = reason_for(error, self._problem.moves)
                 if monitor.wanted_engine == "native" and not isinstance(error, OnceCompiled):
@@ -88,7 +90,10 @@ class _TieredSearcher:
             return
         self._python.visited = None
         try:
-            searcher, rules = self._compile(visited)
+            try:
+                searcher, rules = self._compile(visited)
+            except UnsuitableLayout:
+                searcher, rules = self._compile(visited)
             if not self._repeats(rules, visited):
                 raise not_repeatable()
         except Unsupported as error:

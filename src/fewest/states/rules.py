@@ -163,6 +163,12 @@ class PackedRules:
             repack_keys = repacker(old_keys, self.key_layout) if self._rules.key else None
             return Repack(repacker(old, self.layout), repack_keys)
 
+    def disown(self, refusal: Unsupported) -> None:
+        """Raise `UnsuitableLayout` if earlier calls may be the cause, and drop what they left."""
+        if self._is_inherited:
+            self._lookup.discard()
+            raise UnsuitableLayout(*refusal.args) from refusal
+
     def _make_room(self, states: Sequence[Any], keys: Sequence[Any]) -> None:
         with _Blame(self._rules):
             self._widenings += 1
@@ -175,10 +181,8 @@ class PackedRules:
             try:
                 self._compile(lambda it: it.wider(old, old_keys, states, keys), old, old_keys)
             except Unsupported as error:
-                if not self._is_inherited:
-                    raise
-                self._lookup.discard()
-                raise UnsuitableLayout(*error.args) from error
+                self.disown(error)
+                raise
 
     def _start(
         self,

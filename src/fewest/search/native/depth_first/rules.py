@@ -26,7 +26,6 @@ from fewest.states.batch import MAX_RESULTS
 from fewest.stores.memory import UNCOUNTED, Block
 from fewest.stores.packed_states import state_buffer, write_states
 
-_NOT_WHOLE = "costs that are not whole numbers below 2**32, in a depth-first search"
 _MAX_FREE_MOVES = 1000
 
 
@@ -88,8 +87,11 @@ class RuleSearcher:
 
     def _bind(self) -> None:
         expander, words = self._expander, self._expander.layout.words
-        if expander.problem.weighted and not expander.compiled("moves").integer_costs:
-            raise Unsupported(_NOT_WHOLE, "scale the costs to small integers")
+        moves = expander.compiled("moves")
+        if expander.problem.weighted and not moves.integer_costs:
+            if moves.has_integer_cost:  # the floats may all be another call's
+                expander.rules.disown(_not_whole())
+            raise _not_whole()
         self._key_words = key_words = expander.rules.key_layout.words
         self._goals = state_buffer(sorted(expander.packed_goals()), key_words)
         code = kernel(advance, expand=expand_rules, words=words, width=key_words)
@@ -153,7 +155,7 @@ class RuleSearcher:
                 f"more than {MAX_RESULTS:,} moves from one state", "split a move into several steps"
             )
         if any(not isinstance(step[2], int) or step[2] > MAX_COST for step in steps):
-            raise Unsupported(_NOT_WHOLE, "scale the costs to small integers")
+            raise _not_whole()
         moves, keys = data.batches["moves"], list[Any]()
         if expander.has("key"):
             expander.prepare_to_judge(step[0] for step in steps)
@@ -193,3 +195,10 @@ class RuleSearcher:
         if error is not None or estimate == math.inf:
             return math.inf, False
         return float(min(estimate, INFINITE)), is_goal
+
+
+def _not_whole() -> Unsupported:
+    return Unsupported(
+        "costs that are not whole numbers below 2**32, in a depth-first search",
+        "scale the costs to small integers",
+    )
