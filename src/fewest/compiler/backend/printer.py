@@ -1,6 +1,7 @@
 """The last step: the intermediate representation as LLVM assembly."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 from fewest.compiler.backend import instructions
 from fewest.compiler.backend.ir import (
@@ -16,21 +17,29 @@ from fewest.compiler.backend.ir import (
     Module,
 )
 
+_Forms: TypeAlias = dict[str, Callable[[Instruction], str]]
+
 _METADATA = "!0 = !{}", '!1 = !{!"branch_weights", i32 100000, i32 1}'
 _ALIGNMENTS = {"i8": 1, "i16": 2, "i32": 4, "i64": 8}
 
 
 def assembly_of(module: Module) -> str:
-    lines = []
+    lines, forms = [], _FORMS | {"load": _frozen_load} if _has_512_bits(module) else _FORMS
     for name, (item, numbers) in module.constants.items():
         items = ", ".join(f"{item} {number}" for number in numbers)
         lines.append(f"{name} = private constant [{len(numbers)} x {item}] [{items}]")
     for function in module.functions:
-        _print_function(function, lines)
+        _print_function(function, lines, forms)
     return "\n".join([*lines, *_METADATA, ""])
 
 
-def _print_function(function: Function, lines: list[str]) -> None:
+def _has_512_bits(module: Module) -> bool:
+    blocks = (block for function in module.functions for block in function.blocks)
+    statements = (each for block in blocks for each in block.statements)
+    return any(type(each) is Instruction and each.type == "i512" for each in statements)
+
+
+def _print_function(function: Function, lines: list[str], forms: _Forms) -> None:
     linkage = "" if function.exported else "internal "
     parameters = ", ".join(
         " ".join(filter(None, (type, attributes, name)))
@@ -45,7 +54,7 @@ def _print_function(function: Function, lines: list[str]) -> None:
         for result, sources in block.phis:
             pairs = ", ".join([f"[{value}, %{last_labels[source]}]" for value, source in sources])
             lines.append(f"{result} = phi i64 {pairs}")
-        _print_statements(block, lines)
+        _print_statements(block, lines, forms)
     lines.append("}")
 
 
@@ -55,11 +64,11 @@ def _last_label(block: Block) -> str:
     return f"{block.label}.{guards}" if guards else block.label
 
 
-def _print_statements(block: Block, lines: list[str]) -> None:
+def _print_statements(block: Block, lines: list[str], forms: _Forms) -> None:
     guards = 0
     for statement in block.statements:
         if type(statement) is Instruction:
-            lines.append(_FORMS.get(statement.opcode, _plain)(statement))
+            lines.append(forms.get(statement.opcode, _plain)(statement))
         elif type(statement) is Guard:
             guards += 1
             label = f"{block.label}.{guards}"
@@ -124,6 +133,13 @@ def _load(instruction: Instruction) -> str:
     return f"{result} = load {type}, ptr {pointer}{suffix}"
 
 
+def _frozen_load(instruction: Instruction) -> str:
+    """LLVM 22 aborts on x86 if it folds a shifted and masked load into its extension to i512."""
+    result, type = instruction.result, instruction.type
+    load = _load(instruction._replace(result=f"{result}.loaded"))
+    return f"{load}\n{result} = freeze {type} {result}.loaded"
+
+
 def _store(instruction: Instruction) -> str:
     _, _, _, (value, pointer), (type, _), detail = instruction
     if detail == ATOMIC:
@@ -139,7 +155,7 @@ def _call(instruction: Instruction) -> str:
     return _assigned(instruction, f"call {instruction.type} {target}")
 
 
-_FORMS: dict[str, Callable[[Instruction], str]] = {
+_FORMS: _Forms = {
     **dict.fromkeys(instructions.INTEGER_OPERATIONS | instructions.DIVISIONS, _binary),
     **dict.fromkeys(instructions.FLOAT_OPERATIONS | {"icmp", "fcmp"}, _binary),
     **dict.fromkeys(instructions.CASTS, _cast),

@@ -30,10 +30,12 @@ class FallbackWatch:
         self,
         rules: PackedRules,
         look_ahead: Callable[[Sequence[State]], PackedRules],
+        *,
         can_take_over: bool,
+        has_goal: bool,
     ) -> None:
         self._rules, self._look_ahead, self._can_take_over = rules, look_ahead, can_take_over
-        self._runner = RuleRunner()
+        self._has_goal, self._runner = has_goal, RuleRunner()
         self._watches: dict[CompiledRule, EffectWatch] = {}
         self._applies: dict[str, bool] = {}
 
@@ -52,13 +54,16 @@ class FallbackWatch:
         if (packed := rules.layout.pack(state)) is None:
             rules = self._look_ahead([state])
             packed = rules.layout.pack(state)
-        rule, words = rules.compiled(name), rules.layout.words
+        rule, words, is_moves = rules.compiled(name), rules.layout.words, name in ("moves", "back")
         doubt = doubt_about(rule, state) if may_doubt(rule, rules.layout.shape) else None
         if doubt is None and not rule.is_hazardous:
             return self._traced(rule, call)
         if packed is not None and self._runner.is_sure(rule, [packed], words):
-            return call()
-        if doubt is not None and (name not in ("moves", "back") or rule.is_hazardous):
+            outcome = call()
+            if doubt is not None and is_moves and not self._is_sure_of_order(name, state, outcome):
+                raise doubt
+            return outcome
+        if doubt is not None and (not is_moves or rule.is_hazardous):
             raise doubt
         if rule.is_hazardous:
             return self._unless_changed(call, hazardous_state())
@@ -66,13 +71,24 @@ class FallbackWatch:
             outcome = self._traced(rule, call)
         except OnceCompiled as refusal:
             raise doubt or refusal from None
-        if (doubt := doubt_about(rule, state, has_raised=outcome[1] is not None)) is not None:
+        # A goal among the steps before an error overrides it, and those depend on their order.
+        has_failed = outcome[1] is not None and (rule.keeps_order or not self._has_goal)
+        if doubt is not None and (doubt := doubt_about(rule, state, has_failed)) is not None:
             raise doubt
         return outcome
 
     def note_widening(self) -> None:
         self._runner.clear()
         self._watches, self._applies = {}, {}
+
+    def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
+        """A guard on the order of a set may compare the codes of results, so those must fit."""
+        if not self._rules.compiled(name).guards_set_order:
+            return True
+        rules = self._look_ahead([step[0] for step in outcome[0]])
+        packed, words = rules.layout.pack(state), rules.layout.words
+        rule = rules.compiled(name)
+        return packed is not None and self._runner.run(rule, packed, words) is not None
 
     def _traced(self, rule: CompiledRule, call: Callable[[], Outcome]) -> Outcome:
         if not rule.skipped_sites:
