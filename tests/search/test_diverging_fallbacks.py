@@ -4,6 +4,7 @@ import collections
 import re
 import runpy
 
+import numpy as np
 import pytest
 
 import fewest
@@ -11,7 +12,7 @@ from fewest.search import depth_first_tiering
 from fewest.search.history import History
 
 RULES = """
-import collections, functools, numpy as np
+import collections, functools, operator, numpy as np
 bonus, table, seen, queue = [0], {{0: 0}}, {{0}}, collections.deque([0])
 array, objects = np.zeros(1, int), np.zeros(1, object)
 def bump(numbers):
@@ -34,6 +35,17 @@ class Lever:
     def __add__(self, other):
         bonus[0] += 1
     __getitem__ = __add__
+class Box:
+    def __init__(self, extra):
+        self.extra = extra
+    def push(self):
+        bonus[0] += 1
+    def wait(self):
+        pass
+    def rows(self):
+        return bonus if self.extra else [0]
+    row = property(rows)
+box = Box(0)
 class Wildcard:
     def __eq__(self, other):
         bonus[0] += 1
@@ -43,6 +55,7 @@ def cached():
 def pull(it):
     it.extra = 1
 lazy, wildcard = collections.defaultdict(int), Wildcard()
+append = operator.methodcaller("append", 1)
 lever, pushers = Lever(), (abs, bonus.append)
 def moves(x):
     big = (x == {at}) * 9223372036854775807 * 4 > 1 << 63
@@ -61,11 +74,20 @@ EFFECTS = (
     "either(big, wildcard, 0) == 0",
     "bump(either(big, cached(), [0])); x += cached()[0] * (x > 1000)",
     "row = either(big, bonus, []); row += [1]",
+    "row, more = either(big, (bonus, [1]), (0, 1)); row += more",
+    "rows = [either(big, bonus, [0])]; rows[0][0] = 1",
+    "rows = [either(big, bonus, [0])]; rows[0] += [1]",
+    "it = Box(big); it.row[0] = 1",
+    "it = Box(either(big, bonus, [0])); it.extra[0] = 1",
+    "Box.__init__(either(big, box, Box(0)), 1)",
+    "getattr(Box(0), either(big, 'push', 'wait'))()",
+    "getattr(bonus, either(big, 'append', 'count'))(1)",
+    "either(big, append, len)(bonus)",
     "x == {at} and lever + (0 if big else x + None)",
     "x == {at} and lever[0 if big else x + None]",
 )
 READINGS = {"array": "int(array[0])", "lazy": "len(lazy)", "lever": "lever.extra"}
-READINGS["objects"] = "objects[0]"
+READINGS |= {"objects": "objects[0]", "box": "box.extra"}
 """Merely reading these calls for a check, which would hide a fault in the other cases."""
 
 
@@ -111,9 +133,26 @@ def test_states_that_only_outgrow_their_layout_stay_native_beside_writes(how):
     assert (path.cost, path.stats.engine, path.stats.fallbacks > 0) == (3016, "native", True)
 
 
-def test_an_overflow_in_rules_that_change_nothing_stays_native():
-    steps = [1, 1]
-    census = fewest.explore(0, lambda x: [x + steps[side(x, 900)]] if x < 2000 else [])
+class Board:
+    def __init__(self, rows):
+        self.rows = [list(row) for row in rows]
+
+    def mark(self, row):
+        self.rows[row][0] += 1
+        self.rows[row].append(0)
+
+
+@pytest.mark.parametrize("at", [5, 900])
+@pytest.mark.parametrize("table", [list, np.array])
+def test_an_overflow_beside_writes_to_scratch_data_stays_native(table, at):
+    steps, rows = table([1, 1]), [[0], [0]]
+
+    def moves(x):
+        (board := Board(rows)).mark(0)
+        bump(scratch := rows[0].copy())
+        return [x + int(steps[side(x, at)]) * scratch[0] * board.rows[0][0]] if x < 2000 else []
+
+    census = fewest.explore(0, moves)
     assert (census.total, census.stats.engine, census.stats.fallbacks > 0) == (2001, "native", True)
 
 

@@ -5,7 +5,7 @@ compilation serves many graphs.
 """
 
 import math
-from itertools import islice
+from itertools import combinations, islice
 
 import pytest
 from hypothesis import given, settings
@@ -284,3 +284,26 @@ def test_a_loop_over_a_set_that_only_a_wider_layout_reaches(weighted):
         assert path("auto") == path("auto") == path("python")
     else:
         assert path("native") == path("python")
+
+
+def test_results_that_do_not_fit_hide_no_order_of_a_set():
+    def moves(state):
+        step, pieces, pair = state
+        if step < 5000:
+            yield step + 1, pieces, pair
+        elif step == 5000:
+            for a, b in combinations(pieces, 2):
+                yield step + 1, pieces, (a, b)
+
+    found = fewest.distances((0, frozenset([16, 8]), None), moves, engine="native")
+    assert [pair for _, _, pair in found if pair] == [(16, 8)]
+
+
+def test_a_goal_before_an_error_in_a_loop_over_a_set():
+    def moves(state):
+        step, pieces, _ = state
+        for piece in pieces if step == 2500 else (9,):
+            yield step + 1, pieces, 1 // (piece - 8)
+
+    start = 0, frozenset([16, 8]), 0
+    assert fewest.solve(start, moves, lambda it: it[0] == 2501, engine="native").cost == 2501

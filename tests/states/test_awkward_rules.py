@@ -180,3 +180,24 @@ def test_a_fault_in_the_compiler_costs_only_time(monkeypatch):
     monkeypatch.setattr(RuleCompiler, "evaluate", lambda *_: 1 // 0)
     stats = agree(1, tree)
     assert stats.engine == "python" and "a fault in fewest's compiler" in stats.reason
+
+
+def test_a_state_that_widens_to_eight_words():
+    """LLVM's code generator has a fault that only integers of 512 bits bring out."""
+
+    def moves(state):
+        if max(state) < 5000 and sum(state) < 40_000:
+            yield (*state[::-1][1:], max(state) + 9)
+
+    found = (fewest.distances((0,) * 30, moves, engine=it) for it in ("native", "python"))
+    assert dict(next(found)) == dict(next(found))
+
+
+def test_a_mask_that_an_unrolled_loop_builds_gets_wide_arithmetic():
+    def moves(mask):
+        bits = [mask >> at & 1 for at in range(70)]
+        yield sum(bits[at - 1] << at for at in range(70))
+
+    fewest.explore(1, moves, engine="native")  # which finds the layout
+    census = fewest.explore(1, moves, engine="native")
+    assert (census.total, census.stats.engine, census.stats.fallbacks) == (70, "native", 0)

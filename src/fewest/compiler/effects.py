@@ -4,21 +4,26 @@ import collections
 import types
 from typing import Any, NamedTuple
 
+ANY_ITEM = "[]"
+"""A step to a target that is a subscript. Any other is an attribute's name."""
+
 
 class Site(NamedTuple):
     """A node of the rules. Where only its line is known, `end_column` is 0."""
 
     kind: str
-    """One of read, store, update and call."""
+    """One of read, store, update, method and call."""
     file: str
     function: str
     """The qualified name of the outermost one."""
     line: int
     end_line: int
     end_column: int
-    is_in_handler: bool
-    is_switched_off: bool
+    is_in_handler: bool = False
+    is_switched_off: bool = False
     """Whether CPython is kept from it too, as by `if DEBUG`, in all the states of the layout."""
+    target: tuple[str, ...] = ()
+    """For a write that is harmless on a new object: a variable, and the steps from it to that."""
 
     def holds(self, positions: Any) -> bool:
         """Whether an instruction with these positions may belong to it."""
@@ -38,8 +43,19 @@ class Hazards(NamedTuple):
     """The places of the functions that the compiler has checked."""
     may_diverge: bool = False
     """Whether CPython can leave the compiled paths, and go on with values that they never had."""
-    are_possible: bool = False
-    """Whether other values might do harm: the code changes objects, or can find unchecked code."""
+    writes: tuple[Site, ...] = ()
+    """Where those functions change an object."""
+    nonlocals: frozenset[str] = frozenset()
+    """The variables of other functions that they assign to."""
+    has_strangers: bool = False
+    """Whether the rule's data holds other functions of the user's."""
+    evades_tracing: bool = False
+    """Whether it holds something that can change, or be misread, with no line of theirs to stop."""
+
+    @property
+    def are_possible(self) -> bool:
+        """Whether other values might do any harm."""
+        return bool(self.writes) or self.has_strangers or self.evades_tracing
 
 
 WRITING_METHODS = frozenset(
@@ -52,6 +68,16 @@ WRITING_NAMES = WRITING_METHODS | {
     *("heapify", "heappop", "heappush", "heappushpop", "heapreplace", "move_to_end"),
     *("insort", "insort_left", "insort_right", "subtract", "setattr", "delattr"),
     *("setitem", "delitem", "iadd", "iand", "iconcat", "imul", "ior", "isub", "ixor"),
-    *("__setattr__", "__delattr__"),
+    *("ifloordiv", "ilshift", "imatmul", "imod", "ipow", "irshift", "itruediv", "update_wrapper"),
+    *("byteswap", "fill", "itemset", "partition", "put", "resize", "setfield", "setflags"),
+    *("__init__", "__setattr__", "__delattr__", "cache_clear"),
 }
 """Of all the methods and functions in C that change an argument."""
+
+REFLECTIVE_NAMES = frozenset(
+    {
+        *("__getattribute__", "__import__", "attrgetter", "breakpoint", "eval", "exec", "getattr"),
+        *("gi_frame", "globals", "input", "locals", "methodcaller", "vars"),
+    }
+)
+"""Of what can get at any object or method, with no name for it in the code."""

@@ -1,8 +1,8 @@
-"""Stop a fallback just before it runs code that the compiler never checked.
+"""Stop CPython just before it does what the compiler never checked.
 
-If that changed captured data, compiled code would keep the old data. Noticing afterwards is too
-late, since the Python search that takes over needs the data as it was. So CPython runs under a
-trace function, for those rules that have such code.
+That is code which was skipped, a function that was not compiled, or a write to captured data by
+code that had only been given scratch data. Noticing a change afterwards is too late, since the
+Python search that takes over needs the data as it was. So CPython runs under a trace function.
 """
 
 import functools
@@ -13,9 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewest.compiler.effects import Site
 from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.premises import Place, place_of_code
+from fewest.compiler.source_locations import PACKAGE
 from fewest.model.moves import State
+from fewest.states.compiled_rule import CompiledRule
+from fewest.states.hazards import is_users
 
 if TYPE_CHECKING:
+    from fewest.search.write_check import WriteCheck
     from fewest.states.rules import PackedRules
 
 _Result = TypeVar("_Result")
@@ -24,9 +29,12 @@ _INSTRUCTIONS = {
     "read": ("LOAD_DEREF", "LOAD_FAST", "LOAD_GLOBAL"),
     "store": ("DELETE_", "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL", "STORE_SLICE", "STORE_SUB"),
     "update": ("BINARY_OP",),
+    "method": ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"),
     "call": ("CALL", "PRECALL"),
 }
 """How their names begin, for each kind of site."""
+
+_CALLED_AT_ANY_TIME = "__del__", "<module>", "__annotate__"
 
 
 class _Stop(BaseException):
@@ -46,7 +54,7 @@ def unchecked_states(rules: "PackedRules", states: Iterable[State]) -> list[Stat
 
 
 def repeat_watched(
-    rules: "PackedRules | None", states: Iterable[State], call: Callable[[], object]
+    rules: "PackedRules | None", states: Sequence[State], call: Callable[[], object]
 ) -> None:
     """Make a call that runs the rules at these states, but raise rather than repeat an effect.
 
@@ -59,7 +67,10 @@ def repeat_watched(
         layout, runner = rules.layout, RuleRunner()
         packed: list[Any] = list(map(layout.pack_often, states))
         if None in packed or not all(runner.is_sure(it, packed, layout.words) for it in hazardous):
-            raise hazardous_state()
+            if None in packed or any(rule.hazards.evades_tracing for rule in hazardous):
+                raise hazardous_state()
+            watch_for(plain, rules).run(call, states)
+            return
     sites = (site for rule in plain for site in rule.skipped_sites)
     run_watched([site for site in sites if not site.is_switched_off], call)
 
@@ -72,21 +83,43 @@ def hazardous_state() -> OnceCompiled:
     )
 
 
-class EffectWatch:
-    """For the sites that the compiler skipped."""
+def watch_for(watched: Sequence[CompiledRule], rules: "PackedRules") -> "EffectWatch":
+    """One for some of the rules, at states that they are unsure of."""
+    sites = tuple(site for rule in watched for site in rule.skipped_sites)
+    if not any(rule.is_hazardous for rule in watched):
+        return EffectWatch(sites)
+    from fewest.search.write_check import WriteCheck
 
-    def __init__(self, sites: tuple[Site, ...]) -> None:
-        self._sites = sites
-        self._tracers: dict[int, tuple[Any, CodeType]] = {}
+    writes = tuple(site for rule in watched for site in rule.hazards.writes)
+    compiled = frozenset().union(*(rule.hazards.compiled for rule in watched))
+    return EffectWatch(sites + writes, compiled, WriteCheck(rules.captured))
+
+
+class EffectWatch:
+    """For some sites, and any function of the user's but the `compiled`.
+
+    A site with a target is let pass if `writes` shows that to be harmless.
+    """
+
+    def __init__(
+        self,
+        sites: tuple[Site, ...],
+        compiled: frozenset[Place] | None = None,
+        writes: "WriteCheck | None" = None,
+    ) -> None:
+        self._sites, self._compiled, self._writes = sites, compiled, writes
+        self._tracers: dict[int, tuple[Any, bool, CodeType]] = {}
         self._reached: str | None = None
 
-    def run(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """What a call gives. Raises `OnceCompiled` if it comes to a site."""
+    def run(self, call: Callable[[], _Result], states: Sequence[State] = ()) -> _Result:
+        """What a call gives that runs the rules at some states. It may raise `OnceCompiled`."""
+        if self._writes is not None:
+            self._writes.begin(states)
         outer = sys.gettrace()
         sys._getframe().f_trace_opcodes = True  # or Python 3.12 would trace none in any frame
         sys.settrace(self._enter)
         try:
-            return function(*arguments)
+            return call()
         finally:
             sys.settrace(outer)
             if self._reached is not None:
@@ -100,8 +133,24 @@ class EffectWatch:
     def _enter(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
         if (known := self._tracers.get(id(code))) is None:
-            known = self._tracers[id(code)] = self._tracer(code), code
+            known = self._tracers[id(code)] = self._tracer(code), self._is_stranger(frame), code
+        if known[1] and self._is_within_rules(frame):
+            self._stop(code.co_filename, code.co_firstlineno)
         return known[0]
+
+    def _is_stranger(self, frame: FrameType) -> bool:
+        code = frame.f_code
+        if self._compiled is None or place_of_code(code) in self._compiled:
+            return False
+        is_own = code.co_filename.startswith(PACKAGE) or code.co_name in _CALLED_AT_ANY_TIME
+        return not is_own and is_users(code, frame.f_globals)
+
+    def _is_within_rules(self, frame: FrameType) -> bool:
+        """A search also runs code that is no rule, such as a score or the `__lt__` of a cost."""
+        caller = frame.f_back
+        while caller is not None and place_of_code(caller.f_code) not in (self._compiled or ()):
+            caller = caller.f_back
+        return caller is not None
 
     def _stop(self, file: str, line: int) -> None:
         self._reached = f"{file}:{line}"
@@ -123,8 +172,10 @@ class EffectWatch:
             if event == "line":
                 if frame.f_trace_opcodes != (frame.f_lineno in lines):
                     frame.f_trace_opcodes = not frame.f_trace_opcodes
-            elif event == "opcode" and (site := sites.get(frame.f_lasti)):
-                self._stop(site.file, site.line)
+            elif event == "opcode":
+                for site in sites.get(frame.f_lasti, ()):
+                    if not (self._writes and self._writes.is_harmless(frame, site.target)):
+                        self._stop(site.file, site.line)
             return trace
 
         return trace if sites else None
@@ -133,17 +184,17 @@ class EffectWatch:
 @functools.lru_cache(maxsize=256)
 def _instructions(
     code: CodeType, file: str, sites: tuple[Site, ...]
-) -> tuple[dict[int, Site], set[int | None]]:
-    """The site of each instruction that has one, by its offset; and the lines of those."""
+) -> tuple[dict[int, list[Site]], set[int | None]]:
+    """The sites of each instruction that has any, by its offset; and the lines of those."""
     import dis  # most searches never fall back
 
-    found, lines, start = {}, set(), None
+    found, lines, start = dict[int, list[Site]](), set(), None
     for each in dis.get_instructions(code):
         start = each.offset if start is None else start
         is_plain = each.opname == "BINARY_OP" and not each.argrepr.endswith("=")
         for site in () if is_plain else sites:  # `t += a // b` ends where its operand does
             if each.opname.startswith(_INSTRUCTIONS[site.kind]) and site.holds(each.positions):
-                found[start] = found[each.offset] = site
+                found[each.offset] = found[start] = [*found.get(start, ()), site]
                 lines.add(each.positions and each.positions.lineno)
         if each.opname != "EXTENDED_ARG":  # which is traced in place of what it extends
             start = None

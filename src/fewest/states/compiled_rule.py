@@ -67,7 +67,7 @@ class CompiledRule:
 
     @property
     def is_hazardous(self) -> bool:
-        """Whether CPython might do harm that no tracing stops, at a state that it is unsure of."""
+        """Whether CPython might do harm with compiled code, at a state that it is unsure of."""
         return self.hazards.may_diverge and self.hazards.are_possible
 
     @property

@@ -1,60 +1,96 @@
 """What a fallback might find in captured data, where compiled code found something else."""
 
+import collections
+import functools
+import operator
 import types
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from fewest.compiler.effects import WRITING_NAMES
-from fewest.compiler.premises import Place, place_of_code
+from fewest.compiler.effects import REFLECTIVE_NAMES, WRITING_NAMES, Site
+from fewest.compiler.premises import place_of_code
+from fewest.compiler.values import numpy_types
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
-from fewest.states.reuse.snapshot import ROOT, Snapshot
+from fewest.states.reuse.snapshot import Snapshot
 
-_CONSTRUCTORS = "__init__", "__post_init__"
-_WRAPPED = "fget", "fset", "fdel", "__func__"
+_QUIET_PACKAGES = {
+    *("_abc", "_bisect", "_functools", "_heapq", "_operator", "abc", "bisect", "builtins", "cmath"),
+    *("collections", "copy", "dataclasses", "enum", "fewest", "functools", "heapq", "itertools"),
+    *("math", "operator", "reprlib", "string", "types", "typing"),
+}
+"""Their functions have no effect, but for those whose names say that they write or reflect."""
+
+_QUIET_KINDS = {
+    *(*anatomy.DATA, *anatomy.PARTS, *anatomy.VIEWS, type, types.FunctionType, types.ModuleType),
+    *(collections.deque, collections.OrderedDict, functools.partial, operator.itemgetter),
+    *(type(...), type(NotImplemented), type(vars(Site)["kind"])),  # a field of a named tuple
+}
+"""Types in C whose objects change only by a store, an update or a method that is known to write."""
+
+_DTYPES, _UNPICKLERS = ("dtype", "_DTypeMeta"), ("_frombuffer", "_reconstruct", "scalar")
+"""A snapshot meets these in the pickle of any array or scalar of NumPy's."""
+
+_BUILT_INS = {
+    *(types.BuiltinFunctionType, types.MethodWrapperType, types.MethodDescriptorType),
+    *(types.WrapperDescriptorType, types.ClassMethodDescriptorType),
+}
 
 
-def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, has_inputs: bool) -> None:
-    """`has_inputs` says that they are given objects which the snapshot leaves out."""
-    compiled = frozenset().union(*(rule.hazards.compiled for rule in rules))
-    if (
-        has_inputs
+def is_users(code: types.CodeType, scope: dict[str, Any]) -> bool:
+    """Whether the user wrote a function."""
+    is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
+    return not (is_generated or anatomy.is_library(scope))
+
+
+def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, inputs: bool) -> None:
+    """`inputs` says that they are given objects or defaultdicts which the snapshot leaves out."""
+    functions = [it for it in data.things if type(it) is types.FunctionType]
+    own = {place_of_code(it.__code__) for it in functions if is_users(it.__code__, it.__globals__)}
+    cells = {name for function in functions for name in function.__code__.co_freevars}
+    is_opaque = (
+        inputs
         or not data.is_verifiable
-        or any(rule.hazards.are_possible or rule.skips_writes for rule in rules)
-        # Indexing the one may add a key, and a slice of the other is no copy.
-        or any(kind is defaultdict or kind.__name__ == "ndarray" for kind in data.kinds)
-        or any(_may_write(thing, compiled) for thing in _within_reach(data, compiled))
-    ):
-        for rule in rules:
-            rule.hazards = rule.hazards._replace(are_possible=True)
+        or any(rule.skips_writes for rule in rules)
+        or not all(map(_is_quiet_kind, data.kinds))
+        or not all(map(_is_quiet, data.things))
+    )
+    for rule in rules:
+        rule.hazards = rule.hazards._replace(
+            has_strangers=not own <= rule.hazards.compiled,
+            evades_tracing=is_opaque or not cells.isdisjoint(rule.hazards.nonlocals),
+        )
 
 
-def _may_write(thing: Any, compiled: frozenset[Place]) -> bool:
-    """Whether it is a function of the user's that was not checked, or a built-in that writes."""
-    if type(thing) is types.FunctionType:
-        code, scope = thing.__code__, thing.__globals__
-        is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
-        return not (place_of_code(code) in compiled or is_generated or anatomy.is_library(scope))
-    is_built_in = type(thing) in anatomy.PARTS and callable(thing)
-    return is_built_in and getattr(thing, "__name__", "") in WRITING_NAMES
+def _is_quiet_kind(kind: type) -> bool:
+    if not anatomy.is_in_c(kind):
+        return not issubclass(kind, collections.defaultdict)
+    is_plain_numpy = numpy_types.is_array(kind) or numpy_types.is_scalar(kind)
+    return kind in _QUIET_KINDS or is_plain_numpy or _is_dtype(kind)
 
 
-def _within_reach(data: Snapshot, compiled: frozenset[Place]) -> list[Any]:
-    """A method is only if it is mentioned or special, and a constructor if its class is named."""
-    things, names = data.things, set(data.reads.attributes)
-    for thing in things:
-        if type(thing) is types.FunctionType and place_of_code(thing.__code__) in compiled:
-            names |= anatomy.names_in(thing.__code__)
-    links = data.links.items()
-    is_called = data.contained | {it for (_, name), it in links if name != "__class__"}
-    held, unused = set(data.contained), set[int]()
-    for (owner, name), number in links:
-        if owner == ROOT or not isinstance(things[owner], type):
-            is_used = owner in held or owner not in unused or name not in _WRAPPED
-        elif name in _CONSTRUCTORS:
-            is_used = owner in is_called
-        else:
-            is_used = name in names or name[:2] == "__" or not name.isidentifier()
-        (held if is_used else unused).add(number)
-    return [thing for number, thing in enumerate(things) if number in held or number not in unused]
+def _is_dtype(kind: type) -> bool:
+    return any(it.__module__ == "numpy" and it.__name__ in _DTYPES for it in kind.__mro__)
+
+
+def _is_quiet(thing: Any) -> bool:
+    """What the user wrote counts as quiet, since tracing sees into it."""
+    if (module := _library_of(thing)) is None:
+        return True
+    if module.startswith("numpy.") and thing.__name__ in _UNPICKLERS:
+        return True
+    is_named = thing.__name__ in WRITING_NAMES or thing.__name__ in REFLECTIVE_NAMES
+    return module.partition(".")[0] in _QUIET_PACKAGES and not is_named
+
+
+def _library_of(thing: Any) -> str | None:
+    """The module of a library's function or class. The owner of a method is a thing of its own."""
+    if type(thing) is types.FunctionType and anatomy.is_library(thing.__globals__):
+        return str(thing.__globals__["__name__"])
+    if type(thing) is types.ModuleType and anatomy.is_library(vars(thing)):
+        return None if thing.__name__ == "numpy" else thing.__name__
+    if isinstance(thing, type) and anatomy.is_library_class(thing):
+        return None if anatomy.is_in_c(thing) and _is_quiet_kind(thing) else thing.__module__
+    if type(thing) in _BUILT_INS:
+        return getattr(thing, "__module__", None) or "builtins"
+    return None

@@ -110,6 +110,13 @@ class PackedRules:
         """Whether CPython has a cache or a dict that native code leaves as it is."""
         return any(rule.skips_writes or rule.premises.cached for rule in self.plain)
 
+    def captured(self) -> list[Any] | None:
+        """The objects that hold all that outlives a call of a rule, unless a cache may keep any."""
+        if any(rule.premises.cached for rule in self.plain):
+            return None
+        snapshot = self._lookup.snapshot()
+        return [*snapshot.data.values(), *snapshot.things, *self._starts, *self._goals]
+
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
         if not any(rule.is_watched for rule in self.plain):
@@ -228,8 +235,8 @@ class PackedRules:
         self._compiled_rules = {
             name: self._unbound[name].bound_to(tables) for name in self._rules.functions
         }
-        has_objects = any(each.has_objects for each in self._inputs.values())
-        add_hazards_of_data(self.plain, snapshot, has_objects)
+        is_hidden = any(each.has_objects or each.has_defaultdict for each in self._inputs.values())
+        add_hazards_of_data(self.plain, snapshot, is_hidden)
 
 
 class _Blame:

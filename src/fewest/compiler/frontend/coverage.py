@@ -6,18 +6,17 @@ soon reads a variable. Calls and stores count too, since it may begin after thei
 """
 
 import ast
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 from fewest.compiler.backend.builder import CompilationUnit, builder
-from fewest.compiler.effects import WRITING_NAMES, Hazards, Site
-from fewest.compiler.frontend.scopes import bound_names, scope_of
+from fewest.compiler.effects import ANY_ITEM, REFLECTIVE_NAMES, WRITING_NAMES, Hazards, Site
+from fewest.compiler.frontend.scopes import bound_names
 from fewest.compiler.frontend.source import nested_codes
 from fewest.compiler.premises import place_of_code
 
-_ENDINGS, _UPDATES = "endings", "updates of containers"
-_NEW_OBJECTS = ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Constant
-_MAKERS = {"list", "set", "dict", "sorted", "bytearray", "deque", "Counter", "defaultdict"}
+_ENDINGS = "endings"
 _UNCAUGHT, _UNSURE, _CAUGHT = range(3)
 
 
@@ -39,57 +38,62 @@ def note_ending(node: ast.AST) -> bool:
     return fate != _UNCAUGHT
 
 
-def note_update(node: ast.AugAssign) -> None:
-    """Its operand is one that a list, a set or a dict might take too."""
-    builder.unit.hints.setdefault(_UPDATES, set()).add(node)
-
-
 def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
     """Of all the user's functions that a unit has inlined."""
     inlined = {tree: code for tree, code in unit.inlined.items() if code.co_filename != own_file}
     places = (place_of_code(it) for code in inlined.values() for it in nested_codes(code))
-    has_writes = any(_has_writes(tree, unit.hints.get(_UPDATES, ())) for tree in inlined)
-    return Hazards(frozenset(places), unit.may_diverge or _catches(unit), has_writes)
+    nodes = [(node, code) for tree, code in inlined.items() for node in ast.walk(tree)]
+    writes = (
+        Site(kind, *_place(node, code), target=_path(target))
+        for node, code in nodes
+        for kind, target in _writes(node)
+    )
+    nonlocals = (name for node, _ in nodes if type(node) is ast.Nonlocal for name in node.names)
+    may_diverge = unit.may_diverge or _catches(unit)
+    return Hazards(frozenset(places), may_diverge, tuple(writes), frozenset(nonlocals))
 
 
 def _catches(unit: CompilationUnit) -> bool:
     return any(type(it) is ast.ExceptHandler for tree in unit.inlined for it in ast.walk(tree))
 
 
-def _has_writes(tree: Any, updates: Container[ast.AST]) -> bool:
-    """Whether a function changes anything but variables that only ever hold what it has made."""
-    nodes = list(ast.walk(tree))
-    made = {it.targets[0] for it in nodes if type(it) is ast.Assign and _is_new(it.value)}
-    made |= {it.target for it in nodes if type(it) is ast.AugAssign}
-    made |= {it.target for it in nodes if type(it) is ast.AnnAssign and _is_new(it.value)}
-    made -= {it.targets[0] for it in nodes if type(it) is ast.Assign and it.targets[1:]}
-    fresh = scope_of(tree).locals - _variables([it for it in nodes if it not in made])
-    fresh = fresh if _MAKERS.isdisjoint(_variables(nodes)) else frozenset()
-    fresh |= {"self"} if getattr(tree, "name", "") in ("__init__", "__post_init__") else set()
-    for node in nodes:
-        match node:
-            case ast.Subscript(owner, ctx=ctx) | ast.Attribute(owner, ctx=ctx) if (
-                type(ctx) is not ast.Load or getattr(node, "attr", "") in WRITING_NAMES
-            ):
-                pass
-            case ast.AugAssign(owner) if node in updates:
-                pass
-            case ast.Nonlocal():
-                return True
-            case _:
-                continue
-        if getattr(owner, "id", None) not in fresh:
-            return True
-    return False
-
-
-def _is_new(node: ast.expr | None) -> bool:
+def _writes(node: ast.AST) -> list[tuple[str, ast.expr | None]]:
+    """The kind of site, and the expression for the object that a node may change."""
     match node:
-        case ast.Call(ast.Name(name)):
-            return name in _MAKERS
-        case ast.BinOp(ast.List()) | ast.Subscript(_, ast.Slice()) | ast.Tuple():
-            return True
-    return isinstance(node, _NEW_OBJECTS)
+        case ast.Subscript(owner, ctx=ctx) | ast.Attribute(owner, ctx=ctx) if (
+            type(ctx) is not ast.Load
+        ):
+            return [("store", owner if _is_steady(node) else None)]
+        case ast.AugAssign(target):
+            return [("update", target if _is_steady(node) else None)]
+        case ast.Attribute(ast.Call(ast.Name("super"), []), "__init__"):
+            return []  # the call of the method that holds it had to pass a check
+        case ast.Attribute(owner, name) if (
+            name in WRITING_NAMES or name in REFLECTIVE_NAMES or name.startswith("__")
+        ):
+            return [("method", owner)]
+    return []
+
+
+def _is_steady(node: ast.AST) -> bool:
+    """Whether its variables still hold what they held when it began."""
+    return not any(type(it) in (ast.NamedExpr, ast.Yield, ast.YieldFrom) for it in ast.walk(node))
+
+
+def _path(node: ast.expr | None) -> tuple[str, ...]:
+    """From a variable to the value of an expression, or else nothing."""
+    match node:
+        case ast.Name(name):
+            return (name,)
+        case ast.Attribute(owner, name) if path := _path(owner):
+            return *path, name
+        case ast.Subscript(owner, index) if type(index) is not ast.Slice and (path := _path(owner)):
+            return *path, ANY_ITEM
+    return ()
+
+
+def _place(node: Any, code: CodeType) -> tuple[str, str, int, int, int]:
+    return code.co_filename, code.co_qualname, node.lineno, node.end_lineno, node.end_col_offset
 
 
 def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
@@ -110,9 +114,8 @@ def skipped_sites(unit: CompilationUnit) -> tuple[Site, ...]:
             own = _variables(list(ast.walk(tree))) - outer - {"self"}
             handling, off = set().union(*handlers), _switched_off(nodes, own, met)
             for node, kind in skipped:
-                place = code.co_filename, code.co_qualname, node.lineno, node.end_lineno
                 traits = node in handling, node in off or not may_diverge
-                sites.append(Site(kind, *place, node.end_col_offset, *traits))
+                sites.append(Site(kind, *_place(node, code), *traits))
     return tuple(sites)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.frontend.coverage import excuse, note_ending, note_update
+from fewest.compiler.frontend.coverage import excuse, note_ending
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
@@ -353,8 +353,6 @@ def _in_place(node: ast.AugAssign, operation: str, old: Value, other: Value) -> 
     """If it could change captured data, it counts as met only once it has compiled."""
     if type(old) is Cell or not any(hasattr(it, f"__i{operation}__") for it in kinds_of(old)):
         builder.unit.met.add(node)
-    if operation == "mul" or not kinds_of(other) <= {int, bool, float, complex}:
-        note_update(node)
     new = arithmetic.binary(operation, old, other, in_place=True)
     builder.unit.met.add(node)
     return new

@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
     bits: int = 0
     """Those of the widest integer, in whole words; or 0 if all are narrow."""
     has_bitboards: bool = False
-    """Whether the rules have a wide constant, or shift left by a varying count."""
+    """Whether the rules have a wide constant, or shift left by a varying count or a long way."""
 
 
 def evidence(memo: dict[Hashable, Any]) -> Evidence:
@@ -77,7 +77,7 @@ def outgrows_registers(name: str, left: Value, right: Value) -> bool:
     if not isinstance(left, Int) or not isinstance(right, Int):
         return True
     a, b = left.refined(), right.refined()
-    if name == "lshift" and b.known is None:
+    if name == "lshift" and (b.known is None or b.known > 62):
         _note(builder.unit.memo, 0, has_bitboards=True)
     if not evidence(builder.unit.memo).bits:
         return False

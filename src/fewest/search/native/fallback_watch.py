@@ -1,9 +1,8 @@
 """Decide whether CPython may stand in for a rule at a state, and watch it while it does.
 
 It always may where the rule is sure of the state, and only a result does not fit. Elsewhere it may
-leave the compiled paths, and three things can go wrong. It may come to code that was skipped, where
-tracing stops it. It may do harm with compiled code and other values, or show what unpacking has
-lost. Nothing could stop it in time there, so the search goes back to Python without running it.
+leave the compiled paths. Tracing then stops it before any effect. Where tracing cannot see all, or
+the result may show what unpacking has lost, the search goes back to Python instead.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from typing import Any, TypeAlias
 
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.model.moves import State
-from fewest.search.effect_watch import EffectWatch, hazardous_state
+from fewest.search.effect_watch import EffectWatch, hazardous_state, watch_for
 from fewest.search.native.rule_runner import RuleRunner
 from fewest.search.native.unpacking_check import doubt_about, may_doubt
 from fewest.states.rules import CompiledRule, PackedRules
@@ -57,18 +56,19 @@ class FallbackWatch:
         rule, words, is_moves = rules.compiled(name), rules.layout.words, name in ("moves", "back")
         doubt = doubt_about(rule, state) if may_doubt(rule, rules.layout.shape) else None
         if doubt is None and not rule.is_hazardous:
-            return self._traced(rule, call)
+            return self._traced(rule, state, call)
         if packed is not None and self._runner.is_sure(rule, [packed], words):
             outcome = call()
             if doubt is not None and is_moves and not self._is_sure_of_order(name, state, outcome):
                 raise doubt
             return outcome
-        if doubt is not None and (not is_moves or rule.is_hazardous):
+        is_untraceable = rule.hazards.may_diverge and rule.hazards.evades_tracing
+        if doubt is not None and (is_untraceable or not is_moves):
             raise doubt
-        if rule.is_hazardous:
+        if is_untraceable:
             return self._unless_changed(call, hazardous_state())
         try:
-            outcome = self._traced(rule, call)
+            outcome = self._traced(rule, state, call)
         except OnceCompiled as refusal:
             raise doubt or refusal from None
         # A goal among the steps before an error overrides it, and those depend on their order.
@@ -90,13 +90,13 @@ class FallbackWatch:
         rule = rules.compiled(name)
         return packed is not None and self._runner.run(rule, packed, words) is not None
 
-    def _traced(self, rule: CompiledRule, call: Callable[[], Outcome]) -> Outcome:
-        if not rule.skipped_sites:
+    def _traced(self, rule: CompiledRule, state: State, call: Callable[[], Outcome]) -> Outcome:
+        if not rule.is_watched:
             return call()
         if rule not in self._watches:
-            self._watches[rule] = EffectWatch(rule.skipped_sites)
+            self._watches[rule] = watch_for([rule], self._rules)
         try:
-            return self._watches[rule].run(call)
+            return self._watches[rule].run(call, [state])
         except OnceCompiled as refusal:
             del self._watches[rule]
             return self._unless_changed(call, refusal)

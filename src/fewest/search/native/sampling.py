@@ -67,10 +67,12 @@ class Sampler:
 
     def _digest(self) -> bytes | None:
         """The second run fills no memo that the first has not, so it should change nothing."""
+        from fewest.states.mixed_types import canonical
         from fewest.states.reuse.substitution import snapshot_of_all
 
         problem = self._problem
-        functions = problem.moves, problem.is_goal, problem.heuristic, problem.key
+        key = None if problem.key is canonical else problem.key
+        functions = problem.moves, problem.is_goal, problem.heuristic, key
         snapshot = snapshot_of_all(functions, ())
         return snapshot.digest if snapshot.is_verifiable else None
 
