@@ -238,7 +238,7 @@ def compare(source, states, in_order=True, *, definitions=(), inputs=(), optimiz
 def _stop_in(watch, moves, state):
     """Where native code is sure of a state, CPython runs only code that the compiler has met."""
     try:
-        watch.run(_in_cpython, moves, state)
+        watch.run(lambda: _in_cpython(moves, state))
     except OnceCompiled as refusal:
         return refusal.place
     return None

@@ -193,10 +193,9 @@ def test_a_state_that_widens_to_eight_words():
     assert dict(next(found)) == dict(next(found))
 
 
-def test_a_mask_that_an_unrolled_loop_builds_gets_wide_arithmetic():
+def test_a_mask_with_a_long_constant_shift_gets_wide_arithmetic():
     def moves(mask):
-        bits = [mask >> at & 1 for at in range(70)]
-        yield sum(bits[at - 1] << at for at in range(70))
+        yield mask >> 69 | mask % 2**62 << 1 | (mask >> 62 & 127) << 63
 
     fewest.explore(1, moves, engine="native")  # which finds the layout
     census = fewest.explore(1, moves, engine="native")
