@@ -71,6 +71,7 @@ def _stats(expression, depth=8):
         "(One(AtMost(n)) == (AtMost(3),)) + 2 * ((AtMost(n),) == One(AtMost(5)))"
         " + 4 * (One(AtMost(n)) != Other(AtMost(6)))",
         "int(n in Reachable([1, 3]))",
+        "int(('', '-', '1a', '#', '-7', '1.5', '3', '+')[n % 8]) + int('19'[n % 2], 8)",
     ],
 )
 def test_no_state_falls_back(expression):

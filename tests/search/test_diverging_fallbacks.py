@@ -17,6 +17,11 @@ bonus, table, seen, queue = [0], {{0: 0}}, {{0}}, collections.deque([0])
 array, objects = np.zeros(1, int), np.zeros(1, object)
 def bump(numbers):
     numbers[0] += 1
+def insist(numbers):
+    try:
+        numbers[0] += 1
+    except:
+        numbers[0] = 1
 def put(items):
     items.add(1)
 def either(flag, one, other):
@@ -74,6 +79,8 @@ EFFECTS = (
     "either(big, wildcard, 0) == 0",
     "bump(either(big, cached(), [0])); x += cached()[0] * (x > 1000)",
     "row = either(big, bonus, []); row += [1]",
+    "insist(either(big, bonus, [0]))",
+    "if big:\n        try: put(set())\n        finally: bonus[0] = 1",
     "row, more = either(big, (bonus, [1]), (0, 1)); row += more",
     "rows = [either(big, bonus, [0])]; rows[0][0] = 1",
     "rows = [either(big, bonus, [0])]; rows[0] += [1]",

@@ -47,6 +47,8 @@ class Hazards(NamedTuple):
     """Where those functions change an object."""
     nonlocals: frozenset[str] = frozenset()
     """The variables of other functions that they assign to."""
+    catches_all: bool = False
+    """Whether they may run on after the exception that tracing stops them with."""
     has_strangers: bool = False
     """Whether the rule's data holds other functions of the user's."""
     evades_tracing: bool = False

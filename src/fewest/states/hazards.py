@@ -56,9 +56,10 @@ def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, inputs: b
         or not all(map(_is_quiet, data.things))
     )
     for rule in rules:
-        rule.hazards = rule.hazards._replace(
-            has_strangers=not own <= rule.hazards.compiled,
-            evades_tracing=is_opaque or not cells.isdisjoint(rule.hazards.nonlocals),
+        code = rule.hazards
+        rule.hazards = code._replace(
+            has_strangers=not own <= code.compiled,
+            evades_tracing=is_opaque or code.catches_all or not cells.isdisjoint(code.nonlocals),
         )
 
 

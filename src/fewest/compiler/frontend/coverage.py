@@ -6,6 +6,7 @@ soon reads a variable. Calls and stores count too, since it may begin after thei
 """
 
 import ast
+import builtins
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
@@ -16,7 +17,7 @@ from fewest.compiler.frontend.scopes import bound_names
 from fewest.compiler.frontend.source import nested_codes
 from fewest.compiler.premises import place_of_code
 
-_ENDINGS = "endings"
+_ENDINGS, _NARROW = "endings", "narrow handlers"
 _UNCAUGHT, _UNSURE, _CAUGHT = range(3)
 
 
@@ -38,6 +39,11 @@ def note_ending(node: ast.AST) -> bool:
     return fate != _UNCAUGHT
 
 
+def note_narrow(handler: ast.ExceptHandler) -> None:
+    """It takes only subclasses of `Exception`."""
+    builder.unit.hints.setdefault(_NARROW, set()).add(handler)
+
+
 def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
     """Of all the user's functions that a unit has inlined."""
     inlined = {tree: code for tree, code in unit.inlined.items() if code.co_filename != own_file}
@@ -50,7 +56,24 @@ def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
     )
     nonlocals = (name for node, _ in nodes if type(node) is ast.Nonlocal for name in node.names)
     may_diverge = unit.may_diverge or _catches(unit)
-    return Hazards(frozenset(places), may_diverge, tuple(writes), frozenset(nonlocals))
+    narrow = unit.hints.get(_NARROW, ())
+    catches_all = any(_catches_all(node) for node, _ in nodes if node not in narrow)
+    return Hazards(frozenset(places), may_diverge, tuple(writes), frozenset(nonlocals), catches_all)
+
+
+def _catches_all(node: ast.AST) -> bool:
+    """A clause that was never compiled is judged by its names."""
+    match node:
+        case ast.ExceptHandler(ast.Tuple(names)):
+            return not all(map(_names_an_error, names))
+        case ast.ExceptHandler(name):
+            return not _names_an_error(name)
+    return bool(getattr(node, "finalbody", None))
+
+
+def _names_an_error(node: ast.AST | None) -> bool:
+    kind = getattr(builtins, getattr(node, "id", ""), None)
+    return isinstance(kind, type) and issubclass(kind, Exception)
 
 
 def _catches(unit: CompilationUnit) -> bool:

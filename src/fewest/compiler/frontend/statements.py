@@ -11,7 +11,7 @@ from typing import Any
 from fewest.compiler.backend.builder import builder, checkpoint
 from fewest.compiler.environment import environment
 from fewest.compiler.errors import OnceCompiled, Unsupported
-from fewest.compiler.frontend.coverage import excuse, note_ending
+from fewest.compiler.frontend.coverage import excuse, note_ending, note_narrow
 from fewest.compiler.frontend.expressions import OPERATORS
 from fewest.compiler.frontend.memo_dicts import mark_fill
 from fewest.compiler.frontend.patterns import Patterns
@@ -331,6 +331,9 @@ class Statements(Patterns):
             )
         if not all(map(_names_errors, caught)):
             raise OnceCompiled("this except clause", "name an exception, or a tuple of them")
+        for handler, kinds in zip(node.handlers, caught, strict=True):
+            if _names_errors(kinds, Exception):
+                note_narrow(handler)
 
         def attempt() -> None:
             handlers = reversed(list(zip(caught, labels, strict=True)))
@@ -365,10 +368,10 @@ def _imported(name: str) -> Value:
     return wrap(sys.modules[name])
 
 
-def _names_errors(caught: Any) -> bool:
+def _names_errors(caught: Any, base: type = BaseException) -> bool:
     """CPython rejects anything else, and takes no notice of a metaclass."""
     kinds = caught if type(caught) is tuple else (caught,)
-    return all(type(kind) is type and issubclass(kind, BaseException) for kind in kinds)
+    return all(type(kind) is type and issubclass(kind, base) for kind in kinds)
 
 
 def _is_plain_error(kind: Any) -> bool:

@@ -21,7 +21,7 @@ from fewest.compiler.operations.dispatch import implements
 from fewest.compiler.values.abstract import MISSING
 
 
-@implements(int, keywords=True, raises=TypeError)
+@implements(int, keywords=True, raises=(TypeError, ValueError))
 def int_(value: Any, /, base: int = MISSING) -> Any:
     if isinstance(value, str):
         return parse_integer(value, 10 if base is MISSING else base)
@@ -202,12 +202,16 @@ def comb(n: int, k: int) -> Any:
 def parse_integer(text: str, base: int) -> Any:
     """Plain digits after a minus sign at most. CPython deals with every other spelling."""
     negative = len(text) > 1 and text[0] == "-"
-    if not 0 < len(text) <= _MAX_DIGITS or not 2 <= base <= 36:
+    if len(text) > _MAX_DIGITS or not 2 <= base <= 36:
         fall_back()
+    if not text:
+        raise ValueError
     number = 0
     for character in text[1:] if negative else text:
         digit = _DIGITS.get(character, 36)
         if digit >= base:
+            if character in _NO_SYNTAX or (len(text) == 1 and character in "+-_"):
+                raise ValueError
             fall_back()
         number = number * base + digit
     return -number if negative else number
@@ -215,4 +219,6 @@ def parse_integer(text: str, base: int) -> Any:
 
 _MAX_DIGITS = 640
 """The least that `sys.set_int_max_str_digits` allows."""
+_NO_SYNTAX = frozenset(string.printable) - {*string.whitespace, *"+-_bBoOxX"}
+"""Unless it is a digit of the base, no spelling of an integer has such a character."""
 _DIGITS = {digit: int(digit, 36) for digit in string.digits + string.ascii_letters}
