@@ -1,14 +1,19 @@
 """Effects of code that was all compiled, once an overflow has given it other objects."""
 
 import collections
+import copy
+import math
 import re
 import runpy
+import signal
+from functools import partial
 
 import numpy as np
 import pytest
 
 import fewest
 from fewest.search import depth_first_tiering
+from fewest.search.effect_watch import EffectWatch
 from fewest.search.history import History
 
 RULES = """
@@ -50,7 +55,7 @@ class Box:
     def rows(self):
         return bonus if self.extra else [0]
     row = property(rows)
-box = Box(0)
+box, pair = Box(0), (lambda: 0, lambda: bonus.append(1))
 class Wildcard:
     def __eq__(self, other):
         bonus[0] += 1
@@ -60,7 +65,7 @@ def cached():
 def pull(it):
     it.extra = 1
 lazy, wildcard = collections.defaultdict(int), Wildcard()
-append = operator.methodcaller("append", 1)
+append, merge = operator.methodcaller("append", 1), seen.__ior__
 lever, pushers = Lever(), (abs, bonus.append)
 def moves(x):
     big = (x == {at}) * 9223372036854775807 * 4 > 1 << 63
@@ -79,6 +84,9 @@ EFFECTS = (
     "either(big, wildcard, 0) == 0",
     "bump(either(big, cached(), [0])); x += cached()[0] * (x > 1000)",
     "row = either(big, bonus, []); row += [1]",
+    "rows = [either(big, bonus, [0])]; rows[0][len(rows.pop()) - 1] = 1",
+    "pair[big]()",
+    "either(big, merge, len)({{1}})",
     "insist(either(big, bonus, [0]))",
     "if big:\n        try: put(set())\n        finally: bonus[0] = 1",
     "row, more = either(big, (bonus, [1]), (0, 1)); row += more",
@@ -231,3 +239,69 @@ def test_an_effect_of_a_goal_at_a_state_outside_the_layout():
         return fewest.solve((0, 0), moves, is_goal, engine=engine).cost
 
     assert cost("auto") == cost("python") == 3002
+
+
+def totals(make_moves, start=0):
+    return {fewest.explore(start, make_moves(), engine=it).total for it in ("python", "native")}
+
+
+def test_a_generator_that_was_not_compiled_and_runs_after_the_rule_has_returned():
+    def make_moves():
+        count = [0]
+
+        def quiet(x):
+            yield min(3000, x + 1 + count[0])
+
+        def loud(x):
+            count[0] += 1
+            yield x + 1
+
+        return lambda x: (loud, quiet)[side(x, 2500)](x)
+
+    assert totals(make_moves) == {2752}
+
+
+def test_a_stop_iteration_that_a_built_in_swallows():
+    def make_moves():
+        count = [0]
+
+        def moves(x):
+            found = list(map(lambda row: next(iter(row)), [(1,) if x != 2500 else ()]))  # noqa: C417
+            bump((count, [0])[len(found)])
+            return [min(3000, x + 1 + count[0])]
+
+        return moves
+
+    assert totals(make_moves) == {2751}
+
+
+def test_the_sign_of_a_zero_that_only_an_overflow_shows():
+    def moves(state):
+        x, zero = state
+        return [(min(3000, x + 1 + (math.copysign(1, (zero, -1)[side(x, 2500)]) > 0)), zero)]
+
+    assert totals(lambda: moves, (0, -0.0)) == {3001}
+
+
+def test_a_change_that_tracing_misses_is_an_error():
+    table = {}
+    calls = copy.deepcopy, lambda thing, memo: 0
+
+    def moves(x):
+        calls[side(x, 2500)]([1], table)
+        return [min(3000, x + 1 + len(table))]
+
+    with pytest.raises(fewest.InvalidRules, match="changed captured data"):
+        fewest.explore(0, moves, engine="native")
+
+
+def test_a_signal_handler_runs_during_a_traced_fallback():
+    def handle(*_):
+        received.append(1)
+
+    received, before = [], signal.signal(signal.SIGINT, handle)
+    try:
+        EffectWatch((), frozenset()).run(partial(signal.raise_signal, signal.SIGINT))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert received == [1]

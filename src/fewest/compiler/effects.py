@@ -33,36 +33,35 @@ class Site(NamedTuple):
         return bool(self.line <= (positions.lineno or 0) <= self.end_line)
 
 
+def identity_of(code: types.CodeType) -> tuple[Any, ...]:
+    """The same in any process. It tells apart two lambdas on one line."""
+    return code.co_filename, code.co_qualname, code.co_firstlineno, code.co_linetable, code.co_code
+
+
 class Hazards(NamedTuple):
-    """Whether CPython might have an effect in a rule, without coming to a site that was skipped.
+    """How CPython might have an effect in a rule, without coming to a site that was skipped.
 
     After an overflow it may hand a captured list to a helper that had only been given scratch ones.
     """
 
     compiled: frozenset[Any] = frozenset()
-    """The places of the functions that the compiler has checked."""
+    """The identities of the functions that the compiler has checked."""
     may_diverge: bool = False
     """Whether CPython can leave the compiled paths, and go on with values that they never had."""
     writes: tuple[Site, ...] = ()
     """Where those functions change an object."""
     nonlocals: frozenset[str] = frozenset()
     """The variables of other functions that they assign to."""
-    catches_all: bool = False
-    """Whether they may run on after the exception that tracing stops them with."""
-    has_strangers: bool = False
-    """Whether the rule's data holds other functions of the user's."""
+    is_opaque: bool = False
+    """Whether they may run on after tracing has stopped them, or tell a copy from the original."""
     evades_tracing: bool = False
-    """Whether it holds something that can change, or be misread, with no line of theirs to stop."""
-
-    @property
-    def are_possible(self) -> bool:
-        """Whether other values might do any harm."""
-        return bool(self.writes) or self.has_strangers or self.evades_tracing
+    """Whether that is so, or the data can change or be misread with no line of theirs to stop."""
 
 
 WRITING_METHODS = frozenset(
     {name for kind in (list, set, dict, collections.deque, bytearray) for name in dir(kind)}
-    - {name for kind in (tuple, frozenset, bytes, types.MappingProxyType) for name in dir(kind)}
+    - {name for kind in (tuple, frozenset, bytes) for name in dir(kind)}
+    - {"get", "items", "keys", "values", "__reversed__"}
 )
 """Of the built-in containers."""
 
@@ -80,6 +79,7 @@ REFLECTIVE_NAMES = frozenset(
     {
         *("__getattribute__", "__import__", "attrgetter", "breakpoint", "eval", "exec", "getattr"),
         *("gi_frame", "globals", "input", "locals", "methodcaller", "vars"),
+        *("id", "is_", "is_not"),
     }
 )
-"""Of what can get at any object or method, with no name for it in the code."""
+"""Of what can get at an object that the code does not name, or at an address."""

@@ -6,18 +6,19 @@ Python search that takes over needs the data as it was. So CPython runs under a 
 """
 
 import functools
+import gc
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fewest.compiler.effects import Site
+from fewest.compiler.effects import Site, identity_of
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.premises import Place, place_of_code
 from fewest.compiler.source_locations import PACKAGE
 from fewest.model.moves import State
+from fewest.search.change_check import ChangeCheck, hazardous_state
 from fewest.states.compiled_rule import CompiledRule
-from fewest.states.hazards import is_users
+from fewest.states.reuse import anatomy
 
 if TYPE_CHECKING:
     from fewest.search.write_check import WriteCheck
@@ -48,8 +49,6 @@ def run_watched(sites: Sequence[Site], call: Callable[[], _Result]) -> _Result:
 
 def unchecked_states(rules: "PackedRules", states: Iterable[State]) -> list[State]:
     """Those that the layout must hold before `repeat_watched`, which knows of no others."""
-    if not any(rule.is_open for rule in rules.plain):
-        return []
     return [state for state in states if rules.layout.pack_often(state) is None]
 
 
@@ -61,32 +60,25 @@ def repeat_watched(
     Tracing is slow, so it is kept for skipped code that the states of the layout may come to.
     """
     plain = [] if rules is None else rules.plain
-    if rules is not None and (hazardous := [rule for rule in plain if rule.is_hazardous]):
+    if rules is not None and (diverging := [rule for rule in plain if rule.hazards.may_diverge]):
         from fewest.search.native.rule_runner import RuleRunner
 
         layout, runner = rules.layout, RuleRunner()
         packed: list[Any] = list(map(layout.pack_often, states))
-        if None in packed or not all(runner.is_sure(it, packed, layout.words) for it in hazardous):
-            if None in packed or any(rule.hazards.evades_tracing for rule in hazardous):
+        if None in packed or not all(runner.is_sure(it, packed, layout.words) for it in diverging):
+            if None in packed or any(rule.hazards.evades_tracing for rule in diverging):
                 raise hazardous_state()
-            watch_for(plain, rules).run(call, states)
+            with ChangeCheck(rules).around():
+                watch_for(plain, rules).run(call, states)
             return
     sites = (site for rule in plain for site in rule.skipped_sites)
     run_watched([site for site in sites if not site.is_switched_off], call)
 
 
-def hazardous_state() -> OnceCompiled:
-    """The refusal of a fallback that might do harm where no tracing could stop it."""
-    return OnceCompiled(
-        "a state that only CPython can decide, in rules that might then change or misread data",
-        "keep numbers within 64 bits, and avoid raising errors",
-    )
-
-
 def watch_for(watched: Sequence[CompiledRule], rules: "PackedRules") -> "EffectWatch":
     """One for some of the rules, at states that they are unsure of."""
     sites = tuple(site for rule in watched for site in rule.skipped_sites)
-    if not any(rule.is_hazardous for rule in watched):
+    if not any(rule.hazards.may_diverge for rule in watched):
         return EffectWatch(sites)
     from fewest.search.write_check import WriteCheck
 
@@ -104,7 +96,7 @@ class EffectWatch:
     def __init__(
         self,
         sites: tuple[Site, ...],
-        compiled: frozenset[Place] | None = None,
+        compiled: frozenset[Any] | None = None,
         writes: "WriteCheck | None" = None,
     ) -> None:
         self._sites, self._compiled, self._writes = sites, compiled, writes
@@ -115,13 +107,16 @@ class EffectWatch:
         """What a call gives that runs the rules at some states. It may raise `OnceCompiled`."""
         if self._writes is not None:
             self._writes.begin(states)
-        outer = sys.gettrace()
+        outer, collects = sys.gettrace(), gc.isenabled()
+        gc.disable()  # its callbacks and finalizers would be taken for the rules' own calls
         sys._getframe().f_trace_opcodes = True  # or Python 3.12 would trace none in any frame
         sys.settrace(self._enter)
         try:
             return call()
         finally:
             sys.settrace(outer)
+            if collects:
+                gc.enable()
             if self._reached is not None:
                 refusal = OnceCompiled(
                     "code that only CPython comes to, as after an overflow or a TypeError",
@@ -134,23 +129,29 @@ class EffectWatch:
         code = frame.f_code
         if (known := self._tracers.get(id(code))) is None:
             known = self._tracers[id(code)] = self._tracer(code), self._is_stranger(frame), code
-        if known[1] and self._is_within_rules(frame):
+        if known[1] and self._is_called_by_rules(frame):
             self._stop(code.co_filename, code.co_firstlineno)
         return known[0]
 
     def _is_stranger(self, frame: FrameType) -> bool:
         code = frame.f_code
-        if self._compiled is None or place_of_code(code) in self._compiled:
+        if self._compiled is None or identity_of(code) in self._compiled:
             return False
         is_own = code.co_filename.startswith(PACKAGE) or code.co_name in _CALLED_AT_ANY_TIME
-        return not is_own and is_users(code, frame.f_globals)
+        is_generated = (
+            code.co_qualname.startswith("__create_fn__") or "_tuple_new" in frame.f_globals
+        )
+        return not (is_own or is_generated or anatomy.is_library(frame.f_globals))
 
-    def _is_within_rules(self, frame: FrameType) -> bool:
-        """A search also runs code that is no rule, such as a score or the `__lt__` of a cost."""
-        caller = frame.f_back
-        while caller is not None and place_of_code(caller.f_code) not in (self._compiled or ()):
-            caller = caller.f_back
-        return caller is not None
+    def _is_called_by_rules(self, frame: FrameType) -> bool:
+        """A search compares states too, and a signal may come at any time."""
+        import signal
+
+        codes = list(_stack_of(frame))
+        if frame.f_code.co_name == "__eq__":
+            return not (self._compiled or frozenset()).isdisjoint(map(identity_of, codes))
+        handlers = map(signal.getsignal, signal.valid_signals())
+        return not any(getattr(each, "__code__", None) in codes for each in handlers)
 
     def _stop(self, file: str, line: int) -> None:
         self._reached = f"{file}:{line}"
@@ -179,6 +180,13 @@ class EffectWatch:
             return trace
 
         return trace if sites else None
+
+
+def _stack_of(frame: FrameType | None) -> Iterator[CodeType]:
+    """Up to the call that is being watched."""
+    while frame is not None and frame.f_code is not EffectWatch.run.__code__:
+        yield frame.f_code
+        frame = frame.f_back
 
 
 @functools.lru_cache(maxsize=256)

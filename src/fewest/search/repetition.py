@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from fewest.compiler.errors import OnceCompiled, Unsupported
+from fewest.model.errors import InvalidRules
 from fewest.model.moves import Cost, State
 from fewest.runtime import jit
 from fewest.search.effect_watch import repeat_watched
@@ -80,7 +81,7 @@ class RepeatCheck:
                 repeat_watched(rules, self._first.reached(), lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
-        except OnceCompiled:
+        except (OnceCompiled, InvalidRules):
             raise
         except Exception:
             return False

@@ -66,19 +66,9 @@ class CompiledRule:
         self._code: jit.Code | None = None
 
     @property
-    def is_hazardous(self) -> bool:
-        """Whether CPython might do harm with compiled code, at a state that it is unsure of."""
-        return self.hazards.may_diverge and self.hazards.are_possible
-
-    @property
     def is_watched(self) -> bool:
         """Whether a fallback might have an effect."""
-        return bool(self.skipped_sites) or self.is_hazardous
-
-    @property
-    def is_open(self) -> bool:
-        """Whether the function might have one at a state outside the layout."""
-        return bool(self.skipped_sites) or self.hazards.are_possible
+        return bool(self.skipped_sites) or self.hazards.may_diverge
 
     @property
     def level(self) -> jit.OptLevel:

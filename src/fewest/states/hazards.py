@@ -1,6 +1,7 @@
 """What a fallback might find in captured data, where compiled code found something else."""
 
 import collections
+import enum
 import functools
 import operator
 import types
@@ -8,7 +9,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from fewest.compiler.effects import REFLECTIVE_NAMES, WRITING_NAMES, Site
-from fewest.compiler.premises import place_of_code
 from fewest.compiler.values import numpy_types
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
@@ -28,6 +28,8 @@ _QUIET_KINDS = {
 }
 """Types in C whose objects change only by a store, an update or a method that is known to write."""
 
+_SELF_FILLING = collections.defaultdict, functools.cached_property
+
 _DTYPES, _UNPICKLERS = ("dtype", "_DTypeMeta"), ("_frombuffer", "_reconstruct", "scalar")
 """A snapshot meets these in the pickle of any array or scalar of NumPy's."""
 
@@ -37,35 +39,27 @@ _BUILT_INS = {
 }
 
 
-def is_users(code: types.CodeType, scope: dict[str, Any]) -> bool:
-    """Whether the user wrote a function."""
-    is_generated = code.co_qualname.startswith("__create_fn__") or "_tuple_new" in scope
-    return not (is_generated or anatomy.is_library(scope))
-
-
 def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, inputs: bool) -> None:
     """`inputs` says that they are given objects or defaultdicts which the snapshot leaves out."""
     functions = [it for it in data.things if type(it) is types.FunctionType]
-    own = {place_of_code(it.__code__) for it in functions if is_users(it.__code__, it.__globals__)}
     cells = {name for function in functions for name in function.__code__.co_freevars}
     is_opaque = (
         inputs
         or not data.is_verifiable
         or any(rule.skips_writes for rule in rules)
+        or any(function.__name__ == "__del__" for function in functions)
         or not all(map(_is_quiet_kind, data.kinds))
         or not all(map(_is_quiet, data.things))
     )
     for rule in rules:
         code = rule.hazards
-        rule.hazards = code._replace(
-            has_strangers=not own <= code.compiled,
-            evades_tracing=is_opaque or code.catches_all or not cells.isdisjoint(code.nonlocals),
-        )
+        evades_tracing = is_opaque or code.is_opaque or not cells.isdisjoint(code.nonlocals)
+        rule.hazards = code._replace(evades_tracing=evades_tracing)
 
 
 def _is_quiet_kind(kind: type) -> bool:
     if not anatomy.is_in_c(kind):
-        return not issubclass(kind, collections.defaultdict)
+        return not issubclass(kind, _SELF_FILLING)
     is_plain_numpy = numpy_types.is_array(kind) or numpy_types.is_scalar(kind)
     return kind in _QUIET_KINDS or is_plain_numpy or _is_dtype(kind)
 
@@ -76,6 +70,8 @@ def _is_dtype(kind: type) -> bool:
 
 def _is_quiet(thing: Any) -> bool:
     """What the user wrote counts as quiet, since tracing sees into it."""
+    if isinstance(thing, type) and issubclass(thing, enum.Flag):
+        return False
     if (module := _library_of(thing)) is None:
         return True
     if module.startswith("numpy.") and thing.__name__ in _UNPICKLERS:

@@ -7,15 +7,21 @@ soon reads a variable. Calls and stores count too, since it may begin after thei
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import CodeType
 from typing import Any
 
 from fewest.compiler.backend.builder import CompilationUnit, builder
-from fewest.compiler.effects import ANY_ITEM, REFLECTIVE_NAMES, WRITING_NAMES, Hazards, Site
+from fewest.compiler.effects import (
+    ANY_ITEM,
+    REFLECTIVE_NAMES,
+    WRITING_NAMES,
+    Hazards,
+    Site,
+    identity_of,
+)
 from fewest.compiler.frontend.scopes import bound_names
 from fewest.compiler.frontend.source import nested_codes
-from fewest.compiler.premises import place_of_code
 
 _ENDINGS, _NARROW = "endings", "narrow handlers"
 _UNCAUGHT, _UNSURE, _CAUGHT = range(3)
@@ -47,18 +53,27 @@ def note_narrow(handler: ast.ExceptHandler) -> None:
 def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
     """Of all the user's functions that a unit has inlined."""
     inlined = {tree: code for tree, code in unit.inlined.items() if code.co_filename != own_file}
-    places = (place_of_code(it) for code in inlined.values() for it in nested_codes(code))
+    compiled = (identity_of(it) for code in inlined.values() for it in nested_codes(code))
     nodes = [(node, code) for tree, code in inlined.items() for node in ast.walk(tree)]
-    writes = (
-        Site(kind, *_place(node, code), target=_path(target))
+    nonlocals = frozenset(
+        name for node, _ in nodes if type(node) is ast.Nonlocal for name in node.names
+    )
+    writes = tuple(
+        Site(kind, *_place(node, code), target=_steady_path(target, node, nonlocals))
         for node, code in nodes
         for kind, target in _writes(node)
     )
-    nonlocals = (name for node, _ in nodes if type(node) is ast.Nonlocal for name in node.names)
-    may_diverge = unit.may_diverge or _catches(unit)
-    narrow = unit.hints.get(_NARROW, ())
-    catches_all = any(_catches_all(node) for node, _ in nodes if node not in narrow)
-    return Hazards(frozenset(places), may_diverge, tuple(writes), frozenset(nonlocals), catches_all)
+    narrow, may_diverge = unit.hints.get(_NARROW, ()), unit.may_diverge or _catches(unit)
+    is_opaque = any(_catches_all(it) or _tests_identity(it) for it, _ in nodes if it not in narrow)
+    return Hazards(frozenset(compiled), may_diverge, writes, nonlocals, is_opaque)
+
+
+def _tests_identity(node: ast.AST) -> bool:
+    """The parts of an unpacked state are copies."""
+    return type(node) is ast.Compare and any(
+        type(test) in (ast.Is, ast.IsNot) and type(other) is not ast.Constant
+        for test, other in zip(node.ops, node.comparators, strict=True)
+    )
 
 
 def _catches_all(node: ast.AST) -> bool:
@@ -80,15 +95,15 @@ def _catches(unit: CompilationUnit) -> bool:
     return any(type(it) is ast.ExceptHandler for tree in unit.inlined for it in ast.walk(tree))
 
 
-def _writes(node: ast.AST) -> list[tuple[str, ast.expr | None]]:
+def _writes(node: ast.AST) -> list[tuple[str, ast.expr]]:
     """The kind of site, and the expression for the object that a node may change."""
     match node:
         case ast.Subscript(owner, ctx=ctx) | ast.Attribute(owner, ctx=ctx) if (
             type(ctx) is not ast.Load
         ):
-            return [("store", owner if _is_steady(node) else None)]
+            return [("store", owner)]
         case ast.AugAssign(target):
-            return [("update", target if _is_steady(node) else None)]
+            return [("update", target)]
         case ast.Attribute(ast.Call(ast.Name("super"), []), "__init__"):
             return []  # the call of the method that holds it had to pass a check
         case ast.Attribute(owner, name) if (
@@ -98,12 +113,16 @@ def _writes(node: ast.AST) -> list[tuple[str, ast.expr | None]]:
     return []
 
 
-def _is_steady(node: ast.AST) -> bool:
-    """Whether its variables still hold what they held when it began."""
-    return not any(type(it) in (ast.NamedExpr, ast.Yield, ast.YieldFrom) for it in ast.walk(node))
+def _steady_path(target: ast.expr, site: ast.AST, nonlocals: Container[str]) -> tuple[str, ...]:
+    """Nothing, if the rest of the site may change where the path leads."""
+    path, kinds = _path(target), set(map(type, ast.walk(site)))
+    if not kinds.isdisjoint((ast.NamedExpr, ast.Yield, ast.YieldFrom)):
+        return ()
+    is_exposed = len(path) > 1 or (path and path[0] in nonlocals)
+    return () if is_exposed and ast.Call in kinds else path
 
 
-def _path(node: ast.expr | None) -> tuple[str, ...]:
+def _path(node: ast.expr) -> tuple[str, ...]:
     """From a variable to the value of an expression, or else nothing."""
     match node:
         case ast.Name(name):

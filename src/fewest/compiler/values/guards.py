@@ -124,7 +124,9 @@ def fail(error: type[BaseException] | None = None) -> NoReturn:
 
 def _ends_the_call(error: type[BaseException] | None) -> bool:
     """In a loop over a set, CPython may leave before it comes to the item that raises."""
-    return error is not None and not builder.unordered_since and _is_declared(error)
+    if error is None or issubclass(error, (StopIteration, AttributeError)):  # built-ins catch these
+        return False
+    return not builder.unordered_since and _is_declared(error)
 
 
 def _handler(error: type[BaseException] | None) -> object:

@@ -227,10 +227,8 @@ class Expander:
 
     def prepare_to_judge(self, states: Iterable[State]) -> None:
         """Compile once for all these states, where `judge` might do so for each."""
-        if any(map(self._watch.applies_to, filter(self.has, _JUDGES))):
-            misfits = self.pack(states)[1]
-            if misfits:
-                self._look_ahead(misfits)
+        if any(map(self.has, _JUDGES)) and (misfits := self.pack(states)[1]):
+            self._look_ahead(misfits)
 
     def test_in_python(self, state: State) -> tuple[bool, Exception | None]:
         """The fallback for the goal's predicate: its verdict, and its error, if any."""

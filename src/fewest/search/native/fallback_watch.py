@@ -6,11 +6,13 @@ the result may show what unpacking has lost, the search goes back to Python inst
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 from fewest.compiler.errors import OnceCompiled, Unsupported
 from fewest.model.moves import State
-from fewest.search.effect_watch import EffectWatch, hazardous_state, watch_for
+from fewest.search.change_check import ChangeCheck, hazardous_state
+from fewest.search.effect_watch import EffectWatch, watch_for
 from fewest.search.native.rule_runner import RuleRunner
 from fewest.search.native.unpacking_check import doubt_about, may_doubt
 from fewest.states.rules import CompiledRule, PackedRules
@@ -35,27 +37,18 @@ class FallbackWatch:
     ) -> None:
         self._rules, self._look_ahead, self._can_take_over = rules, look_ahead, can_take_over
         self._has_goal, self._runner = has_goal, RuleRunner()
+        self._changes = ChangeCheck(rules)
         self._watches: dict[CompiledRule, EffectWatch] = {}
-        self._applies: dict[str, bool] = {}
-
-    def applies_to(self, name: str) -> bool:
-        """Whether anything could go wrong with a rule, in this layout or outside it."""
-        if name not in self._applies:
-            rule = self._rules.compiled(name)
-            self._applies[name] = rule.is_open or may_doubt(rule, self._rules.layout.shape)
-        return self._applies[name]
 
     def run(self, name: str, state: State, call: Callable[[], Outcome]) -> Outcome:
         """What a call gives that puts a state to a rule."""
-        if not self.applies_to(name):
-            return call()
         rules = self._rules
         if (packed := rules.layout.pack(state)) is None:
             rules = self._look_ahead([state])
             packed = rules.layout.pack(state)
         rule, words, is_moves = rules.compiled(name), rules.layout.words, name in ("moves", "back")
         doubt = doubt_about(rule, state) if may_doubt(rule, rules.layout.shape) else None
-        if doubt is None and not rule.is_hazardous:
+        if doubt is None and not rule.hazards.may_diverge:
             return self._traced(rule, state, call)
         if packed is not None and self._runner.is_sure(rule, [packed], words):
             outcome = call()
@@ -79,7 +72,7 @@ class FallbackWatch:
 
     def note_widening(self) -> None:
         self._runner.clear()
-        self._watches, self._applies = {}, {}
+        self._watches.clear()
 
     def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
         """A guard on the order of a set may compare the codes of results, so those must fit."""
@@ -96,7 +89,8 @@ class FallbackWatch:
         if rule not in self._watches:
             self._watches[rule] = watch_for([rule], self._rules)
         try:
-            return self._watches[rule].run(call, [state])
+            with self._changes.around() if rule.hazards.may_diverge else nullcontext():
+                return self._watches[rule].run(call, [state])
         except OnceCompiled as refusal:
             del self._watches[rule]
             return self._unless_changed(call, refusal)

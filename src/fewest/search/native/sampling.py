@@ -20,6 +20,8 @@ from fewest.search.problem import Problem, comparable
 
 MAX_EXPANDED = 300
 MAX_REACHED = 2000
+_MAX_THINGS = 100_000
+"""A digest of so many objects takes less time than the widenings that sampling saves."""
 
 
 class _Log(NamedTuple):
@@ -67,13 +69,11 @@ class Sampler:
 
     def _digest(self) -> bytes | None:
         """The second run fills no memo that the first has not, so it should change nothing."""
-        from fewest.states.mixed_types import canonical
         from fewest.states.reuse.substitution import snapshot_of_all
 
         problem = self._problem
-        key = None if problem.key is canonical else problem.key
-        functions = problem.moves, problem.is_goal, problem.heuristic, key
-        snapshot = snapshot_of_all(functions, ())
+        functions = problem.moves, problem.is_goal, problem.heuristic, problem.key
+        snapshot = snapshot_of_all(functions, (), _MAX_THINGS)
         return snapshot.digest if snapshot.is_verifiable else None
 
     def _run(self, max_seconds: float) -> _Log:

@@ -14,7 +14,7 @@ from fewest.states.rules import CompiledRule
 
 def may_doubt(rule: CompiledRule, shape: Shape) -> bool:
     """Whether `doubt_about` can have a reason for any state of a shape."""
-    is_signed = shape.kind is float and rule.guards_zero_sign
+    is_signed = shape.kind in (float, complex) and rule.hazards.may_diverge
     return (
         is_signed
         or shape.kind in objects.SETS
@@ -33,7 +33,9 @@ def doubt_about(rule: CompiledRule, state: State, has_raised: bool = False) -> U
                 return AmbiguousStates(
                     "a state with a set in it that only CPython can expand", "use a sorted tuple"
                 )
-        if rule.guards_zero_sign and any(isinstance(it, (float, complex)) for it in level):
+        numbers = [it for it in level if isinstance(it, (float, complex))]
+        has_zero = any(not it.real or (isinstance(it, complex) and not it.imag) for it in numbers)
+        if (numbers and rule.guards_zero_sign) or (has_zero and not has_raised):
             return AmbiguousStates("a result that may depend on the sign of a zero", "use < 0")
         level = list(objects.contents_of(level))
     return None

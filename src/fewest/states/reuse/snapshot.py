@@ -59,7 +59,9 @@ class Snapshot:
         reads: Reads,
         inputs: Container[Slot] = (),
         memo: DigestMemo | None = None,
+        max_things: int = 0,
     ) -> None:
+        self._max_things = max_things or MAX_THINGS
         self.things: list[Any] = []
         """The objects with an identity, by number."""
         self.numbers: dict[int, int] = {}
@@ -125,7 +127,7 @@ class Snapshot:
     def _finish(self) -> None:
         while self._pending or self._described < len(self.things):
             while self._described < len(self.things):
-                if len(self.things) > MAX_THINGS:
+                if len(self.things) > self._max_things:
                     self.is_verifiable = False
                     return
                 self._described += 1

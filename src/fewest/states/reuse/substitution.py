@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from fewest.compiler.environment import GLOBAL, Reads
+from fewest.states.mixed_types import canonical
 from fewest.states.reuse import anatomy
 from fewest.states.reuse.snapshot import ROOT, Slot, Snapshot
 
@@ -41,11 +42,14 @@ def with_implicit_reads(snapshot: Snapshot, reads: Reads) -> tuple[Reads, bool]:
     return reads | _mentions(things if is_open else special), is_open
 
 
-def snapshot_of_all(functions: Sequence[Any], examples: Sequence[Any]) -> Snapshot:
+def snapshot_of_all(
+    functions: Sequence[Any], examples: Sequence[Any], max_things: int = 0
+) -> Snapshot:
     """One that follows every name that the code mentions, even where the compiler never came."""
+    functions = [each for each in functions if each is not canonical]  # which reads no data
     reads = _mentions(functions)
     while True:
-        snapshot = Snapshot(functions, examples, reads)
+        snapshot = Snapshot(functions, examples, reads, max_things=max_things)
         more = reads | _mentions(snapshot.things)
         if more == reads or not snapshot.is_verifiable:
             return snapshot
