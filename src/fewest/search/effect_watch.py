@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewest.compiler.effects import Site, identity_of
 from fewest.compiler.errors import OnceCompiled
-from fewest.compiler.source_locations import PACKAGE
+from fewest.compiler.source_locations import PACKAGE, is_in_library
 from fewest.model.moves import State
 from fewest.search.change_check import ChangeCheck, hazardous_state
 from fewest.states.compiled_rule import CompiledRule
@@ -93,6 +93,9 @@ class EffectWatch:
     A site with a target is let pass if `writes` shows that to be harmless.
     """
 
+    checks = 0
+    """How often it has come to a site in the latest call."""
+
     def __init__(
         self,
         sites: tuple[Site, ...],
@@ -107,6 +110,7 @@ class EffectWatch:
         """What a call gives that runs the rules at some states. It may raise `OnceCompiled`."""
         if self._writes is not None:
             self._writes.begin(states)
+        self.checks = 0
         outer, collects = sys.gettrace(), gc.isenabled()
         gc.disable()  # its callbacks and finalizers would be taken for the rules' own calls
         sys._getframe().f_trace_opcodes = True  # or Python 3.12 would trace none in any frame
@@ -144,11 +148,11 @@ class EffectWatch:
         return not (is_own or is_generated or anatomy.is_library(frame.f_globals))
 
     def _is_called_by_rules(self, frame: FrameType) -> bool:
-        """A search compares states too, and a signal may come at any time."""
+        """A search compares states and calls libraries too, and a signal may come at any time."""
         import signal
 
         codes = list(_stack_of(frame))
-        if frame.f_code.co_name == "__eq__":
+        if frame.f_code.co_name == "__eq__" or is_in_library(frame.f_code.co_filename):
             return not (self._compiled or frozenset()).isdisjoint(map(identity_of, codes))
         handlers = map(signal.getsignal, signal.valid_signals())
         return not any(getattr(each, "__code__", None) in codes for each in handlers)
@@ -175,6 +179,7 @@ class EffectWatch:
                     frame.f_trace_opcodes = not frame.f_trace_opcodes
             elif event == "opcode":
                 for site in sites.get(frame.f_lasti, ()):
+                    self.checks += 1
                     if not (self._writes and self._writes.is_harmless(frame, site.target)):
                         self._stop(site.file, site.line)
             return trace

@@ -293,7 +293,8 @@ class Expander:
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1
-        if self._may_give_up and self.monitor.fallbacks > self._allowance:
+        work = self.monitor.fallbacks + self._watch.checked_writes
+        if self._may_give_up and work > self._allowance:
             raise Unsupported(
                 "rules that compiled code is unsure of at most states, "
                 "as when integers pass 64 bits",

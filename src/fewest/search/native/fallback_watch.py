@@ -27,6 +27,9 @@ class FallbackWatch:
     `look_ahead` gives the rules for a layout that holds some more states.
     """
 
+    checked_writes = 0
+    """Tracing has let so many pass. Each takes about as long as a whole fallback does without."""
+
     def __init__(
         self,
         rules: PackedRules,
@@ -86,14 +89,16 @@ class FallbackWatch:
     def _traced(self, rule: CompiledRule, state: State, call: Callable[[], Outcome]) -> Outcome:
         if not rule.is_watched:
             return call()
-        if rule not in self._watches:
-            self._watches[rule] = watch_for([rule], self._rules)
+        if (watch := self._watches.get(rule)) is None:
+            watch = self._watches[rule] = watch_for([rule], self._rules)
         try:
             with self._changes.around() if rule.hazards.may_diverge else nullcontext():
-                return self._watches[rule].run(call, [state])
+                outcome = watch.run(call, [state])
         except OnceCompiled as refusal:
             del self._watches[rule]
             return self._unless_changed(call, refusal)
+        self.checked_writes += watch.checks
+        return outcome
 
     def _unless_changed(self, call: Callable[[], Outcome], refusal: OnceCompiled) -> Outcome:
         """A search in files may be too large for Python, so it looks for a change afterwards."""
