@@ -11,7 +11,7 @@ from fewest.model.errors import NotCompilable
 from fewest.model.moves import Cost, State
 from fewest.model.results import Path
 from fewest.search.depth_first import STORE, Iteration, IterativeDeepening, Searcher, Weights
-from fewest.search.effect_watch import repeat_watched, unchecked_states
+from fewest.search.effect_watch import repeat_watched
 from fewest.search.monitor import SearchMonitor
 from fewest.search.native.reordering import Reordered, Restarts
 from fewest.search.native.workers import WorkerPool
@@ -128,7 +128,7 @@ class _TieredSearcher:
         from fewest.search.native.expander import Expander
 
         expander = Expander(self._problem, self._monitor, self._python.samples)
-        if misfits := unchecked_states(expander.rules, visited):
+        if misfits := [state for state in visited if expander.layout.pack_often(state) is None]:
             expander.widen(misfits)
         self._monitor.engine = "native"
         return RuleSearcher(expander, self._weights, self._pool, self._restarts), expander.rules

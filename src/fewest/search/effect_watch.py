@@ -8,7 +8,7 @@ Python search that takes over needs the data as it was. So CPython runs under a 
 import functools
 import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,6 +17,7 @@ from fewest.compiler.errors import OnceCompiled
 from fewest.compiler.source_locations import PACKAGE, is_in_library
 from fewest.model.moves import State
 from fewest.search.change_check import ChangeCheck, hazardous_state
+from fewest.search.native.rule_runner import RuleRunner
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
 
@@ -47,11 +48,6 @@ def run_watched(sites: Sequence[Site], call: Callable[[], _Result]) -> _Result:
     return EffectWatch(tuple(sites)).run(call) if sites else call()
 
 
-def unchecked_states(rules: "PackedRules", states: Iterable[State]) -> list[State]:
-    """Those that the layout must hold before `repeat_watched`, which knows of no others."""
-    return [state for state in states if rules.layout.pack_often(state) is None]
-
-
 def repeat_watched(
     rules: "PackedRules | None", states: Sequence[State], call: Callable[[], object]
 ) -> None:
@@ -59,20 +55,25 @@ def repeat_watched(
 
     Tracing is slow, so it is kept for skipped code that the states of the layout may come to.
     """
-    plain = [] if rules is None else rules.plain
-    if rules is not None and (diverging := [rule for rule in plain if rule.hazards.may_diverge]):
-        from fewest.search.native.rule_runner import RuleRunner
-
-        layout, runner = rules.layout, RuleRunner()
-        packed: list[Any] = list(map(layout.pack_often, states))
-        if None in packed or not all(runner.is_sure(it, packed, layout.words) for it in diverging):
-            if None in packed or any(rule.hazards.evades_tracing for rule in diverging):
-                raise hazardous_state()
-            with ChangeCheck(rules).around():
-                watch_for(plain, rules).run(call, states)
-            return
-    sites = (site for rule in plain for site in rule.skipped_sites)
-    run_watched([site for site in sites if not site.is_switched_off], call)
+    if rules is None:
+        call()
+        return
+    packed: list[Any] = list(map(rules.layout.pack_often, states))
+    if None in packed:  # what was skipped is known only for the states of a layout
+        rules = rules.look_ahead(
+            [it for it, code in zip(states, packed, strict=True) if code is None]
+        )
+        packed = list(map(rules.layout.pack_often, states))
+    plain, words, runner = rules.plain, rules.layout.words, RuleRunner()
+    diverging = [rule for rule in plain if rule.hazards.may_diverge]
+    if all(runner.is_sure(rule, packed, words) for rule in diverging):
+        sites = (site for rule in plain for site in rule.skipped_sites)
+        run_watched([site for site in sites if not site.is_switched_off], call)
+    elif any(rule.hazards.evades_tracing for rule in diverging):
+        raise hazardous_state()
+    else:
+        with ChangeCheck(rules).around():
+            watch_for(plain, rules).run(call, states)
 
 
 def watch_for(watched: Sequence[CompiledRule], rules: "PackedRules") -> "EffectWatch":

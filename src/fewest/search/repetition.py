@@ -10,7 +10,7 @@ from copy import copy
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from fewest.compiler.errors import OnceCompiled, Unsupported
+from fewest.compiler.errors import Unsupported
 from fewest.model.errors import InvalidRules
 from fewest.model.moves import Cost, State
 from fewest.runtime import jit
@@ -62,7 +62,7 @@ class RepeatCheck:
                 if not (is_unchanged or self._repeats(rules)):
                     return not_repeatable()
                 self._position = first.position
-        except OnceCompiled as refusal:
+        except Unsupported as refusal:
             return refusal
         finally:
             self.seconds += perf_counter() - started
@@ -81,7 +81,7 @@ class RepeatCheck:
                 repeat_watched(rules, self._first.reached(), lambda: self._query(second))
         except _Verdict as verdict:
             return bool(verdict.args[0])
-        except (OnceCompiled, InvalidRules):
+        except (Unsupported, InvalidRules):
             raise
         except Exception:
             return False

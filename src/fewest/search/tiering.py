@@ -148,12 +148,6 @@ class _Tiering(Supervisor, Generic[Answer]):
 
     def on_compiled(self, rules: "PackedRules") -> None:
         self._rules, self._must_repeat = rules, True
-        if self._python is not None:
-            from fewest.search.effect_watch import unchecked_states
-
-            if misfits := unchecked_states(rules, self._python.reached()):
-                with self.compiling():
-                    rules.widen(misfits)
         if not _is_compiling():  # or else LLVM is first given the kernels too
             self.while_searching()
 
@@ -256,13 +250,18 @@ class _Tiering(Supervisor, Generic[Answer]):
     @contextmanager
     def _repeating(self) -> Iterator[None]:
         """However a native search ends, that counts only once the Python one has been repeated."""
+        from fewest.compiler.errors import MixedTypes, UnsuitableLayout
+
         try:
             yield
         except KeyboardInterrupt:
             self._must_repeat = False
             raise
         finally:
-            self.while_searching()
+            try:
+                self.while_searching()
+            except (MixedTypes, UnsuitableLayout):  # which the next attempt knows how to mend
+                raise _Postponed from None
 
     def _admit(self, length: int) -> None:
         """Keep long assembly from LLVM until the search is large enough to repay it."""

@@ -60,12 +60,22 @@ class _Writer:
         if isinstance(shape, (IntShape, WideShape)) and kind is int:
             self._require(f"type({name}) is int and {shape.low} <= {name} <= {shape.high}")
             return f"({name} - {shape.low})" if shape.low else name
+        if type(shape) is IntShape and kind is float:
+            self._require(f"type({name}) is float and {name}.is_integer()")
+            self._require(f"{shape.low} <= {name} <= {shape.high}")
+            return f"(int({name}) - {shape.low})"
+        if type(shape) is IntShape and kind is bool and shape.low == 0 and shape.high == 1:
+            self._require(f"type({name}) is bool")
+            return f"(+{name})"
         if type(shape) is SymbolShape:
             positions = self._constant(shape.positions)
             return f"{positions}[{name} if type({name}) is str else id({name})]"
         is_tuple = issubclass(kind, tuple) and not kind.__dictoffset__
         if type(shape) is RecordShape and is_tuple and shape.names is None and shape.parts:
             return self._items(kind, shape.places, name)
+        if type(shape) is RecordShape and kind is complex and shape.names:
+            self._require(f"type({name}) is complex")
+            return self._parts(shape.places, f"{name}.real, {name}.imag")
         if type(shape) is RecordShape and shape.names and _keeps_all_in_dict(kind):
             self._require(f"type({name}) is {self._constant(kind)}")
             self._require(f"len({name}.__dict__) == {len(shape.names)}")
