@@ -283,12 +283,13 @@ def test_the_sign_of_a_zero_that_only_an_overflow_shows():
     assert totals(lambda: moves, (0, -0.0)) == {3001}
 
 
-def test_a_change_that_tracing_misses_is_an_error():
+def test_a_change_that_tracing_misses_is_an_error(monkeypatch):
+    monkeypatch.setattr("fewest.search.change_check.has_other_threads", lambda: False)
     table = {}
     calls = copy.deepcopy, lambda thing, memo: 0
 
     def moves(x):
-        calls[side(x, 2500)]([1], table)
+        calls[side(x, 2500)]([1 + (2400 < x < 2500) * 2**62 * 8 % 2], table)
         return [min(3000, x + 1 + len(table))]
 
     with pytest.raises(fewest.InvalidRules, match="changed captured data"):
@@ -305,3 +306,49 @@ def test_a_signal_handler_runs_during_a_traced_fallback():
     finally:
         signal.signal(signal.SIGINT, before)
     assert received == [1]
+
+
+def test_what_progress_changes_between_two_fallbacks_is_not_blamed_on_the_rules():
+    class Solver:
+        limit, reports = 3000, 0
+
+        def moves(self, x):
+            return [x + 1 + side(x % 100, 0) * 0] if x < self.limit else []
+
+        def progress(self, _):
+            self.reports += 1
+
+    census = fewest.explore(0, (it := Solver()).moves, engine="native", progress=it.progress)
+    assert (census.total, census.stats.engine, it.reports > 0) == (3001, "native", True)
+
+
+class Twins:
+    def __init__(self, x, one, other):
+        self.x, self.one, self.other = x, one, other
+
+    def __eq__(self, it):
+        return self.x == it.x and self.one == it.one and self.other == it.other
+
+    def __hash__(self):
+        return hash(self.x)
+
+
+def test_a_state_with_one_list_twice_that_only_an_overflow_makes():
+    def moves(state):
+        (twins := copy.deepcopy(state)).one[0] = 1
+        if state.x < 3000:
+            yield Twins(state.x + 1 + twins.other[0], it := [0], (it, [0])[side(state.x, 2500)])
+
+    assert totals(lambda: moves, Twins(0, [0], [0])) == {3000}
+
+
+def test_a_fallback_may_read_the_result_of_another_search():
+    def line(x):
+        return [x + 1] if x < 3000 else []
+
+    depths = fewest.distances(0, line, engine="native")
+
+    def moves(x):
+        return [depths[x] + 1 + side(x % 10, 0) * 0] if x < 3000 else []
+
+    assert totals(lambda: moves) == {3001}

@@ -71,3 +71,10 @@ def unknown_equality(kind: type) -> Unsupported:
         f"a comparison with a {kind.__name__} that only CPython can decide",
         "compare its attributes instead",
     )
+
+
+def hazardous_state() -> OnceCompiled:
+    return OnceCompiled(
+        "a state that only CPython can decide, in rules that might then change or misread data",
+        "keep numbers within 64 bits, and avoid raising errors",
+    )

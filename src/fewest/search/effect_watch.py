@@ -13,10 +13,9 @@ from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewest.compiler.effects import Site, identity_of
-from fewest.compiler.errors import OnceCompiled
+from fewest.compiler.errors import OnceCompiled, hazardous_state
 from fewest.compiler.source_locations import PACKAGE, is_in_library
 from fewest.model.moves import State
-from fewest.search.change_check import ChangeCheck, hazardous_state
 from fewest.search.native.rule_runner import RuleRunner
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
@@ -72,7 +71,9 @@ def repeat_watched(
     elif any(rule.hazards.evades_tracing for rule in diverging):
         raise hazardous_state()
     else:
-        with ChangeCheck(rules).around():
+        from fewest.search.change_check import ChangeCheck
+
+        with ChangeCheck(rules.captured()).around():
             watch_for(plain, rules).run(call, states)
 
 
@@ -85,7 +86,7 @@ def watch_for(watched: Sequence[CompiledRule], rules: "PackedRules") -> "EffectW
 
     writes = tuple(site for rule in watched for site in rule.hazards.writes)
     compiled = frozenset().union(*(rule.hazards.compiled for rule in watched))
-    return EffectWatch(sites + writes, compiled, WriteCheck(rules.captured))
+    return EffectWatch(sites + writes, compiled, WriteCheck(rules.captured(), rules.has_caches))
 
 
 class EffectWatch:

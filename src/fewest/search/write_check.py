@@ -5,7 +5,7 @@ it follows the path from there, and takes a subscript for any of the items.
 """
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from types import FrameType
 from typing import Any
@@ -21,10 +21,10 @@ _CONTAINERS = {list, set, deque, bytearray, *_DICTS}
 
 
 class WriteCheck:
-    """`captured` gives the objects that hold the rules' data, or None if it cannot say."""
+    """`captured` hold the rules' data. With caches, any new object may become part of that."""
 
-    def __init__(self, captured: Callable[[], list[Any] | None]) -> None:
-        self._captured = captured
+    def __init__(self, captured: list[Any], has_caches: bool) -> None:
+        self._captured, self._has_caches = captured, has_caches
         self._states: Sequence[Any] = ()
         self._state_ids: set[int] | None = None
 
@@ -46,16 +46,18 @@ class WriteCheck:
         kinds = {it for it in set(map(type, level)) - _VALUES if not numpy_types.is_scalar(it)}
         if not kinds:
             return True
-        if not all(kind in _CONTAINERS or objects.is_user_class(kind) for kind in kinds):
+        if self._has_caches or not all(
+            it in _CONTAINERS or objects.is_user_class(it) for it in kinds
+        ):
             return False
         if self._state_ids is None:
             self._state_ids = _ids_within(list(self._states))
-        ids, older = set(map(id, of_kinds(level, kinds))), self._captured_ids
-        return older is not None and ids.isdisjoint(older) and ids.isdisjoint(self._state_ids)
+        ids = set(map(id, of_kinds(level, kinds)))
+        return ids.isdisjoint(self._captured_ids) and ids.isdisjoint(self._state_ids)
 
     @cached_property
-    def _captured_ids(self) -> set[int] | None:
-        return None if (roots := self._captured()) is None else _ids_within(roots)
+    def _captured_ids(self) -> set[int]:
+        return _ids_within(self._captured)
 
 
 def _ids_within(roots: list[Any]) -> set[int]:

@@ -231,7 +231,6 @@ class RuleCompiler:
         rule = CompiledRule(assembly, tables, words, self._unit.uses_arena, self.integer_costs)
         rule.has_integer_cost, rule.keeps_order = self.has_integer_cost, self.keeps_order
         rule.guards_set_order = self._unit.guards_set_order
-        rule.guards_zero_sign = self._unit.guards_zero_sign
         rule.skips_writes = objects.skips_writes(self.memo)
         rule.premises = self._premises
         rule.skipped_sites, rule.hazards = self.skipped_sites, hazards(self._unit, __file__)

@@ -36,8 +36,6 @@ class CompiledRule:
     """Whether it falls back where the order of a set would matter."""
     has_memos = False
     """Whether it memoises a helper, which may have far to recurse at a state that is made up."""
-    guards_zero_sign = False
-    """Whether it falls back where the sign of a zero would matter."""
     skips_writes = False
     """Whether CPython would add keys to a memo or a defaultdict, which no other rule may show."""
     skipped_sites: tuple[Site, ...] = ()

@@ -108,14 +108,21 @@ class PackedRules:
     @property
     def has_native_memos(self) -> bool:
         """Whether CPython has a cache or a dict that native code leaves as it is."""
-        return any(rule.skips_writes or rule.premises.cached for rule in self.plain)
+        return self.has_caches or any(rule.skips_writes for rule in self.plain)
 
-    def captured(self) -> list[Any] | None:
-        """The objects that hold all that outlives a call of a rule, unless a cache may keep any."""
-        if any(rule.premises.cached for rule in self.plain):
-            return None
+    @property
+    def has_caches(self) -> bool:
+        """Whether a `functools.cache` may keep what a rule makes."""
+        return any(rule.premises.cached for rule in self.plain)
+
+    def captured(self) -> list[Any]:
+        """The objects that hold all else that outlives a call of a rule."""
         snapshot = self._lookup.snapshot()
         return [*snapshot.data.values(), *snapshot.things, *self._starts, *self._goals]
+
+    def can_pack_whole(self, states: Sequence[Any]) -> bool:
+        """A code cannot say that a state holds one list twice, so the rules must expect that."""
+        return self._shares or not any(objects.shares_mutables([state]) for state in states)
 
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""

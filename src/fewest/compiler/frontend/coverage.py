@@ -71,9 +71,13 @@ def hazards(unit: CompilationUnit, own_file: str) -> Hazards:
 def _tests_identity(node: ast.AST) -> bool:
     """The parts of an unpacked state are copies."""
     return type(node) is ast.Compare and any(
-        type(test) in (ast.Is, ast.IsNot) and type(other) is not ast.Constant
+        type(test) in (ast.Is, ast.IsNot) and not _is_singleton(other)
         for test, other in zip(node.ops, node.comparators, strict=True)
     )
+
+
+def _is_singleton(node: ast.expr) -> bool:
+    return type(node) is ast.Constant and (node.value is None or type(node.value) is bool)
 
 
 def _catches_all(node: ast.AST) -> bool:

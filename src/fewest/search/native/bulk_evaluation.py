@@ -7,10 +7,9 @@ from itertools import chain
 from typing import Any
 
 from fewest.compiler import Unsupported
-from fewest.compiler.shapes.base import Shape
 from fewest.model.moves import Move, State
 from fewest.runtime.lowlevel import Words
-from fewest.search.native.unpacking_check import doubt_about
+from fewest.search.native.unpacking_check import doubt_about, may_doubt
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.layout import Layout
 from fewest.states.rules import PackedRules, Role
@@ -88,11 +87,7 @@ def _undoubted_batches(
 
 def loses_details(states: Any) -> bool:
     """Whether unpacking may change the order of a set, or the sign of a zero."""
-    return _loses_details(states.layout.shape)
-
-
-def _loses_details(shape: Shape) -> bool:
-    return shape.kind in (set, frozenset, float) or any(map(_loses_details, shape.parts))
+    return may_doubt(states.layout.shape)
 
 
 def _compiled(function: Callable[[State], Any], role: Role, states: Any) -> CompiledRule:

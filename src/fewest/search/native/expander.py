@@ -100,9 +100,7 @@ class Expander:
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._look_ahead = partial(_look_ahead, self.rules, monitor)
-        self._watch = FallbackWatch(
-            self.rules, self._look_ahead, can_take_over=may_give_up, has_goal=problem.has_goal
-        )
+        self._watch = FallbackWatch(self.rules, self._look_ahead, may_give_up)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = self._had_own_order = False
@@ -293,7 +291,7 @@ class Expander:
 
     def _count_fallback(self) -> None:
         self.monitor.fallbacks += 1
-        work = self.monitor.fallbacks + self._watch.checked_writes
+        work = self.monitor.fallbacks + self._watch.extra_work
         if self._may_give_up and work > self._allowance:
             raise Unsupported(
                 "rules that compiled code is unsure of at most states, "

@@ -7,15 +7,21 @@ the result may show what unpacking has lost, the search goes back to Python inst
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from fewest.compiler.errors import OnceCompiled, Unsupported
+from fewest.compiler.errors import AmbiguousStates, OnceCompiled, Unsupported, hazardous_state
 from fewest.model.moves import State
-from fewest.search.change_check import ChangeCheck, hazardous_state
 from fewest.search.effect_watch import EffectWatch, watch_for
 from fewest.search.native.rule_runner import RuleRunner
 from fewest.search.native.unpacking_check import doubt_about, may_doubt
 from fewest.states.rules import CompiledRule, PackedRules
+
+if TYPE_CHECKING:
+    from fewest.search.change_check import ChangeCheck
+
+_ITEMS_A_FALLBACK = 500
+"""Comparing so many items of captured data takes as long as a fallback does without checks."""
 
 Outcome: TypeAlias = tuple[Any, Exception | None]
 """What a rule gave, and the error that it raised, if any."""
@@ -27,20 +33,17 @@ class FallbackWatch:
     `look_ahead` gives the rules for a layout that holds some more states.
     """
 
-    checked_writes = 0
-    """Tracing has let so many pass. Each takes about as long as a whole fallback does without."""
+    extra_work = 0
+    """The time that checks have taken, as a number of fallbacks without any."""
 
     def __init__(
         self,
         rules: PackedRules,
         look_ahead: Callable[[Sequence[State]], PackedRules],
-        *,
         can_take_over: bool,
-        has_goal: bool,
     ) -> None:
         self._rules, self._look_ahead, self._can_take_over = rules, look_ahead, can_take_over
-        self._has_goal, self._runner = has_goal, RuleRunner()
-        self._changes = ChangeCheck(rules)
+        self._runner = RuleRunner()
         self._watches: dict[CompiledRule, EffectWatch] = {}
 
     def run(self, name: str, state: State, call: Callable[[], Outcome]) -> Outcome:
@@ -50,7 +53,7 @@ class FallbackWatch:
             rules = self._look_ahead([state])
             packed = rules.layout.pack(state)
         rule, words, is_moves = rules.compiled(name), rules.layout.words, name in ("moves", "back")
-        doubt = doubt_about(rule, state) if may_doubt(rule, rules.layout.shape) else None
+        doubt = doubt_about(rule, state) if may_doubt(rules.layout.shape) else None
         if doubt is None and not rule.hazards.may_diverge:
             return self._traced(rule, state, call)
         if packed is not None and self._runner.is_sure(rule, [packed], words):
@@ -58,24 +61,27 @@ class FallbackWatch:
             if doubt is not None and is_moves and not self._is_sure_of_order(name, state, outcome):
                 raise doubt
             return outcome
-        is_untraceable = rule.hazards.may_diverge and rule.hazards.evades_tracing
-        if doubt is not None and (is_untraceable or not is_moves):
+        if doubt is not None:
             raise doubt
-        if is_untraceable:
-            return self._unless_changed(call, hazardous_state())
-        try:
+        if rule.hazards.evades_tracing:
+            outcome = self._unless_changed(call, hazardous_state())
+        else:
             outcome = self._traced(rule, state, call)
-        except OnceCompiled as refusal:
-            raise doubt or refusal from None
-        # A goal among the steps before an error overrides it, and those depend on their order.
-        has_failed = outcome[1] is not None and (rule.keeps_order or not self._has_goal)
-        if doubt is not None and (doubt := doubt_about(rule, state, has_failed)) is not None:
-            raise doubt
+        if is_moves and not rules.can_pack_whole([step[0] for step in outcome[0]]):
+            raise AmbiguousStates(
+                "a state with one list twice in it that only CPython can make", "use tuples"
+            )
         return outcome
 
     def note_widening(self) -> None:
         self._runner.clear()
         self._watches.clear()
+
+    @cached_property
+    def _changes(self) -> "ChangeCheck":
+        from fewest.search.change_check import ChangeCheck
+
+        return ChangeCheck(self._rules.captured())
 
     def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
         """A guard on the order of a set may compare the codes of results, so those must fit."""
@@ -97,7 +103,8 @@ class FallbackWatch:
         except OnceCompiled as refusal:
             del self._watches[rule]
             return self._unless_changed(call, refusal)
-        self.checked_writes += watch.checks
+        if rule.hazards.may_diverge:
+            self.extra_work += watch.checks + self._changes.size // _ITEMS_A_FALLBACK
         return outcome
 
     def _unless_changed(self, call: Callable[[], Outcome], refusal: OnceCompiled) -> Outcome:
