@@ -312,3 +312,18 @@ def test_only_explore_takes_them():
         fewest.solve(0, spaces.scrambles, 1, workdir="unused")
     with pytest.raises(fewest.Error, match="only for explore"):
         fewest.distances(0, spaces.scrambles, cluster="local")
+
+
+@pytest.mark.parametrize("engine", ["python", "native"])
+def test_a_table_of_distances_counts_by_its_contents(engine, tmp_path):
+    def explore(size, **options):
+        table = fewest.distances(0, lambda x: [(x + 1) % size], engine=engine)
+        return fewest.explore(0, lambda x: [min(x + 1 + table[x % 5], 30)], **options)
+
+    expected = explore(12, engine="python").layers
+    assert explore(12, workdir=tmp_path, max_cost=99).layers == expected
+    assert explore(12, workdir=tmp_path).layers == expected
+    with pytest.raises(fewest.WorkdirError, match="differs in table"):
+        explore(13, workdir=tmp_path)
+    with pytest.raises(fewest.NotCompilable, match="other processes cannot read"):
+        explore(12, cluster="local")

@@ -55,6 +55,7 @@ class Box:
     def rows(self):
         return bonus if self.extra else [0]
     row = property(rows)
+window = slice([0])
 box, pair = Box(0), (lambda: 0, lambda: bonus.append(1))
 class Wildcard:
     def __eq__(self, other):
@@ -86,6 +87,7 @@ EFFECTS = (
     "row = either(big, bonus, []); row += [1]",
     "rows = [either(big, bonus, [0])]; rows[0][len(rows.pop()) - 1] = 1",
     "pair[big]()",
+    "bump(either(big, window.stop, [0])); x += window.stop[0] * (x > 1000)",
     "either(big, merge, len)({{1}})",
     "insist(either(big, bonus, [0]))",
     "if big:\n        try: put(set())\n        finally: bonus[0] = 1",
@@ -283,14 +285,19 @@ def test_the_sign_of_a_zero_that_only_an_overflow_shows():
     assert totals(lambda: moves, (0, -0.0)) == {3001}
 
 
+class Unclipped:
+    def clip(self, low, high, out):
+        pass
+
+
 def test_a_change_that_tracing_misses_is_an_error(monkeypatch):
     monkeypatch.setattr("fewest.search.change_check.has_other_threads", lambda: False)
-    table = {}
-    calls = copy.deepcopy, lambda thing, memo: 0
+    array = np.zeros(1, int)
+    owners = array, Unclipped()
 
     def moves(x):
-        calls[side(x, 2500)]([1 + (2400 < x < 2500) * 2**62 * 8 % 2], table)
-        return [min(3000, x + 1 + len(table))]
+        owners[side(x, 2500)].clip(1, 2 + (2400 < x < 2500) * 2**62 * 8 % 2, array)
+        return [min(3000, x + 1 + int(array[0]))]
 
     with pytest.raises(fewest.InvalidRules, match="changed captured data"):
         fewest.explore(0, moves, engine="native")
@@ -352,3 +359,14 @@ def test_a_fallback_may_read_the_result_of_another_search():
         return [depths[x] + 1 + side(x % 10, 0) * 0] if x < 3000 else []
 
     assert totals(lambda: moves) == {3001}
+
+
+def test_a_workdir_believes_no_test_of_identity_on_an_unpacked_state(tmp_path):
+    part = tuple(range(3))
+
+    def moves(state):
+        x, own = state
+        skips = (x == 900) * 2**62 * 4 >= 2**63 and own is part
+        return [(x + 1 + skips, own)] if x < 1000 else []
+
+    assert fewest.explore((0, part), moves, workdir=tmp_path).total == 1000

@@ -75,11 +75,11 @@ WRITING_NAMES = WRITING_METHODS | {
 }
 """Of all the methods and functions in C that change an argument."""
 
-REFLECTIVE_NAMES = frozenset(
-    {
-        *("__getattribute__", "__import__", "attrgetter", "breakpoint", "eval", "exec", "getattr"),
-        *("gi_frame", "globals", "input", "locals", "methodcaller", "vars"),
-        *("id", "is_", "is_not"),
-    }
-)
-"""Of what can get at an object that the code does not name, or at an address."""
+IDENTITY_NAMES = frozenset({"deepcopy", "id", "is_", "is_not"})
+"""Of the functions that can tell an object from its copy."""
+
+REFLECTIVE_NAMES = IDENTITY_NAMES | {
+    *("__getattribute__", "__import__", "attrgetter", "breakpoint", "eval", "exec", "getattr"),
+    *("gi_frame", "globals", "input", "locals", "methodcaller", "vars"),
+}
+"""Those, and what can get at an object that the code does not name."""

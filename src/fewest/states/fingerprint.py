@@ -13,18 +13,29 @@ import contextlib
 import dataclasses
 import enum
 import functools
-import gc
 import hashlib
 import pathlib
-import sys
-import sysconfig
 import types
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fewest.compiler.errors import Unsupported
 from fewest.compiler.frontend.source import definition_in_file
-from fewest.compiler.values.allow_list import is_generated
+from fewest.model.packed_mapping import PackedMapping
+from fewest.states.fingerprint_parts import (
+    attributes,
+    has_identity,
+    has_only_attributes,
+    hidden_by_wraps,
+    is_from_text,
+    is_library,
+    is_library_class,
+    is_special,
+    is_written,
+    library_name,
+    patched,
+    special_data,
+)
 from fewest.states.name_usage import (
     NameUsage,
     codes_in,
@@ -34,12 +45,7 @@ from fewest.states.name_usage import (
     without_source,
 )
 
-_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
-_HOUSEKEEPING = ("_abc_impl", "_is_protocol", "_is_runtime_protocol", "_field_defaults")
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _OF_RECORDS = ("_field_defaults", "__match_args__")
-_CODE = type, types.ModuleType, types.FunctionType, property, functools.cached_property
-_NUMBERED = *_CODE, enum.Enum
 
 SUPPLEMENT = "(special attributes, setters or functions without source)"
 """The supplement's name among a workdir's digests."""
@@ -50,6 +56,9 @@ class Fingerprint:
 
     `things` are the classes, functions and other objects with an identity, in the order met.
     """
+
+    has_tables = False
+    """Whether the rules can read a `Distances`, which compiled code finds by its address."""
 
     def __init__(self, starts: Sequence[Any], moves: Any) -> None:
         self.things: list[Any] = []
@@ -90,28 +99,28 @@ class Fingerprint:
         if isinstance(thing, property):
             return {"setter": thing.fset} if thing.fset else {}
         if isinstance(thing, types.FunctionType):
-            if _is_library(thing.__globals__):
+            if is_library(thing.__globals__):
                 return {}
             names = self._mentioned & {"__doc__", "__name__", "__qualname__"}
             found = {name: getattr(thing, name) for name in names}
             return found | without_source(thing) | unnamed_globals(thing)
         if isinstance(thing, type):
-            if _is_library_class(thing):
+            if is_library_class(thing):
                 return {}
-            found = {} if _is_library_class(type(thing)) else {"metaclass": type(thing)}
+            found = {} if is_library_class(type(thing)) else {"metaclass": type(thing)}
             # Python itself gives names such as `_size_` to enums alone.
             is_enum = issubclass(thing, enum.Enum)
             sunder = [name for name in vars(thing) if name[:2] != "__" and not is_enum]
-            found |= {name: it for name, it in vars(thing).items() if _is_from_text(name, it)}
-            return found | _special_data(thing, self._mentioned.union(sunder)) | _patched(thing)
-        if isinstance(thing, types.ModuleType) and not _is_library(vars(thing)):
+            found |= {name: it for name, it in vars(thing).items() if is_from_text(name, it)}
+            return found | special_data(thing, self._mentioned.union(sunder)) | patched(thing)
+        if isinstance(thing, types.ModuleType) and not is_library(vars(thing)):
             dunder = (name for name in self._mentioned if name[:2] == "__")
             return {name: vars(thing)[name] for name in dunder if name in vars(thing)}
         if hasattr(thing, "cache_parameters"):
             own = vars(thing).items()
             found = {name: it for name, it in own if name in self._mentioned and name[:2] != "__"}
-            return found | _hidden_by_wraps(thing)
-        return _special_data(thing, self._mentioned) if isinstance(thing, enum.Enum) else {}
+            return found | hidden_by_wraps(thing)
+        return special_data(thing, self._mentioned) if isinstance(thing, enum.Enum) else {}
 
     def number(self, thing: Any) -> int | None:
         """Where an object is among the `things`."""
@@ -130,7 +139,7 @@ class Fingerprint:
             return hex(thing)
         if thing is None or kind in (bool, float, complex, str, bytes, range):
             return ascii(thing)
-        if _has_identity(thing):
+        if has_identity(thing):
             return self._refer(thing)
         if id(thing) not in self._known:
             self._known[id(thing)] = "cycle", thing
@@ -153,9 +162,12 @@ class Fingerprint:
         if isinstance(thing, (types.MethodType, types.BuiltinFunctionType)):
             function = getattr(thing, "__func__", None)
             owner = None if isinstance(thing.__self__, types.ModuleType) else thing.__self__
-            return [self._value(function) if function else _library_name(thing), self._value(owner)]
+            return [self._value(function) if function else library_name(thing), self._value(owner)]
         if isinstance(thing, pathlib.PurePath):
             return ["path", ascii(thing.as_posix())]
+        if isinstance(thing, PackedMapping):
+            self.has_tables = True
+            return ["distances", self._unordered(thing.items())]
         parts = [self._value(type(thing))]
         if isinstance(thing, (set, frozenset)):
             parts.append(self._unordered(thing))
@@ -167,11 +179,11 @@ class Fingerprint:
             parts.append(self._value(getattr(thing, "maxlen", None)))
         elif isinstance(thing, functools.partial):
             return [*parts, *map(self._value, (thing.func, thing.args, thing.keywords))]
-        elif hasattr(thing, "as_integer_ratio") and _is_library_class(type(thing)):
+        elif hasattr(thing, "as_integer_ratio") and is_library_class(type(thing)):
             return [*parts, str(thing)]
-        elif not _has_only_attributes(type(thing)):
+        elif not has_only_attributes(type(thing)):
             parts += self._reduced(thing)
-        return parts + self._named(_attributes(thing))
+        return parts + self._named(attributes(thing))
 
     def _reduced(self, thing: Any) -> list[str]:
         """What an object written in C says that it is made of, as it would to be copied."""
@@ -190,33 +202,33 @@ class Fingerprint:
         if isinstance(thing, type):
             return _digest(self._class(thing))
         if isinstance(thing, types.ModuleType):
-            if _is_library(vars(thing)):
+            if is_library(vars(thing)):
                 return thing.__name__
             public = {name: each for name, each in vars(thing).items() if name[:2] != "__"}
             return _digest(self._named(public))
-        if isinstance(thing, types.FunctionType) and not _is_library(thing.__globals__):
+        if isinstance(thing, types.FunctionType) and not is_library(thing.__globals__):
             return _digest(self._function(thing))
         if isinstance(thing, enum.Enum):
-            own = {name: each for name, each in vars(thing).items() if not _is_special(name)}
+            own = {name: each for name, each in vars(thing).items() if not is_special(name)}
             return _digest([self._value(type(thing)), self._value(thing.value), *self._named(own)])
         if isinstance(thing, property):
             return self._value(thing.fget)
         if isinstance(thing, functools.cached_property):
             return self._value(thing.func)
-        if _is_library_class(type(thing)) and hasattr(thing, "__wrapped__"):
-            return _digest([_library_name(type(thing)), self._value(thing.__wrapped__)])
+        if is_library_class(type(thing)) and hasattr(thing, "__wrapped__"):
+            return _digest([library_name(type(thing)), self._value(thing.__wrapped__)])
         if isinstance(thing, types.FunctionType):
-            return _library_name(thing)
+            return library_name(thing)
         return _digest(self._parts(thing))
 
     def _class(self, kind: type) -> list[str]:
-        if _is_library_class(kind):
-            return [_library_name(kind)]
+        if is_library_class(kind):
+            return [library_name(kind)]
         members = getattr(kind, "__members__", {})
         own = {
             name: each
             for name, each in vars(kind).items()
-            if name not in members and _is_written(name, each)
+            if name not in members and is_written(name, each)
         }
         parts = [kind.__name__, self._value(kind.__bases__), *self._named(own)]
         parts += [f"{name}:{self._value(member)}" for name, member in members.items()]
@@ -271,126 +283,10 @@ class _ShallowFingerprint(Fingerprint):
         if hasattr(thing, "__qualname__") or self._is_inside:
             return str(getattr(thing, "__qualname__", type(thing).__name__))
         outer, self._known, self._is_inside = self._known, {}, True
-        parts = self._named(_attributes(thing))
+        parts = self._named(attributes(thing))
         self._known, self._is_inside = outer, False
         return _digest([type(thing).__name__, *parts])
 
 
 def _digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:32]
-
-
-def _special_data(thing: Any, names: set[str]) -> dict[str, Any]:
-    """Those of a class's or a member's own attributes that `_is_special` hides from the digests."""
-    return {
-        name: value
-        for name, value in vars(thing).items()
-        if name in names
-        and _is_special(name)
-        and name not in _HOUSEKEEPING
-        and not hasattr(type(value), "__get__")
-    }
-
-
-def _patched(kind: type) -> dict[str, Any]:
-    """Defaults that a named tuple got afterwards, and built-in methods under other names."""
-    found = {
-        name: member
-        for name, member in vars(kind).items()
-        if type(member) is types.WrapperDescriptorType and not issubclass(kind, enum.Enum)
-    }
-    defaults = getattr(kind.__new__, "__defaults__", None) or ()
-    declared = vars(kind).get("_field_defaults")
-    is_patched = declared is not None and [*map(id, defaults)] != [*map(id, declared.values())]
-    return found | ({"defaults": defaults} if is_patched else {})
-
-
-def _hidden_by_wraps(cached: Any) -> dict[str, Any]:
-    """What a cache calls, if a `functools.wraps` around it has made it name another function."""
-    held = [each for each in gc.get_referents(cached) if callable(each)]
-    is_named = any(each is getattr(cached, "__wrapped__", None) for each in held)
-    return {} if is_named else {"calls": [each for each in held if not isinstance(each, type)]}
-
-
-def _is_from_text(name: str, member: Any) -> bool:
-    """Whether it is a special method from `exec` or `python -c`, which `_is_written` leaves out."""
-    function = getattr(member, "__func__", member)
-    if not isinstance(function, types.FunctionType) or not _is_special(name):
-        return False
-    return function.__code__.co_filename == "<string>" and not is_generated(function)
-
-
-def _has_identity(thing: Any) -> bool:
-    """Whether an object is numbered. Which of Python's own types have an __eq__ is not asked."""
-    if isinstance(thing, _NUMBERED) or (kind := type(thing)) is object:
-        return True
-    if _is_library_class(kind):
-        is_bound = isinstance(thing, (types.MethodType, functools.partial))
-        return hasattr(thing, "__wrapped__") and not is_bound
-    return kind.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
-
-
-def _attributes(thing: Any) -> dict[str, Any]:
-    """Without what is cached, and the members of types written in C, which may be addresses."""
-    kind = type(thing)
-    own, found = dict(getattr(thing, "__dict__", ())), {}
-    members = (item for base in kind.__mro__ for item in vars(base).items())
-    slots = [name for name, member in members if type(member) is types.MemberDescriptorType]
-    own |= {name: getattr(thing, name) for name in slots if hasattr(thing, name)}
-    for name, value in sorted(own.items()):
-        member = getattr(kind, name, None)
-        is_in_c = isinstance(member, types.MemberDescriptorType) and _is_in_c(member.__objclass__)
-        if not is_in_c and not isinstance(member, functools.cached_property):
-            found[name] = value
-    return found
-
-
-def _has_only_attributes(kind: type) -> bool:
-    """The compiler has its own test for this, which may change. This one is part of the format."""
-    is_plain = kind.__new__ is object.__new__  # type: ignore[comparison-overlap]
-    return is_plain and all(base.__flags__ & _HEAP_TYPE for base in kind.__mro__[:-1])
-
-
-def _is_in_c(kind: type) -> bool:
-    return not kind.__flags__ & _HEAP_TYPE or bool(kind.__flags__ & _IMMUTABLE_TYPE)
-
-
-def _is_special(name: str) -> bool:
-    return name[:1] == "_" == name[-1:] or name in _HOUSEKEEPING
-
-
-def _is_written(name: str, member: Any) -> bool:
-    """Whether the user wrote a member of a class, as opposed to Python, whose releases differ."""
-    function = getattr(member, "__func__", member)
-    if isinstance(function, types.FunctionType):
-        if name.startswith("__annotate") or _is_library(function.__globals__):
-            return hasattr(function, "__wrapped__") and not _is_special(name)
-        return not _is_special(name) or function.__code__.co_filename != "<string>"
-    wraps_function = isinstance(member, (property, functools.cached_property))
-    if wraps_function or hasattr(member, "__wrapped__"):
-        return True
-    is_slot = hasattr(member, "__get__") and _is_library_class(type(member))
-    return not is_slot and not _is_special(name)
-
-
-def _is_library(namespace: dict[str, Any]) -> bool:
-    """Whether these are the globals of one of Python's modules, or of fewest's own interface."""
-    module, path = str(namespace.get("__name__")), namespace.get("__file__") or ""
-    if module == "fewest" or module.startswith("fewest.model."):
-        return True
-    if module.partition(".")[0] not in sys.stdlib_module_names:
-        return False
-    return not path.endswith(".py") or path.startswith(_STANDARD_LIBRARY)
-
-
-def _is_library_class(kind: type) -> bool:
-    if _is_in_c(kind):
-        return True
-    module = sys.modules.get(kind.__module__)
-    return getattr(module, kind.__name__, None) is kind and _is_library(vars(module))
-
-
-def _library_name(thing: Any) -> str:
-    """Without the private modules that things move between."""
-    module = getattr(thing, "__module__", None) or ""
-    return f"{module.partition('.')[0].lstrip('_')}.{thing.__qualname__}"

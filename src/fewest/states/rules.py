@@ -17,10 +17,11 @@ from fewest.model.errors import LimitReached
 from fewest.runtime import processor
 from fewest.states.changed_keys import check_keys
 from fewest.states.compiled_rule import CompiledRule
-from fewest.states.hazards import add_hazards_of_data
+from fewest.states.hazards import add_hazards_of_data, may_show_identity
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
 from fewest.states.reuse.lookup import MAX_EXAMPLES, Lookup, Tables
+from fewest.states.reuse.snapshot import Snapshot
 from fewest.states.roles import Role, Rules
 from fewest.states.sampling import subsample
 
@@ -106,11 +107,6 @@ class PackedRules:
         return list(map(self.compiled, self._rules.functions))
 
     @property
-    def has_native_memos(self) -> bool:
-        """Whether CPython has a cache or a dict that native code leaves as it is."""
-        return self.has_caches or any(rule.skips_writes for rule in self.plain)
-
-    @property
     def has_caches(self) -> bool:
         """Whether a `functools.cache` may keep what a rule makes."""
         return any(rule.premises.cached for rule in self.plain)
@@ -120,18 +116,17 @@ class PackedRules:
         snapshot = self._lookup.snapshot()
         return [*snapshot.data.values(), *snapshot.things, *self._starts, *self._goals]
 
-    def can_pack_whole(self, states: Sequence[Any]) -> bool:
-        """A code cannot say that a state holds one list twice, so the rules must expect that."""
-        return self._shares or not any(objects.shares_mutables([state]) for state in states)
-
     def footprint(self) -> object:
         """A value that stays equal while the rules have no effect, or None if there is none."""
         if not any(rule.is_watched for rule in self.plain):
             return ()
-        from fewest.states.reuse.substitution import snapshot_of_all
-
-        snapshot = snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
+        snapshot = self._snapshot_of_all()
         return snapshot.digest if snapshot.is_verifiable else None
+
+    def needs_only_footprint(self) -> bool:
+        """Whether CPython is right about any unpacked state, if that leaves the footprint alone."""
+        has_memos = self.has_caches or any(rule.skips_writes for rule in self.plain)
+        return not (has_memos or may_show_identity(self._snapshot_of_all()))
 
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]
@@ -216,6 +211,11 @@ class PackedRules:
                 skipped = [site for rule in earlier.rules.values() for site in rule.skipped_sites]
             samples += (it for it in subsample(search_briefly(skipped)) if not is_oversized(it))
         self._compile(lambda it: it.first(samples, goals, earlier))
+
+    def _snapshot_of_all(self) -> Snapshot:
+        from fewest.states.reuse.substitution import snapshot_of_all
+
+        return snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
 
     def _compilation(self, rules: Rules, environment: Environment) -> "Compilation":
         from fewest.states.compilation import Compilation

@@ -75,6 +75,8 @@ class _Exploration:
     ) -> None:
         self._problem, self._options, self._monitor, self._stack = problem, options, monitor, stack
         self._fingerprint = Fingerprint(problem.starts, problem.moves)
+        if self._fingerprint.has_tables and options.get("cluster") is not None:
+            raise Unsupported("a Distances, which other processes cannot read", "make it a dict")
         digests = self._fingerprint.digests | {SUPPLEMENT: self._fingerprint.supplement}
         self._manifest = Manifest(digests, bool(problem.reversible), None, [], [])
         self._folder = scratch

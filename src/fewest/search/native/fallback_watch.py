@@ -10,7 +10,8 @@ from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from fewest.compiler.errors import AmbiguousStates, OnceCompiled, Unsupported, hazardous_state
+from fewest.compiler.errors import OnceCompiled, Unsupported, hazardous_state
+from fewest.compiler.values import objects
 from fewest.model.moves import State
 from fewest.search.effect_watch import EffectWatch, watch_for
 from fewest.search.native.rule_runner import RuleRunner
@@ -64,14 +65,8 @@ class FallbackWatch:
         if doubt is not None:
             raise doubt
         if rule.hazards.evades_tracing:
-            outcome = self._unless_changed(call, hazardous_state())
-        else:
-            outcome = self._traced(rule, state, call)
-        if is_moves and not rules.can_pack_whole([step[0] for step in outcome[0]]):
-            raise AmbiguousStates(
-                "a state with one list twice in it that only CPython can make", "use tuples"
-            )
-        return outcome
+            return self._unless_changed(state, call, hazardous_state())
+        return self._traced(rule, state, call)
 
     def note_widening(self) -> None:
         self._runner.clear()
@@ -82,6 +77,10 @@ class FallbackWatch:
         from fewest.search.change_check import ChangeCheck
 
         return ChangeCheck(self._rules.captured())
+
+    @cached_property
+    def _looks_afterwards(self) -> bool:
+        return not self._can_take_over and self._rules.needs_only_footprint()
 
     def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
         """A guard on the order of a set may compare the codes of results, so those must fit."""
@@ -102,15 +101,21 @@ class FallbackWatch:
                 outcome = watch.run(call, [state])
         except OnceCompiled as refusal:
             del self._watches[rule]
-            return self._unless_changed(call, refusal)
+            return self._unless_changed(state, call, refusal)
         if rule.hazards.may_diverge:
             self.extra_work += watch.checks + self._changes.size // _ITEMS_A_FALLBACK
         return outcome
 
-    def _unless_changed(self, call: Callable[[], Outcome], refusal: OnceCompiled) -> Outcome:
+    def _unless_changed(
+        self, state: State, call: Callable[[], Outcome], refusal: OnceCompiled
+    ) -> Outcome:
         """A search in files may be too large for Python, so it looks for a change afterwards."""
         rules = self._rules
-        if self._can_take_over or rules.has_native_memos or (before := rules.footprint()) is None:
+        if (
+            not self._looks_afterwards
+            or _is_mutable(state)
+            or (before := rules.footprint()) is None
+        ):
             raise refusal
         outcome = call()
         if rules.footprint() != before:
@@ -118,3 +123,10 @@ class FallbackWatch:
                 "a change to captured data that only CPython comes to", "keep the rules pure"
             )
         return outcome
+
+
+def _is_mutable(state: State) -> bool:
+    """A change to it would show in no footprint."""
+    from fewest.compiler.operations.state_parts import is_mutable
+
+    return any(map(is_mutable, objects.kinds_within([state])))

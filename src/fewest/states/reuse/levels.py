@@ -10,7 +10,7 @@ from typing import Any
 from fewest.compiler.values import numpy_types, objects
 
 TABLES = set, frozenset, dict
-_CONTAINERS = *TABLES, tuple, list, collections.deque, types.MappingProxyType, *objects.VIEWS
+_CONTAINERS = *TABLES, tuple, list, slice, collections.deque, types.MappingProxyType, *objects.VIEWS
 
 
 def levels(
