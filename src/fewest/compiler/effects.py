@@ -73,7 +73,7 @@ WRITING_NAMES = WRITING_METHODS | {
     *("byteswap", "fill", "itemset", "partition", "put", "resize", "setfield", "setflags"),
     *("__init__", "__setattr__", "__delattr__", "cache_clear"),
 }
-"""Of all the methods and functions in C that change an argument."""
+"""Of the methods and functions in C whose purpose is to change an argument."""
 
 IDENTITY_NAMES = frozenset({"deepcopy", "id", "is_", "is_not"})
 """Of the functions that can tell an object from its copy."""

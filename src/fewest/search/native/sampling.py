@@ -21,7 +21,7 @@ from fewest.search.problem import Problem, comparable
 MAX_EXPANDED = 300
 MAX_REACHED = 2000
 _MAX_THINGS = 100_000
-"""A digest of so many objects takes less time than the widenings that sampling saves."""
+"""In a digest. It is more than the cache allows, since each widening compiles such rules anew."""
 
 
 class _Log(NamedTuple):
