@@ -6,6 +6,7 @@ import math
 import re
 import runpy
 import signal
+import sys
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ import fewest
 from fewest.search import depth_first_tiering
 from fewest.search.effect_watch import EffectWatch
 from fewest.search.history import History
+from fewest.search.native.sampling import Sampler
 
 RULES = """
 import collections, functools, operator, numpy as np
@@ -199,8 +201,8 @@ def test_a_workdir_takes_an_overflow_that_changes_nothing(tmp_path):
         return fewest.explore(0, moves, workdir=tmp_path / folder)
 
     assert explore([0], "same").stats.store == "disk"
-    with pytest.raises(fewest.NotCompilable, match="a change to captured data"):
-        explore([0], "changed")
+    census = explore([0], "changed")
+    assert (census.total, census.stats.engine) == (951, "python")
 
 
 @pytest.mark.parametrize("kind", ["defaultdict", "memo"])
@@ -291,7 +293,7 @@ class Unclipped:
 
 
 def test_a_change_that_tracing_misses_is_an_error(monkeypatch):
-    monkeypatch.setattr("fewest.search.change_check.has_other_threads", lambda: False)
+    monkeypatch.setattr("fewest.search.change_check.has_other_writers", lambda: False)
     array = np.zeros(1, int)
     owners = array, Unclipped()
 
@@ -370,3 +372,23 @@ def test_a_workdir_believes_no_test_of_identity_on_an_unpacked_state(tmp_path):
         return [(x + 1 + skips, own)] if x < 1000 else []
 
     assert fewest.explore((0, part), moves, workdir=tmp_path).total == 1000
+
+
+def test_sampling_minds_neither_a_stream_nor_what_other_writers_change(monkeypatch):
+    class Solver:
+        is_verbose, ticks = False, 0
+
+        def moves(self, x):
+            if self.is_verbose:
+                print(x, file=sys.__stderr__)
+            return [2 * x] if x < 2**50 else []
+
+    def tick(*_):
+        solver.ticks += 1
+        return run(*_)
+
+    solver, run = Solver(), Sampler._run
+    monkeypatch.setattr(Sampler, "_run", tick)
+    monkeypatch.setattr("fewest.search.change_check.has_other_threads", lambda: True)
+    stats = fewest.explore(1, solver.moves, engine="native").stats
+    assert (stats.states, stats.engine, stats.fallbacks, solver.ticks) == (51, "native", 0, 2)

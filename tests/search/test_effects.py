@@ -1,7 +1,5 @@
 """Side effects that the compiler does not meet: those that are over, and those that it skips."""
 
-import contextlib
-import gc
 import math
 import runpy
 import sys
@@ -368,13 +366,12 @@ def test_the_names_of_moves_need_not_be_equal(weighted):
         assert path.stats.engine == "native"
 
 
-@pytest.mark.parametrize(("handler", "total"), [("bump([0])", 601), ("bump(bonus)", None)])
-def test_a_search_on_disk_goes_through_skipped_code_that_is_pure(handler, total, tmp_path):
+@pytest.mark.parametrize(("handler", "total"), [("bump([0])", 601), ("bump(bonus)", 551)])
+def test_a_search_on_disk_starts_again_in_python_at_skipped_code(handler, total, tmp_path):
     (file := tmp_path / "rules.py").write_text(SKIPPED.format(IN_A_HANDLER.format(handler)))
     moves = runpy.run_path(str(file))["moves"]
-    with pytest.raises(fewest.NotCompilable) if total is None else contextlib.nullcontext():
-        assert fewest.explore(0, moves, workdir=tmp_path / "work").total == total
-    gc.collect()  # the error holds open files, which would warn in a later test
+    census = fewest.explore(0, moves, workdir=tmp_path / "work")
+    assert (census.total, census.stats.engine) == (total, "python")
 
 
 @pytest.mark.filterwarnings("error")

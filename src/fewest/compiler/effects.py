@@ -75,11 +75,9 @@ WRITING_NAMES = WRITING_METHODS | {
 }
 """Of the methods and functions in C whose purpose is to change an argument."""
 
-IDENTITY_NAMES = frozenset({"deepcopy", "id", "is_", "is_not"})
-"""Of the functions that can tell an object from its copy."""
-
-REFLECTIVE_NAMES = IDENTITY_NAMES | {
+REFLECTIVE_NAMES = {
     *("__getattribute__", "__import__", "attrgetter", "breakpoint", "eval", "exec", "getattr"),
     *("gi_frame", "globals", "input", "locals", "methodcaller", "vars"),
+    *("deepcopy", "id", "is_", "is_not"),
 }
-"""Those, and what can get at an object that the code does not name."""
+"""Of what can get at an object that the code does not name, or tell an object from its copy."""

@@ -5,6 +5,7 @@ change is an error. Tracing stops all but those that a library makes to an argum
 """
 
 import gc
+import signal
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,7 +47,7 @@ class ChangeCheck:
         finally:
             after = self._contents()
             if before[1:] != after[1:] or not all(map(is_, before[0], after[0])):
-                if has_other_threads():  # one of which is the likelier cause
+                if has_other_writers():  # one of which is the likelier cause
                     raise hazardous_state()
                 raise InvalidRules(
                     "the rules changed captured data in a state that compiled code left to "
@@ -57,6 +58,13 @@ class ChangeCheck:
         items = gc.get_referents(*self._containers, *self._slotted)
         data = [bytes(it) if type(it) is bytearray else it.tobytes() for it in self._buffers]
         return items, [len(items), *map(len, self._containers)], data
+
+
+def has_other_writers() -> bool:
+    """Whether a thread or a signal handler of the user's may change data at any time."""
+    handlers = map(signal.getsignal, signal.valid_signals())
+    is_handled = any(callable(it) and it is not signal.default_int_handler for it in handlers)
+    return is_handled or has_other_threads()
 
 
 def _is_users(kind: type) -> bool:

@@ -8,7 +8,7 @@ import types
 from collections.abc import Sequence
 from typing import Any
 
-from fewest.compiler.effects import IDENTITY_NAMES, REFLECTIVE_NAMES, WRITING_NAMES, Site
+from fewest.compiler.effects import REFLECTIVE_NAMES, WRITING_NAMES, Site
 from fewest.compiler.values import numpy_types
 from fewest.states.compiled_rule import CompiledRule
 from fewest.states.reuse import anatomy
@@ -55,23 +55,6 @@ def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, inputs: b
         code = rule.hazards
         evades_tracing = is_opaque or code.is_opaque or not cells.isdisjoint(code.nonlocals)
         rule.hazards = code._replace(evades_tracing=evades_tracing)
-
-
-def may_show_identity(data: Snapshot) -> bool:
-    """Whether any code in a snapshot, compiled or not, may tell an object from its copy."""
-    import dis
-
-    from fewest.compiler.frontend.source import nested_codes
-
-    named = (it for it in data.things if type(it) is types.FunctionType or type(it) in _BUILT_INS)
-    for thing in named:
-        if thing.__name__ in IDENTITY_NAMES:
-            return True
-        if _library_of(thing) is None:
-            codes = nested_codes(thing.__code__)
-            if any(dis.opmap["IS_OP"] in code.co_code[::2] for code in codes):
-                return True
-    return False
 
 
 def _is_quiet_kind(kind: type) -> bool:

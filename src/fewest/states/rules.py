@@ -17,11 +17,10 @@ from fewest.model.errors import LimitReached
 from fewest.runtime import processor
 from fewest.states.changed_keys import check_keys
 from fewest.states.compiled_rule import CompiledRule
-from fewest.states.hazards import add_hazards_of_data, may_show_identity
+from fewest.states.hazards import add_hazards_of_data
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
 from fewest.states.reuse.lookup import MAX_EXAMPLES, Lookup, Tables
-from fewest.states.reuse.snapshot import Snapshot
 from fewest.states.roles import Role, Rules
 from fewest.states.sampling import subsample
 
@@ -120,13 +119,10 @@ class PackedRules:
         """A value that stays equal while the rules have no effect, or None if there is none."""
         if not any(rule.is_watched for rule in self.plain):
             return ()
-        snapshot = self._snapshot_of_all()
-        return snapshot.digest if snapshot.is_verifiable else None
+        from fewest.states.reuse.substitution import snapshot_of_all
 
-    def needs_only_footprint(self) -> bool:
-        """Whether CPython is right about any unpacked state, if that leaves the footprint alone."""
-        has_memos = self.has_caches or any(rule.skips_writes for rule in self.plain)
-        return not (has_memos or may_show_identity(self._snapshot_of_all()))
+        snapshot = snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
+        return snapshot.digest if snapshot.is_verifiable else None
 
     def compiled(self, name: str) -> CompiledRule:
         return self._compiled_rules[name]
@@ -211,11 +207,6 @@ class PackedRules:
                 skipped = [site for rule in earlier.rules.values() for site in rule.skipped_sites]
             samples += (it for it in subsample(search_briefly(skipped)) if not is_oversized(it))
         self._compile(lambda it: it.first(samples, goals, earlier))
-
-    def _snapshot_of_all(self) -> Snapshot:
-        from fewest.states.reuse.substitution import snapshot_of_all
-
-        return snapshot_of_all(self._rules.callables, self._starts[:MAX_EXAMPLES])
 
     def _compilation(self, rules: Rules, environment: Environment) -> "Compilation":
         from fewest.states.compilation import Compilation

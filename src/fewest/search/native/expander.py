@@ -100,7 +100,7 @@ class Expander:
         else:
             self.ranking = RankingPolicy(self.rules.key_layout)
         self._look_ahead = partial(_look_ahead, self.rules, monitor)
-        self._watch = FallbackWatch(self.rules, self._look_ahead, may_give_up)
+        self._watch = FallbackWatch(self.rules, self._look_ahead)
         self._may_give_up = may_give_up and monitor.wanted_engine == "auto"
         self._optimized: set[str] = set()
         self._has_tried_optimizing = self._in_order = self._had_own_order = False

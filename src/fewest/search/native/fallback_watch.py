@@ -6,12 +6,10 @@ the result may show what unpacking has lost, the search goes back to Python inst
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from fewest.compiler.errors import OnceCompiled, Unsupported, hazardous_state
-from fewest.compiler.values import objects
+from fewest.compiler.errors import hazardous_state
 from fewest.model.moves import State
 from fewest.search.effect_watch import EffectWatch, watch_for
 from fewest.search.native.rule_runner import RuleRunner
@@ -29,7 +27,7 @@ Outcome: TypeAlias = tuple[Any, Exception | None]
 
 
 class FallbackWatch:
-    """Its calls raise `Unsupported`, and if that is `OnceCompiled`, the rules' data is as it was.
+    """Where its calls raise `Unsupported`, the rules' data is as it was.
 
     `look_ahead` gives the rules for a layout that holds some more states.
     """
@@ -41,9 +39,8 @@ class FallbackWatch:
         self,
         rules: PackedRules,
         look_ahead: Callable[[Sequence[State]], PackedRules],
-        can_take_over: bool,
     ) -> None:
-        self._rules, self._look_ahead, self._can_take_over = rules, look_ahead, can_take_over
+        self._rules, self._look_ahead = rules, look_ahead
         self._runner = RuleRunner()
         self._watches: dict[CompiledRule, EffectWatch] = {}
 
@@ -65,7 +62,7 @@ class FallbackWatch:
         if doubt is not None:
             raise doubt
         if rule.hazards.evades_tracing:
-            return self._unless_changed(state, call, hazardous_state())
+            raise hazardous_state()
         return self._traced(rule, state, call)
 
     def note_widening(self) -> None:
@@ -77,10 +74,6 @@ class FallbackWatch:
         from fewest.search.change_check import ChangeCheck
 
         return ChangeCheck(self._rules.captured())
-
-    @cached_property
-    def _looks_afterwards(self) -> bool:
-        return not self._can_take_over and self._rules.needs_only_footprint()
 
     def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
         """A guard on the order of a set may compare the codes of results, so those must fit."""
@@ -96,37 +89,9 @@ class FallbackWatch:
             return call()
         if (watch := self._watches.get(rule)) is None:
             watch = self._watches[rule] = watch_for([rule], self._rules)
-        try:
-            with self._changes.around() if rule.hazards.may_diverge else nullcontext():
-                outcome = watch.run(call, [state])
-        except OnceCompiled as refusal:
-            del self._watches[rule]
-            return self._unless_changed(state, call, refusal)
-        if rule.hazards.may_diverge:
-            self.extra_work += watch.checks + self._changes.size // _ITEMS_A_FALLBACK
+        if not rule.hazards.may_diverge:
+            return watch.run(call, [state])
+        with self._changes.around():
+            outcome = watch.run(call, [state])
+        self.extra_work += watch.checks + self._changes.size // _ITEMS_A_FALLBACK
         return outcome
-
-    def _unless_changed(
-        self, state: State, call: Callable[[], Outcome], refusal: OnceCompiled
-    ) -> Outcome:
-        """A search in files may be too large for Python, so it looks for a change afterwards."""
-        rules = self._rules
-        if (
-            not self._looks_afterwards
-            or _is_mutable(state)
-            or (before := rules.footprint()) is None
-        ):
-            raise refusal
-        outcome = call()
-        if rules.footprint() != before:
-            raise Unsupported(
-                "a change to captured data that only CPython comes to", "keep the rules pure"
-            )
-        return outcome
-
-
-def _is_mutable(state: State) -> bool:
-    """A change to it would show in no footprint."""
-    from fewest.compiler.operations.state_parts import is_mutable
-
-    return any(map(is_mutable, objects.kinds_within([state])))

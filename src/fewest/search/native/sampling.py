@@ -20,6 +20,8 @@ from fewest.search.problem import Problem, comparable
 
 MAX_EXPANDED = 300
 MAX_REACHED = 2000
+_OUTPUT_MODULES = {"_io", "_thread"}
+"""A line for debugging may mention a stream or a logger, which has no digest and needs none."""
 _MAX_THINGS = 100_000
 """In a digest. It is more than the cache allows, since each widening compiles such rules anew."""
 
@@ -61,10 +63,12 @@ class Sampler:
         )
         if self._log is None or not begins_again:
             return
+        from fewest.search.change_check import has_other_writers
         from fewest.search.repetition import not_repeatable
 
         before = self._digest()
-        if self._run(math.inf) != self._log or before != self._digest():
+        is_same = self._run(math.inf) == self._log
+        if not is_same or (before != self._digest() and not has_other_writers()):
             raise not_repeatable() from None
 
     def _digest(self) -> bytes | None:
@@ -74,7 +78,10 @@ class Sampler:
         problem = self._problem
         functions = problem.moves, problem.is_goal, problem.heuristic, problem.key
         snapshot = snapshot_of_all(functions, (), _MAX_THINGS)
-        return snapshot.digest if snapshot.is_verifiable else None
+        forms = snapshot.kinds.items()
+        opaque = {kind.__module__ for kind, it in forms if it.contents is None and not it.is_data}
+        is_whole = snapshot.is_verifiable or (opaque and opaque <= _OUTPUT_MODULES)
+        return snapshot.digest if is_whole else None
 
     def _run(self, max_seconds: float) -> _Log:
         log = _Log([], [])
