@@ -14,9 +14,11 @@ import pytest
 
 import fewest
 from fewest.search import depth_first_tiering
+from fewest.search.change_check import ChangeCheck
 from fewest.search.effect_watch import EffectWatch
 from fewest.search.history import History
 from fewest.search.native.sampling import Sampler
+from fewest.states.reuse.substitution import snapshot_of_all
 
 RULES = """
 import collections, functools, operator, numpy as np
@@ -292,8 +294,7 @@ class Unclipped:
         pass
 
 
-def test_a_change_that_tracing_misses_is_an_error(monkeypatch):
-    monkeypatch.setattr("fewest.search.change_check.has_other_writers", lambda: False)
+def test_a_change_that_tracing_misses_is_an_error():
     array = np.zeros(1, int)
     owners = array, Unclipped()
 
@@ -389,6 +390,22 @@ def test_sampling_minds_neither_a_stream_nor_what_other_writers_change(monkeypat
 
     solver, run = Solver(), Sampler._run
     monkeypatch.setattr(Sampler, "_run", tick)
-    monkeypatch.setattr("fewest.search.change_check.has_other_threads", lambda: True)
     stats = fewest.explore(1, solver.moves, engine="native").stats
     assert (stats.states, stats.engine, stats.fallbacks, solver.ticks) == (51, "native", 0, 2)
+
+
+def test_the_comparison_minds_only_attributes_that_the_rules_name():
+    class Solver:
+        def __init__(self):
+            self.steps, self.unnamed = [1], []
+
+        def note(self):
+            self.unnamed.append(1)
+
+    solver = Solver()
+    check = ChangeCheck(snapshot_of_all([lambda: solver.steps], ()))
+    with check.around():
+        solver.note()
+        solver.unnamed = None
+    with pytest.raises(fewest.InvalidRules), check.around():
+        solver.steps[0] = 2

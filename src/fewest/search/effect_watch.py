@@ -73,7 +73,7 @@ def repeat_watched(
     else:
         from fewest.search.change_check import ChangeCheck
 
-        with ChangeCheck(rules.captured()).around():
+        with ChangeCheck(rules.snapshot).around():
             watch_for(plain, rules).run(call, states)
 
 

@@ -21,6 +21,7 @@ from fewest.states.hazards import add_hazards_of_data
 from fewest.states.layout import Layout, is_oversized
 from fewest.states.reuse.cache import Compiled
 from fewest.states.reuse.lookup import MAX_EXAMPLES, Lookup, Tables
+from fewest.states.reuse.snapshot import Snapshot
 from fewest.states.roles import Role, Rules
 from fewest.states.sampling import subsample
 
@@ -110,9 +111,14 @@ class PackedRules:
         """Whether a `functools.cache` may keep what a rule makes."""
         return any(rule.premises.cached for rule in self.plain)
 
+    @property
+    def snapshot(self) -> Snapshot:
+        """Of all that they can read."""
+        return self._lookup.snapshot()
+
     def captured(self) -> list[Any]:
         """The objects that hold all else that outlives a call of a rule."""
-        snapshot = self._lookup.snapshot()
+        snapshot = self.snapshot
         return [*snapshot.data.values(), *snapshot.things, *self._starts, *self._goals]
 
     def footprint(self) -> object:

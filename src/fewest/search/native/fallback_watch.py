@@ -73,7 +73,7 @@ class FallbackWatch:
     def _changes(self) -> "ChangeCheck":
         from fewest.search.change_check import ChangeCheck
 
-        return ChangeCheck(self._rules.captured())
+        return ChangeCheck(self._rules.snapshot)
 
     def _is_sure_of_order(self, name: str, state: State, outcome: Outcome) -> bool:
         """A guard on the order of a set may compare the codes of results, so those must fit."""

@@ -63,16 +63,15 @@ class Sampler:
         )
         if self._log is None or not begins_again:
             return
-        from fewest.search.change_check import has_other_writers
         from fewest.search.repetition import not_repeatable
 
         before = self._digest()
-        is_same = self._run(math.inf) == self._log
-        if not is_same or (before != self._digest() and not has_other_writers()):
+        if self._run(math.inf) != self._log or before != self._digest():
             raise not_repeatable() from None
 
-    def _digest(self) -> bytes | None:
+    def _digest(self) -> object:
         """The second run fills no memo that the first has not, so it should change nothing."""
+        from fewest.states.reuse.mentions import Mentions
         from fewest.states.reuse.substitution import snapshot_of_all
 
         problem = self._problem
@@ -80,8 +79,10 @@ class Sampler:
         snapshot = snapshot_of_all(functions, (), _MAX_THINGS)
         forms = snapshot.kinds.items()
         opaque = {kind.__module__ for kind, it in forms if it.contents is None and not it.is_data}
-        is_whole = snapshot.is_verifiable or (opaque and opaque <= _OUTPUT_MODULES)
-        return snapshot.digest if is_whole else None
+        if not (snapshot.is_verifiable or (opaque and opaque <= _OUTPUT_MODULES)):
+            return None
+        parts, mentions = (*snapshot.digests().items(), *snapshot.links.items()), Mentions(snapshot)
+        return [part for part in parts if mentions.covers(part[0])]
 
     def _run(self, max_seconds: float) -> _Log:
         log = _Log([], [])

@@ -150,7 +150,7 @@ class Lookup:
                 if not needed.keys() <= stand_ins.keys():
                     continue
             # Another thread may change the data at any time, so two snapshots must agree.
-            if after.reads == reads or not after.is_verifiable or not has_other_threads():
+            if after.reads == reads or not after.is_verifiable or not _has_other_threads():
                 break
         compiled, self._latest = compiled._replace(inputs=self._inputs), after
         try:
@@ -255,7 +255,6 @@ def _is_small(value: Any) -> bool:
     return type(value) not in (list, set, dict, defaultdict) or len(value) < 5
 
 
-def has_other_threads() -> bool:
-    """Whether the user's program has any."""
+def _has_other_threads() -> bool:
     others = (each for each in threading.enumerate() if each is not threading.current_thread())
     return not all(each.name.startswith("fewest") for each in others)
