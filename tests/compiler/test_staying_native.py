@@ -79,9 +79,13 @@ def test_no_state_falls_back(expression):
     assert (stats.engine, stats.fallbacks) == ("native", 0)
 
 
-@pytest.mark.parametrize("expression", ["step(n)", "FILLING[n % 4]"])
-def test_the_search_stays_native(expression):
-    assert _stats(expression).engine == "native"
+def test_the_search_stays_native():
+    assert _stats("FILLING[n % 4]").engine == "native"
+
+
+def test_an_error_in_a_cached_helper_takes_the_search_to_python():
+    """CPython's cache lacks the entries that native code made."""
+    assert "only CPython can decide" in _stats("step(n)").reason
 
 
 @pytest.mark.parametrize("expression", ["FILLING[n // 2050] + len(FILLING)", "loud_step(n - 8200)"])

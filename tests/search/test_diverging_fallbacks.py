@@ -7,7 +7,7 @@ import re
 import runpy
 import signal
 import sys
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -409,3 +409,19 @@ def test_the_comparison_minds_only_attributes_that_the_rules_name():
         solver.unnamed = None
     with pytest.raises(fewest.InvalidRules), check.around():
         solver.steps[0] = 2
+
+
+def test_a_fallback_gives_no_cache_an_equal_key_of_another_type():
+    def cost(engine):
+        exponents = [1] * 6000 + [-1] + [2] * 9
+
+        @cache
+        def width(number, padding):
+            return len(str(number)) + padding
+
+        def moves(x):
+            yield x + 1, width(1 ** exponents[x], 0) if x > 5990 else 1
+
+        return fewest.solve(0, moves, 6009, weighted=True, engine=engine).cost
+
+    assert cost("native") == cost("python") == 6009

@@ -86,7 +86,7 @@ def watch_for(watched: Sequence[CompiledRule], rules: "PackedRules") -> "EffectW
 
     writes = tuple(site for rule in watched for site in rule.hazards.writes)
     compiled = frozenset().union(*(rule.hazards.compiled for rule in watched))
-    return EffectWatch(sites + writes, compiled, WriteCheck(rules.captured(), rules.has_caches))
+    return EffectWatch(sites + writes, compiled, WriteCheck(rules.captured()))
 
 
 class EffectWatch:

@@ -21,10 +21,10 @@ _CONTAINERS = {list, set, deque, bytearray, *_DICTS}
 
 
 class WriteCheck:
-    """`captured` hold the rules' data. With caches, any new object may become part of that."""
+    """`captured` hold the rules' data."""
 
-    def __init__(self, captured: list[Any], has_caches: bool) -> None:
-        self._captured, self._has_caches = captured, has_caches
+    def __init__(self, captured: list[Any]) -> None:
+        self._captured = captured
         self._states: Sequence[Any] = ()
         self._state_ids: set[int] | None = None
 
@@ -46,9 +46,7 @@ class WriteCheck:
         kinds = {it for it in set(map(type, level)) - _VALUES if not numpy_types.is_scalar(it)}
         if not kinds:
             return True
-        if self._has_caches or not all(
-            it in _CONTAINERS or objects.is_user_class(it) for it in kinds
-        ):
+        if not all(it in _CONTAINERS or objects.is_user_class(it) for it in kinds):
             return False
         if self._state_ids is None:
             self._state_ids = _ids_within(list(self._states))

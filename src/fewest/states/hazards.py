@@ -46,7 +46,7 @@ def add_hazards_of_data(rules: Sequence[CompiledRule], data: Snapshot, inputs: b
     is_opaque = (
         inputs
         or not data.is_verifiable
-        or any(rule.skips_writes for rule in rules)
+        or any(rule.skips_writes or rule.premises.cached for rule in rules)
         or any(function.__name__ == "__del__" for function in functions)
         or not all(map(_is_quiet_kind, data.kinds))
         or not all(map(_is_quiet, data.things))

@@ -107,17 +107,12 @@ class PackedRules:
         return list(map(self.compiled, self._rules.functions))
 
     @property
-    def has_caches(self) -> bool:
-        """Whether a `functools.cache` may keep what a rule makes."""
-        return any(rule.premises.cached for rule in self.plain)
-
-    @property
     def snapshot(self) -> Snapshot:
         """Of all that they can read."""
         return self._lookup.snapshot()
 
     def captured(self) -> list[Any]:
-        """The objects that hold all else that outlives a call of a rule."""
+        """The objects that hold all that outlives a call of a rule, but for caches."""
         snapshot = self.snapshot
         return [*snapshot.data.values(), *snapshot.things, *self._starts, *self._goals]
 
